@@ -1,0 +1,105 @@
+//! Whether the library, its maps and the state folder can be read and written.
+
+use std::collections::BTreeMap;
+use std::time::Duration;
+
+use indicatif::{ProgressBar, ProgressStyle};
+
+use super::Report;
+use crate::cli::options::Origin;
+use crate::cli::{Failure, Options, Result};
+use crate::library::{self, Library, Policy, discovery};
+use crate::vfs;
+use crate::views::table::count;
+
+const PATIENCE: Duration = Duration::from_secs(10);
+const ABOUT_NEXT: &str = "mindfs reads MindNode Classic's files. Use Classic, or export a map from Next as Markdown and write that to the map.md of a new map; Next imports .mindfs/export.md";
+
+pub fn check(report: &mut Report<'_>, options: &Options) -> Result<()> {
+    let (root, origin) = match options.find_library() {
+        Ok(found) => found,
+        Err(failure) => return report.outcome("library", Err(failure)).map(drop),
+    };
+    let has_next = discovery::home().is_ok_and(|home| discovery::has_mindnode_next(&home));
+    let only_next = |report: &mut Report<'_>| {
+        report.warn(
+            "MindNode",
+            "only MindNode Next was found, which keeps its maps in a private library",
+            ABOUT_NEXT,
+        )
+    };
+    match origin {
+        Origin::Welcome if has_next => only_next(report)?,
+        Origin::Welcome => report.warn(
+            "MindNode",
+            "no MindNode library was found, so the welcome library is used",
+            "pass --library, or set MINDNODE_DOCS_DIR",
+        )?,
+        Origin::Named | Origin::ICloud => {}
+    }
+    let opened = options
+        .open(Policy::ReadOnly)
+        .and_then(|library| Ok((library.maps_below(library.root())?, library)));
+    let (paths, library) = match opened {
+        Ok(opened) => opened,
+        Err(failure) => return report.outcome("library", Err(failure)).map(drop),
+    };
+    if has_next && origin == Origin::ICloud && paths.is_empty() {
+        only_next(report)?;
+    }
+    let [in_library, in_state] = library.check_room();
+    report.outcome(
+        "library",
+        in_library
+            .map(|()| format!("{}, {}", root.display(), count(paths.len(), "map")))
+            .map_err(Failure::from),
+    )?;
+    report.outcome(
+        "state folder",
+        in_state.map(|()| library.state_folder().display().to_string()).map_err(Failure::from),
+    )?;
+
+    // It is drawn only on a terminal.
+    let progress = ProgressBar::new(paths.len() as u64);
+    progress.set_style(
+        ProgressStyle::with_template("Reading maps {bar:30} {pos}/{len}")
+            .unwrap_or_else(|_| ProgressStyle::default_bar()),
+    );
+    let mut versions = BTreeMap::<i64, usize>::new();
+    for path in progress.wrap_iter(paths.iter()) {
+        let name = library.name_of(path);
+        match examine(&library, path) {
+            Ok((version, refusal)) => {
+                *versions.entry(version).or_default() += 1;
+                let refusal = refusal.map(vfs::Error::from);
+                refusal.map_or(Ok(()), |refusal| {
+                    progress.suspend(|| report.warn(&name, &refusal, refusal.advice().hint))
+                })?;
+            }
+            Err(error) => drop(progress.suspend(|| report.outcome(&name, Err(error.into())))?),
+        }
+    }
+    progress.finish_and_clear();
+    let tally: Vec<_> =
+        versions.iter().map(|(version, maps)| format!("{maps} of version {version}")).collect();
+    report
+        .outcome(
+            "readable maps",
+            Ok(if tally.is_empty() { "none".into() } else { tally.join(", ") }),
+        )
+        .map(drop)
+}
+
+/// The version of a map, and why it cannot be written, if it cannot.
+fn examine(
+    library: &Library,
+    path: &std::path::Path,
+) -> library::Result<(i64, Option<library::Error>)> {
+    let map = library.map(path);
+    let version = map.snapshot(PATIENCE)?.document.version();
+    map.unload();
+    Ok((
+        version.0,
+        version.check_writable().map_err(Into::into).and_then(|()| map.check_permission()).err(),
+    ))
+}

@@ -1,0 +1,99 @@
+//! `mindfs doctor`.
+
+mod machine;
+mod maps;
+mod trial;
+
+use serde::Serialize;
+
+use super::output::{self, Format};
+use super::{Failure, Options, Result};
+use crate::views::table::{breaks_lines, count};
+
+/// Check this machine, the library and its maps, and try real saves on a scratch mount
+#[derive(clap::Args)]
+pub struct Doctor {
+    #[command(flatten)]
+    format: Format,
+}
+
+#[derive(Clone, Copy, PartialEq, Serialize)]
+#[serde(rename_all = "lowercase")]
+enum Status {
+    Ok,
+    Warning,
+    Failed,
+}
+
+#[derive(Serialize)]
+struct Check {
+    check: String,
+    status: Status,
+    detail: String,
+    remedy: Option<String>,
+}
+
+/// The checks so far. People see each as it is made.
+struct Report<'a> {
+    format: &'a Format,
+    checks: Vec<Check>,
+}
+
+impl Report<'_> {
+    fn add(
+        &mut self,
+        check: &str,
+        status: Status,
+        detail: String,
+        remedy: Option<String>,
+    ) -> Result<()> {
+        if !self.format.json {
+            let word = match status {
+                Status::Ok => "ok  ",
+                Status::Warning => "warn",
+                Status::Failed => "FAIL",
+            };
+            output::line(format!("{word}  {check}: {detail}").replace(breaks_lines, " "))?;
+            remedy
+                .iter()
+                .try_for_each(|remedy| output::line(format_args!("      remedy: {remedy}")))?;
+        }
+        self.checks.push(Check { check: check.into(), status, detail, remedy });
+        Ok(())
+    }
+
+    fn warn(&mut self, check: &str, detail: impl ToString, remedy: &str) -> Result<()> {
+        self.add(check, Status::Warning, detail.to_string(), Some(remedy.into()))
+    }
+
+    /// Records an outcome, and says whether it was good.
+    fn outcome(&mut self, check: &str, outcome: Result<String>) -> Result<bool> {
+        match outcome {
+            Ok(detail) => self.add(check, Status::Ok, detail, None).map(|()| true),
+            Err(Failure::Refused { cause, hint }) => {
+                self.add(check, Status::Failed, cause, Some(hint)).map(|()| false)
+            }
+            Err(closed) => Err(closed),
+        }
+    }
+}
+
+impl Doctor {
+    pub fn run(self, options: &Options) -> Result<()> {
+        let mut report = Report { format: &self.format, checks: Vec::new() };
+        report.outcome("system", machine::system())?;
+        let can_mount = report.outcome("FUSE", machine::fuse())?;
+        maps::check(&mut report, options)?;
+        if can_mount {
+            trial::run(&mut report)?;
+        }
+        self.format.print(&report.checks, |_| String::new())?;
+        match report.checks.iter().filter(|check| check.status == Status::Failed).count() {
+            0 => Ok(()),
+            failed => Err(Failure::new(
+                format_args!("{} failed", count(failed, "check")),
+                "each has its remedy in the report",
+            )),
+        }
+    }
+}

@@ -1,0 +1,238 @@
+//! `mindfs mount`.
+
+use std::fs::{self, DirBuilder, File};
+use std::io::{Read, Seek, SeekFrom};
+use std::os::unix::fs::{DirBuilderExt, OpenOptionsExt, PermissionsExt};
+use std::path::{Path, PathBuf};
+use std::process::{Command, Stdio};
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::time::{Duration, Instant};
+
+use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM};
+
+use super::failure::Explain;
+use super::running::{Running, default_mount_point};
+use super::{Failure, Options, Result, output};
+use crate::fuse::mount_point::{self, Condition};
+use crate::fuse::{self, Invalidation};
+use crate::library::{Library, Policy, resolved};
+use crate::vfs::{Mounted, Vfs};
+
+const DOCTOR: &str = "run `mindfs doctor`; the commands ls, cat and write need no mount";
+const POLL: Duration = Duration::from_millis(20);
+
+/// Show the library as a tree of folders and files
+#[derive(clap::Args)]
+pub struct Mount {
+    #[command(flatten)]
+    place: Place,
+    /// Return once the mount answers, and leave it running
+    #[arg(long)]
+    background: bool,
+    /// Let the kernel keep nothing, as on macOS
+    #[arg(long, hide = true, env = "MINDFS_NO_INVALIDATION", value_parser = clap::builder::FalseyValueParser::new())]
+    no_invalidation: bool,
+    /// This is the process that --background started
+    #[arg(long, hide = true)]
+    detached: bool,
+}
+
+/// Where to mount, and what to allow there.
+#[derive(clap::Args)]
+pub struct Place {
+    /// An empty folder, created if missing [default: ~/MindMaps]
+    mountpoint: Option<PathBuf>,
+    /// Refuse every change
+    #[arg(long)]
+    read_only: bool,
+    /// Allow adding, and setting tasks, but not rewriting, moving or deleting what was there
+    #[arg(long, conflicts_with = "read_only")]
+    append_only: bool,
+}
+
+impl Place {
+    fn policy(&self) -> Policy {
+        match (self.read_only, self.append_only) {
+            (true, _) => Policy::ReadOnly,
+            (_, true) => Policy::AppendOnly,
+            _ => Policy::ReadWrite,
+        }
+    }
+
+    /// The arguments that make another process mount the same.
+    pub fn arguments(
+        &self,
+        options: &Options,
+        library: &Library,
+    ) -> Result<Vec<std::ffi::OsString>> {
+        let mut arguments =
+            vec!["mount".into(), default_mount_point(self.mountpoint.clone())?.into()];
+        arguments.extend(options.arguments(library));
+        let flags = [(self.read_only, "--read-only"), (self.append_only, "--append-only")];
+        arguments
+            .extend(flags.into_iter().filter(|(is_set, _)| *is_set).map(|(_, flag)| flag.into()));
+        Ok(arguments)
+    }
+}
+
+impl Mount {
+    pub fn run(self, options: &Options) -> Result<()> {
+        let library = options.open(self.place.policy())?;
+        let given = default_mount_point(self.place.mountpoint.clone())?;
+        let point = prepare(&given, &library)?;
+        let announcement =
+            format!("Library: {}\nMounted: {}", library.root().display(), given.display());
+        if self.background {
+            self.start_in_background(options, &library, &point)?;
+            return output::line(format_args!(
+                "{announcement}\nStop it with `mindfs unmount {}`.",
+                shlex::try_quote(&given.to_string_lossy()).unwrap_or_default()
+            ));
+        }
+        if self.detached {
+            rustix::process::setsid()
+                .explain("cannot leave the terminal", "mount without --background")?;
+        }
+        let must_stop = Arc::new(AtomicBool::new(false));
+        for signal in [SIGINT, SIGTERM, SIGHUP] {
+            signal_hook::flag::register(signal, must_stop.clone())
+                .explain("cannot handle signals", DOCTOR)?;
+        }
+        let (root, state) = (library.root().into(), library.state_folder().into());
+        let running = Running {
+            library: root,
+            state,
+            history_cap: options.history_cap,
+            pid: std::process::id(),
+        };
+        let _at_work = running.hold();
+        let description = serde_json::to_string(&running)
+            .explain("cannot describe the mount", "use paths in UTF-8")?;
+        let vfs =
+            Arc::new(Vfs::new(library, Mounted { paths: vec![given, point.clone()], description }));
+        let invalidation =
+            if self.no_invalidation { Invalidation::Off } else { Invalidation::NATIVE };
+        let mut mount = fuse::Mount::new(&vfs, &point, invalidation)
+            .explain(format_args!("cannot mount {}", point.display()), DOCTOR)?;
+        // Whether anyone reads this is no reason to stop serving.
+        drop(output::line(format_args!("{announcement}\nStop it with Ctrl-C.")));
+        while !mount.has_ended() && !must_stop.load(Ordering::Relaxed) {
+            std::thread::sleep(POLL);
+        }
+        let unmounted = if mount.has_ended() {
+            Ok(())
+        } else {
+            mount.unmount().or_else(|_| mount_point::unmount(&point, true))
+        };
+        // Requests that are under way finish. A shell that sits in the mount would keep it for ever.
+        let deadline = Instant::now() + Duration::from_secs(1);
+        while !mount.has_ended() && Instant::now() < deadline {
+            std::thread::sleep(POLL / 10);
+        }
+        drop(mount);
+        vfs.close();
+        vfs.library().finish(Some(Duration::ZERO));
+        unmounted
+            .explain(format_args!("cannot unmount {}", point.display()), "run `mindfs unmount`")
+    }
+
+    /// A new process rather than a fork: macFUSE's connection does not survive one.
+    fn start_in_background(
+        &self,
+        options: &Options,
+        library: &Library,
+        point: &Path,
+    ) -> Result<()> {
+        let log_path = library.state_folder().join("mount.log");
+        let start = || {
+            let mut log =
+                File::options().read(true).append(true).create(true).mode(0o600).open(&log_path)?;
+            let offset = log.seek(SeekFrom::End(0))?;
+            let mut command = Command::new(std::env::current_exe()?);
+            command
+                .stdin(Stdio::null())
+                .stdout(Stdio::null())
+                .stderr(log.try_clone()?)
+                .current_dir("/");
+            Ok::<_, std::io::Error>((command, log, offset))
+        };
+        let (mut command, mut log, offset) = start()
+            .explain(format_args!("cannot write {}", log_path.display()), "pass another --state")?;
+        command
+            .args(self.place.arguments(options, library)?)
+            .arg("--detached")
+            .args(self.no_invalidation.then_some("--no-invalidation"));
+        let mut child = command.spawn().explain("cannot start mindfs", DOCTOR)?;
+        let deadline = Instant::now() + Duration::from_secs(60);
+        while Running::at(point).is_none_or(|running| running.pid != child.id()) {
+            if Instant::now() > deadline {
+                drop(child.kill());
+            }
+            if !matches!(child.try_wait(), Ok(None)) {
+                let mut said = String::new();
+                drop(log.seek(SeekFrom::Start(offset)).and_then(|_| log.read_to_string(&mut said)));
+                let cause = said.lines().find_map(|line| line.strip_prefix("mindfs: "));
+                return Err(Failure::new(cause.unwrap_or("the mount did not answer"), DOCTOR));
+            }
+            std::thread::sleep(POLL / 10);
+        }
+        Ok(())
+    }
+}
+
+/// Makes sure of an empty folder to mount on, and gives its real path.
+fn prepare(given: &Path, library: &Library) -> Result<PathBuf> {
+    let refuse = |cause: &str, hint: &str| {
+        Err(Failure::new(format_args!("{} {cause}", given.display()), hint))
+    };
+    let cannot_use = format!("cannot use {}", given.display());
+    match mount_point::condition(given).explain(&cannot_use, "name a folder")? {
+        Condition::Dead => {
+            mount_point::unmount(given, true)
+                .explain(&cannot_use, "unmount it by hand with `umount -f`")?;
+            output::note(format_args!(
+                "Cleared a mount whose process had gone: {}",
+                given.display()
+            ));
+        }
+        Condition::Hung => {
+            return refuse("is mounted and does not answer", "run `mindfs unmount --force`");
+        }
+        Condition::Mounted if Running::at(given).is_some() => {
+            return refuse("is mounted already", "use it as it is, or run `mindfs unmount` first");
+        }
+        _ => {}
+    }
+    let point = resolved(given);
+    for (what, other) in [("library", library.root()), ("state folder", library.state_folder())] {
+        if point.starts_with(other) || other.starts_with(&point) {
+            return refuse(
+                &format!("overlaps the {what}, {}", other.display()),
+                "mount somewhere else",
+            );
+        }
+    }
+    DirBuilder::new()
+        .recursive(true)
+        .mode(0o700)
+        .create(&point)
+        .explain(&cannot_use, "name a folder that you can write to")?;
+    // Finder leaves this in any folder that it has shown.
+    if fs::read_dir(&point)
+        .explain(&cannot_use, "name a folder")?
+        .flatten()
+        .any(|entry| entry.file_name() != ".DS_Store")
+    {
+        return refuse("is not empty", "name an empty folder, or one that does not exist yet");
+    }
+    let is_closed = |folder: &Path| {
+        folder.metadata().is_ok_and(|metadata| metadata.permissions().mode() & 0o011 == 0)
+    };
+    if cfg!(target_os = "macos") && !point.ancestors().skip(1).any(is_closed) {
+        output::note(
+            "Other users of this Mac may be able to read what macOS has cached of the mount.\n  hint: mount below a folder with mode 700",
+        );
+    }
+    Ok(point)
+}

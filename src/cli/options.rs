@@ -1,0 +1,177 @@
+//! The options of every subcommand, and opening the library that they name.
+
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::time::SystemTime;
+
+use super::failure::Explain;
+use super::running::Running;
+use super::{Failure, Result, output};
+use crate::library::{self, Clock, Library, Map, Policy, Settings, discovery};
+use crate::vfs::{Mounted, Paths, Vfs};
+
+const DEFAULT_CAP: u64 = 1 << 30;
+
+#[derive(clap::Args, Clone)]
+#[command(next_help_heading = "Options for every command")]
+pub struct Options {
+    /// A folder of maps, or one .mindnode [default: that of the mount which a path is in, then
+    /// $MINDNODE_DOCS_DIR, then MindNode's folder in iCloud Drive, then a welcome library]
+    #[arg(long, global = true, value_name = "PATH")]
+    pub library: Option<PathBuf>,
+    /// Where history and lost+found are kept [default: the system's folder for such state]
+    #[arg(long, global = true, value_name = "DIR", env = "MINDFS_STATE_DIR")]
+    pub state: Option<PathBuf>,
+    /// How much history to keep in all, such as 200MB [default: 1GiB]
+    #[arg(long, global = true, value_name = "SIZE", env = "MINDFS_HISTORY_CAP", value_parser = |text: &str| parse_size::parse_size(text))]
+    pub history_cap: Option<u64>,
+}
+
+/// How the library was found.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Origin {
+    Named,
+    ICloud,
+    Welcome,
+}
+
+impl Options {
+    pub fn find_library(&self) -> Result<(PathBuf, Origin)> {
+        let named = self.library.clone().or_else(|| {
+            std::env::var_os("MINDNODE_DOCS_DIR").filter(|dir| !dir.is_empty()).map(PathBuf::from)
+        });
+        if let Some(path) = named {
+            return Ok((path, Origin::Named));
+        }
+        match discovery::icloud_library(&discovery::home()?)? {
+            Some(path) => Ok((path, Origin::ICloud)),
+            None => Ok((discovery::welcome_library()?, Origin::Welcome)),
+        }
+    }
+
+    pub fn state_folder(&self) -> Result<PathBuf> {
+        Ok(self.state.clone().map_or_else(discovery::default_state, Ok)?)
+    }
+
+    pub fn open_at(&self, root: PathBuf, policy: Policy) -> Result<Library> {
+        let history_cap = self.history_cap.unwrap_or(DEFAULT_CAP);
+        Ok(Library::open(Settings {
+            root,
+            state: self.state_folder()?,
+            policy,
+            history_cap,
+            clock: Clock::new(SystemTime::now),
+        })?)
+    }
+
+    /// Opens the library, and makes the welcome library if that is the one and it is missing.
+    pub fn open(&self, policy: Policy) -> Result<Library> {
+        let (root, origin) = self.find_library()?;
+        if origin == Origin::Welcome && !root.exists() {
+            std::fs::create_dir_all(&root)
+                .explain(format_args!("cannot create {}", root.display()), "pass --library")?;
+            self.open_at(root.clone(), Policy::ReadWrite)?.add_welcome_map()?;
+        }
+        let library = self.open_at(root, policy)?;
+        if !library.is_one_map() {
+            library.list(library.root())?;
+        }
+        Ok(library)
+    }
+
+    /// The arguments that give another process this library, state folder and cap.
+    pub fn arguments(&self, library: &Library) -> Vec<std::ffi::OsString> {
+        let mut arguments = vec![
+            "--library".into(),
+            library.root().into(),
+            "--state".into(),
+            library.state_folder().into(),
+        ];
+        arguments.extend(
+            self.history_cap
+                .into_iter()
+                .flat_map(|cap| ["--history-cap".into(), cap.to_string().into()]),
+        );
+        arguments
+    }
+
+    /// Runs `work` on the tree, with no mount. `first` is the command's first path: if that is in a
+    /// mount, or is a package, it says which library is meant.
+    pub fn in_tree<T>(&self, first: &str, work: impl FnOnce(&Tree<'_>) -> Result<T>) -> Result<T> {
+        let given = library::resolved(first.as_ref());
+        let mut options = self.clone();
+        let mount = Running::around(&given).filter(|(_, running)| {
+            self.library.as_ref().is_none_or(|own| library::resolved(own) == running.library)
+        });
+        if let Some((_, running)) = &mount {
+            options.library = Some(running.library.clone());
+            options.state.get_or_insert_with(|| running.state.clone());
+            options.history_cap = options.history_cap.or(running.history_cap);
+        } else if self.library.is_none() && given.exists() && Library::is_map_path(&given) {
+            options.library = Some(given);
+        }
+        let library = options.open(Policy::ReadWrite)?;
+        if options.library.is_none() {
+            output::note(format_args!("Library: {}", library.root().display()));
+        }
+        let mount_point = mount.map(|(point, _)| point);
+        let vfs = Vfs::new(
+            library,
+            Mounted {
+                paths: mount_point.iter().cloned().chain(["/".into()]).collect(),
+                ..Mounted::default()
+            },
+        );
+        let result = work(&Tree { paths: Paths(&vfs), mount_point });
+        vfs.close();
+        vfs.library().finish(None);
+        result
+    }
+
+    /// Runs `work` on one map, which may have been deleted.
+    pub fn on_map<T>(
+        &self,
+        name: &str,
+        work: impl FnOnce(&Arc<Map>, &str) -> Result<T>,
+    ) -> Result<T> {
+        self.in_tree(name, |tree| {
+            let (library, path) = (tree.paths.0.library(), tree.path(name));
+            let map = tree.paths.map(&path).or_else(|| {
+                let map =
+                    library.map(&Library::map_path(library.root(), path.trim_end_matches('/')));
+                (map.exists() || map.has_history()).then_some(map)
+            });
+            let map = map.ok_or_else(|| {
+                Failure::new(
+                    format_args!("{} has no map {name:?}", library.root().display()),
+                    "`mindfs ls` lists the maps, and --library names another library",
+                )
+            })?;
+            work(&map, &library.name_of(&map.path()))
+        })
+    }
+}
+
+/// The tree that a command works on.
+pub struct Tree<'a> {
+    pub paths: Paths<'a>,
+    /// The mount that the command's paths are in, if any.
+    mount_point: Option<PathBuf>,
+}
+
+impl Tree<'_> {
+    /// A path from the command line as one from the root of the tree.
+    pub fn path(&self, given: &str) -> String {
+        let path = Path::new(given);
+        // A symlink at the end is itself what is meant.
+        let full = path.file_name().zip(path.parent()).map_or_else(
+            || library::resolved(path),
+            |(name, parent)| library::resolved(&Path::new(".").join(parent)).join(name),
+        );
+        let root = self
+            .mount_point
+            .as_deref()
+            .or(path.is_absolute().then(|| self.paths.0.library().root()));
+        root.and_then(|root| full.strip_prefix(root).ok()?.to_str()).unwrap_or(given).into()
+    }
+}

@@ -1,0 +1,35 @@
+//! `mindfs rm`.
+
+use super::failure::At;
+use super::{Options, Result};
+
+/// Clear fields, or delete links, images, leaves, branches and maps, with no mount
+#[derive(clap::Args)]
+pub struct Rm {
+    #[arg(value_name = "PATH", required = true)]
+    paths: Vec<String>,
+    /// Delete all that is below a folder too
+    #[arg(short, short_alias = 'R', long)]
+    recursive: bool,
+    /// Accept a path that is not there
+    #[arg(short, long)]
+    force: bool,
+}
+
+impl Rm {
+    pub fn run(self, options: &Options) -> Result<()> {
+        options.in_tree(&self.paths[0], |tree| {
+            self.paths.iter().try_for_each(|given| {
+                let path = tree.path(given);
+                match if self.recursive {
+                    tree.paths.remove_all(&path)
+                } else {
+                    tree.paths.remove(&path)
+                } {
+                    Err(crate::vfs::Error::NotFound) if self.force => Ok(()),
+                    other => other.at(given),
+                }
+            })
+        })
+    }
+}

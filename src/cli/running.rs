@@ -1,0 +1,68 @@
+//! What a running mount says of itself, so that a command given a path in it needs no options.
+
+use std::fs::{self, File};
+use std::os::unix::fs::OpenOptionsExt;
+use std::path::{Path, PathBuf};
+use std::time::{Duration, Instant};
+
+use serde::{Deserialize, Serialize};
+
+use super::Result;
+use super::failure::Explain;
+use crate::library::discovery;
+use crate::vfs::{CONTROL_FOLDER, MOUNT_FILE};
+
+#[derive(Serialize, Deserialize)]
+pub struct Running {
+    pub library: PathBuf,
+    pub state: PathBuf,
+    pub history_cap: Option<u64>,
+    pub pid: u32,
+}
+
+pub fn default_mount_point(given: Option<PathBuf>) -> Result<PathBuf> {
+    let path = given.map_or_else(|| discovery::home().map(|home| home.join("MindMaps")), Ok)?;
+    let path = std::path::absolute(&path).explain(path.display(), "name a folder")?;
+    Ok(path.components().collect())
+}
+
+impl Running {
+    pub fn at(mount_point: &Path) -> Option<Self> {
+        serde_json::from_slice(&fs::read(mount_point.join(CONTROL_FOLDER).join(MOUNT_FILE)).ok()?)
+            .ok()
+    }
+
+    /// The mount that a path is in, and its mount point.
+    pub fn around(path: &Path) -> Option<(PathBuf, Self)> {
+        path.ancestors().find_map(|folder| Some((folder.to_owned(), Self::at(folder)?)))
+    }
+
+    fn lock_file(&self) -> PathBuf {
+        self.state.join(format!("mount-{}.lock", self.pid))
+    }
+
+    /// Marks the process as at work until the result is dropped. A full state folder can do without.
+    pub fn hold(&self) -> Option<tempfile::NamedTempFile> {
+        let file = File::options()
+            .write(true)
+            .create(true)
+            .truncate(false)
+            .mode(0o600)
+            .open(self.lock_file())
+            .ok()?;
+        file.lock().ok()?;
+        Some(tempfile::NamedTempFile::from_parts(
+            file,
+            tempfile::TempPath::try_from_path(self.lock_file()).ok()?,
+        ))
+    }
+
+    /// Waits until the process has put away what it had in memory.
+    pub fn wait(&self) {
+        let deadline = Instant::now() + Duration::from_secs(60);
+        let Ok(file) = File::open(self.lock_file()) else { return };
+        while file.try_lock().is_err() && Instant::now() < deadline {
+            std::thread::sleep(Duration::from_millis(2));
+        }
+    }
+}

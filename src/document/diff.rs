@@ -1,0 +1,176 @@
+//! What differs between two versions of a map, as people see it: styles and positions do not count.
+
+use std::collections::{HashMap, HashSet};
+use std::sync::Arc;
+
+use super::{Connection, Document, Ends, Node, NodeId, Parent};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub enum Aspect {
+    Title,
+    Note,
+    Task,
+    Tags,
+    Image,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub enum Difference {
+    Added(NodeId),
+    Removed(NodeId),
+    /// To another parent, or past its siblings.
+    Moved(NodeId),
+    Changed(NodeId, Aspect),
+    Connected(Ends),
+    Disconnected(Ends),
+    /// Its label or its arrows.
+    Relabelled(Ends),
+    /// The tag with this ID was renamed, recoloured or deleted.
+    TagChanged(String),
+}
+
+impl Aspect {
+    pub const ALL: [Self; 5] = [Self::Title, Self::Note, Self::Task, Self::Tags, Self::Image];
+
+    /// The name of its file.
+    pub fn word(self) -> &'static str {
+        match self {
+            Self::Title => "text",
+            Self::Note => "note",
+            Self::Task => "task",
+            Self::Tags => "tags",
+            Self::Image => "image",
+        }
+    }
+
+    pub fn differs(self, (old, a): (&Document, &Node), (new, b): (&Document, &Node)) -> bool {
+        match self {
+            Self::Title => a.title() != b.title(),
+            Self::Note => a.note() != b.note(),
+            Self::Task => old.own_task(a) != new.own_task(b),
+            Self::Tags => old.tag_names(a) != new.tag_names(b),
+            Self::Image => a.image() != b.image(),
+        }
+    }
+}
+
+impl Connection {
+    pub fn says_the_same(&self, other: &Self) -> bool {
+        self.label() == other.label() && self.arrows() == other.arrows()
+    }
+}
+
+/// The differences, in no useful order.
+pub fn between(old: &Document, new: &Document) -> Vec<Difference> {
+    let mut found = Vec::new();
+    let same_tags = old.tags() == new.tags();
+    let reordered = |parent: Parent, found: &mut Vec<Difference>| {
+        found.extend(
+            out_of_order(old.children(parent), new.children(parent))
+                .into_iter()
+                .map(Difference::Moved),
+        );
+    };
+    reordered(None, &mut found);
+    // Both are sorted by ID, and most pairs are the same node, shared.
+    let mut olds = old.nodes.iter().peekable();
+    for (&id, b) in &new.nodes {
+        while let Some((&gone, _)) = olds.next_if(|(other, _)| **other < id) {
+            found.push(Difference::Removed(gone));
+        }
+        let Some((_, a)) = olds.next_if(|(other, _)| **other == id) else {
+            found.push(Difference::Added(id));
+            continue;
+        };
+        if Arc::ptr_eq(a, b) && (same_tags || a.tag_ids().next().is_none()) {
+            continue;
+        }
+        if a.parent != b.parent {
+            found.push(Difference::Moved(id));
+        }
+        reordered(Some(id), &mut found);
+        let aspects = Aspect::ALL.into_iter().filter(|aspect| aspect.differs((old, a), (new, b)));
+        found.extend(aspects.map(|aspect| Difference::Changed(id, aspect)));
+    }
+    found.extend(olds.map(|(&gone, _)| Difference::Removed(gone)));
+    if !Arc::ptr_eq(&old.connections, &new.connections) {
+        connections(old, new, &mut found);
+    }
+    for tag in old.tags() {
+        let now = new.tags.with_id(tag.id());
+        // A transient tag goes by itself, with its last use.
+        if now.map_or(!tag.is_transient(), |now| {
+            now.name() != tag.name() || now.colour().hex() != tag.colour().hex()
+        }) {
+            found.push(Difference::TagChanged(tag.id().into()));
+        }
+    }
+    found
+}
+
+fn connections(old: &Document, new: &Document, found: &mut Vec<Difference>) {
+    for connection in new.connections() {
+        match old.connection(connection.ends) {
+            None => found.push(Difference::Connected(connection.ends)),
+            Some(was) if !was.says_the_same(connection) => {
+                found.push(Difference::Relabelled(connection.ends))
+            }
+            Some(_) => {}
+        }
+    }
+    let gone = old
+        .connections()
+        .into_iter()
+        .filter(|connection| new.connection(connection.ends).is_none());
+    found.extend(gone.map(|connection| Difference::Disconnected(connection.ends)));
+}
+
+/// The fewest of the nodes in both lists that must move to turn the old order into the new.
+pub fn out_of_order(old: &[NodeId], new: &[NodeId]) -> Vec<NodeId> {
+    if new.starts_with(old) || old.starts_with(new) {
+        return Vec::new();
+    }
+    let places: HashMap<_, _> = old.iter().zip(0usize..).collect();
+    let shared: Vec<_> = new.iter().filter_map(|id| Some((*id, *places.get(id)?))).collect();
+    // The longest increasing subsequence stays. `ends[n]` ends the best one of length n + 1.
+    let mut ends: Vec<usize> = Vec::new();
+    let mut previous = Vec::with_capacity(shared.len());
+    for (index, &(_, place)) in shared.iter().enumerate() {
+        let length = ends.partition_point(|&end| shared[end].1 < place);
+        previous.push(length.checked_sub(1).map(|shorter| ends[shorter]));
+        match ends.get_mut(length) {
+            Some(end) => *end = index,
+            None => ends.push(index),
+        }
+    }
+    let staying: HashSet<_> =
+        std::iter::successors(ends.last().copied(), |&index| previous[index]).collect();
+    shared
+        .iter()
+        .enumerate()
+        .filter(|(index, _)| !staying.contains(index))
+        .map(|(_, (id, _))| *id)
+        .collect()
+}
+
+/// `current` with each of `movers` put where `wanted` has it: before the next node there that stays
+/// put, or else last.
+pub fn interleave(current: &[NodeId], wanted: &[NodeId], movers: &HashSet<NodeId>) -> Vec<NodeId> {
+    let staying: HashSet<_> = current.iter().filter(|id| !movers.contains(id)).collect();
+    let mut before = HashMap::new();
+    let mut waiting = Vec::new();
+    for id in wanted {
+        if movers.contains(id) {
+            waiting.push(*id);
+        } else if staying.contains(id) {
+            before.insert(id, std::mem::take(&mut waiting));
+        }
+    }
+    let mut order = Vec::with_capacity(current.len());
+    for id in current.iter().filter(|id| staying.contains(id)) {
+        order.extend(before.remove(id).unwrap_or_default());
+        order.push(*id);
+    }
+    order.extend(waiting);
+    order
+}

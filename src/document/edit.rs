@@ -1,0 +1,311 @@
+//! The typed edits. Every change to a map, by whatever route, is a list of these.
+
+use std::collections::HashSet;
+use std::sync::Arc;
+
+use super::image::Attachment;
+use super::value::dict;
+use super::{
+    Arrows, Branch, Colour, Document, Ends, Error, Node, NodeId, Parent, Result, Task, diff, limits,
+};
+
+#[derive(Clone, Debug)]
+pub enum Edit {
+    /// Adds a node as the last child.
+    Add {
+        id: NodeId,
+        parent: Parent,
+        title: String,
+    },
+    /// Makes a branch the last child of another parent.
+    Move {
+        id: NodeId,
+        parent: Parent,
+    },
+    /// Puts children in this order. Those that are not named follow.
+    Arrange {
+        parent: Parent,
+        order: Vec<NodeId>,
+    },
+    /// Removes a branch with its connections.
+    Remove {
+        id: NodeId,
+    },
+    /// Adds a branch from another map as the last child.
+    Graft {
+        parent: Parent,
+        branch: Branch,
+    },
+    /// The styles come from `model`, an earlier state of the node, or else from the node as it is.
+    SetTitle {
+        id: NodeId,
+        text: String,
+        model: Option<Box<Node>>,
+    },
+    SetNote {
+        id: NodeId,
+        text: String,
+        model: Option<Box<Node>>,
+    },
+    /// With an assignee (`@name`), this is a claim, and fails if someone else is doing the task.
+    SetTask {
+        id: NodeId,
+        task: Option<Task>,
+        assignee: Option<String>,
+    },
+    SetTags {
+        id: NodeId,
+        names: Vec<String>,
+    },
+    SetImage {
+        id: NodeId,
+        image: Option<Attachment>,
+    },
+    /// Adds a connection or, with `old`, changes that one.
+    Connect {
+        old: Option<Ends>,
+        ends: Ends,
+        label: String,
+        arrows: Arrows,
+    },
+    Disconnect {
+        ends: Ends,
+    },
+    RecolourTag {
+        name: String,
+        colour: Colour,
+    },
+    RenameTag {
+        name: String,
+        to: String,
+    },
+    DeleteTag {
+        name: String,
+    },
+    /// Makes the changes that lead from one version to another, keeping all others.
+    Merge {
+        from: Arc<Document>,
+        to: Arc<Document>,
+    },
+    /// Becomes another version.
+    Replace {
+        with: Arc<Document>,
+    },
+}
+
+impl Edit {
+    pub fn title(id: NodeId, text: impl Into<String>) -> Self {
+        Self::SetTitle { id, text: text.into(), model: None }
+    }
+
+    pub fn note(id: NodeId, text: impl Into<String>) -> Self {
+        Self::SetNote { id, text: text.into(), model: None }
+    }
+
+    pub fn task(id: NodeId, task: Option<Task>) -> Self {
+        Self::SetTask { id, task, assignee: None }
+    }
+
+    /// Whether it could close a cycle of dependencies.
+    pub fn may_deadlock(&self) -> bool {
+        matches!(self, Self::Connect { .. } | Self::Move { .. } | Self::Graft { .. })
+    }
+
+    /// Whether it brings back an earlier state rather than making a new one.
+    pub fn restores(&self) -> bool {
+        matches!(self, Self::Merge { .. } | Self::Replace { .. })
+    }
+}
+
+/// What is left to do once all the edits of a change are made.
+#[derive(Default)]
+pub(super) struct Loose {
+    /// Branches that need a position.
+    pub unplaced: HashSet<NodeId>,
+    removed: HashSet<NodeId>,
+    /// The main node that was removed last.
+    last_main: Option<Arc<Node>>,
+}
+
+impl Document {
+    /// The document with all of the edits made, or the index of the one that failed and why. A
+    /// fault in the result as a whole has the index after the last edit.
+    pub fn edited(&self, edits: &[Edit]) -> Result<Self, (usize, Error)> {
+        self.version.check_writable().map_err(|error| (edits.len(), error))?;
+        let mut document = self.clone();
+        let mut loose = Loose::default();
+        for (index, edit) in edits.iter().enumerate() {
+            document.make(edit, &mut loose).map_err(|error| (index, error))?;
+        }
+        document.tidy(loose).map_err(|error| (edits.len(), error))?;
+        if !edits.iter().any(Edit::restores) {
+            document.drop_abandoned_tags(self);
+        }
+        Ok(document)
+    }
+
+    fn make(&mut self, edit: &Edit, loose: &mut Loose) -> Result<()> {
+        match edit {
+            Edit::Add { id, parent, title } => self.add(*id, *parent, title, loose),
+            Edit::Move { id, parent } => self.reparent(*id, *parent, loose),
+            Edit::Arrange { parent, order } => self.arrange_children(*parent, order, loose),
+            Edit::Remove { id } => self.remove(*id, loose),
+            Edit::Graft { parent, branch } => self.graft(*parent, branch, loose),
+            Edit::SetTitle { id, text, .. } if self.node(*id)?.title() == text => Ok(()),
+            Edit::SetNote { id, text, .. } if self.node(*id)?.note() == text => Ok(()),
+            Edit::SetTitle { id, text, model } => {
+                let current = self.node(*id)?.clone();
+                self.node_mut(*id)?.set_title(text, model.as_deref().unwrap_or(&current))
+            }
+            Edit::SetNote { id, text, model } => {
+                let (current, version) = (self.node(*id)?.clone(), self.version);
+                self.node_mut(*id)?.set_note(text, model.as_deref().unwrap_or(&current), version)
+            }
+            Edit::SetTask { id, task, assignee } => self.set_task(*id, *task, assignee.as_deref()),
+            Edit::SetTags { id, names } => self.set_tags(*id, names),
+            Edit::SetImage { id, image } => self.set_image(*id, image.as_ref()),
+            Edit::Connect { old, ends, label, arrows } => self.connect(*old, *ends, label, *arrows),
+            Edit::Disconnect { ends } => {
+                Arc::make_mut(&mut self.connections).replace(*ends, None);
+                Ok(())
+            }
+            Edit::RecolourTag { name, colour } => self.recolour_tag(name, *colour),
+            Edit::RenameTag { name, to } => self.rename_tag(name, to),
+            Edit::DeleteTag { name } => self.delete_tag(name),
+            Edit::Merge { from, to } if **from != *self => self.merge(from, to),
+            Edit::Merge { to: with, .. } | Edit::Replace { with } => {
+                self.clone_from(with);
+                Ok(())
+            }
+        }
+    }
+
+    fn add(&mut self, id: NodeId, parent: Parent, title: &str, loose: &mut Loose) -> Result<()> {
+        if title.len() > limits::TITLE_BYTES {
+            return Err(Error::TITLE_TOO_LONG);
+        }
+        // The exact limit holds for the result, which later edits may make smaller again.
+        if self.nodes.len() >= 2 * limits::NODES {
+            return Err(Error::TooManyNodes);
+        }
+        let node = self.styled_node(id, parent, title)?;
+        self.nodes.insert(id, Arc::new(node));
+        self.attach(id, parent, loose)
+    }
+
+    pub(super) fn attach(&mut self, id: NodeId, parent: Parent, loose: &mut Loose) -> Result<()> {
+        if let Some(parent) = parent {
+            self.hand_down_task(parent, id)?;
+        }
+        self.children_mut(parent)?.push(id);
+        loose.unplaced.insert(id);
+        Ok(())
+    }
+
+    fn detach(&mut self, id: NodeId, loose: &mut Loose) -> Result<Parent> {
+        let parent = self.node(id)?.parent;
+        if parent.is_none() {
+            loose.last_main = self.nodes.get(&id).cloned();
+        }
+        let siblings = self.children_mut(parent)?;
+        if let Some(index) = siblings.iter().rposition(|&sibling| sibling == id) {
+            siblings.remove(index);
+        }
+        Ok(parent)
+    }
+
+    fn reparent(&mut self, id: NodeId, parent: Parent, loose: &mut Loose) -> Result<()> {
+        if self.node(id)?.parent == parent {
+            return Ok(());
+        }
+        if parent.is_some_and(|parent| self.is_within(parent, Some(id))) {
+            return Err(Error::MoveIntoItself);
+        }
+        let left = self.detach(id, loose)?;
+        if let Some(left) = left {
+            // The task goes along with the branch.
+            self.node_mut(left)?.before_children = None;
+        }
+        let (version, model) =
+            (self.version, self.roots.last().and_then(|&id| self.get(id)).cloned());
+        let node = self.node_mut(id)?;
+        node.parent = parent;
+        if left.is_none() || parent.is_none() {
+            version.conform_rank(node, model.as_ref());
+        }
+        self.attach(id, parent, loose)
+    }
+
+    fn arrange_children(
+        &mut self,
+        parent: Parent,
+        order: &[NodeId],
+        loose: &mut Loose,
+    ) -> Result<()> {
+        let old = self.children(parent).to_vec();
+        let mut unnamed: HashSet<_> = old.iter().copied().collect();
+        let mut new: Vec<_> = order.iter().copied().filter(|id| unnamed.remove(id)).collect();
+        new.extend(old.iter().filter(|id| unnamed.contains(id)));
+        if new != old {
+            let placed: Vec<_> =
+                old.into_iter().filter(|id| !loose.unplaced.contains(id)).collect();
+            // Main nodes stand wherever their author put them, in any order.
+            loose
+                .unplaced
+                .extend(diff::out_of_order(&placed, &new).into_iter().filter(|_| parent.is_some()));
+            *self.children_mut(parent)? = new;
+        }
+        Ok(())
+    }
+
+    fn remove(&mut self, id: NodeId, loose: &mut Loose) -> Result<()> {
+        let branch: Vec<_> = self.walk(Some(id)).map(|(_, node)| node.id).collect();
+        let parent = self.detach(id, loose)?;
+        for id in branch {
+            self.nodes.remove(&id);
+            loose.unplaced.remove(&id);
+            loose.removed.insert(id);
+        }
+        parent.map_or(Ok(()), |parent| self.take_back_task(parent))
+    }
+
+    fn tidy(&mut self, loose: Loose) -> Result<()> {
+        if self.nodes.len() > limits::NODES {
+            return Err(Error::TooManyNodes);
+        }
+        if loose.unplaced.iter().any(|&id| self.is_too_deep(id)) {
+            return Err(Error::TooDeep);
+        }
+        if !loose.removed.is_empty() {
+            let stays = |ends: Ends| {
+                !loose.removed.contains(&ends.start) && !loose.removed.contains(&ends.end)
+            };
+            Arc::make_mut(&mut self.connections).retain(stays);
+        }
+        if let Some(main) =
+            loose.last_main.filter(|_| self.roots.is_empty() && self.blank.is_none())
+        {
+            self.leave_blank_like(&main)?;
+        }
+        self.place(&loose.unplaced)?;
+        self.pin_repeated_ids()
+    }
+
+    /// Whether the branch reaches below the last level.
+    pub(super) fn is_too_deep(&self, id: NodeId) -> bool {
+        let level = self.lineage(id).take(limits::LEVELS + 1).count();
+        self.walk(Some(id)).any(|(depth, _)| level + depth > limits::LEVELS)
+    }
+
+    /// Makes the blank main node that stands in for `main`, the last one.
+    pub(super) fn leave_blank_like(&mut self, main: &Arc<Node>) -> Result<()> {
+        self.blank = Some(main.clone());
+        let mut blank = self.styled_node(self.fresh_id(), None, "")?;
+        let mut position = dict![];
+        position.set_or_remove("location", main.keys.get("location").cloned());
+        position.fill_from(&blank.keys);
+        blank.keys = position;
+        self.blank = Some(Arc::new(blank));
+        Ok(())
+    }
+}

@@ -1,0 +1,85 @@
+//! Rectangles, and finding room among many of them.
+
+use std::collections::HashMap;
+
+/// The side of a square of the grid.
+const CELL: f64 = 256.0;
+
+/// A rectangle by its top-left corner, with y downward.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct Rect {
+    pub x: f64,
+    pub y: f64,
+    pub width: f64,
+    pub height: f64,
+}
+
+impl Rect {
+    pub fn right(self) -> f64 {
+        self.x + self.width
+    }
+
+    pub fn bottom(self) -> f64 {
+        self.y + self.height
+    }
+
+    pub fn centre(self) -> [f64; 2] {
+        [self.x + self.width / 2.0, self.y + self.height / 2.0]
+    }
+
+    pub fn moved(self, dx: f64, dy: f64) -> Self {
+        Self { x: self.x + dx, y: self.y + dy, ..self }
+    }
+
+    pub fn grown(self, margin: f64) -> Self {
+        let (width, height) = (self.width + 2.0 * margin, self.height + 2.0 * margin);
+        Self { x: self.x - margin, y: self.y - margin, width, height }
+    }
+
+    pub fn union(self, other: Self) -> Self {
+        let (x, y) = (self.x.min(other.x), self.y.min(other.y));
+        let (right, bottom) = (self.right().max(other.right()), self.bottom().max(other.bottom()));
+        Self { x, y, width: right - x, height: bottom - y }
+    }
+
+    pub fn overlaps(self, other: Self) -> bool {
+        self.x < other.right()
+            && other.x < self.right()
+            && self.y < other.bottom()
+            && other.y < self.bottom()
+    }
+
+    fn cells(self) -> impl Iterator<Item = (i64, i64)> {
+        let span = |low: f64, high: f64| (low / CELL).floor() as i64..=(high / CELL).floor() as i64;
+        span(self.y, self.bottom())
+            .flat_map(move |row| span(self.x, self.right()).map(move |column| (column, row)))
+    }
+}
+
+/// The space that is taken. Each rectangle is expected to be about the size of a node.
+#[derive(Default)]
+pub struct Occupied {
+    grid: HashMap<(i64, i64), Vec<Rect>>,
+    bounds: Option<Rect>,
+}
+
+impl Occupied {
+    pub fn add(&mut self, rect: Rect) {
+        self.bounds = Some(self.bounds.map_or(rect, |bounds| bounds.union(rect)));
+        rect.cells().for_each(|cell| self.grid.entry(cell).or_default().push(rect));
+    }
+
+    /// Something that is in the way of `rect`.
+    pub fn obstacle(&self, rect: Rect) -> Option<Rect> {
+        rect.cells()
+            .filter_map(|cell| self.grid.get(&cell))
+            .flatten()
+            .copied()
+            .find(|other| other.overlaps(rect))
+    }
+
+    /// The rectangle around everything.
+    pub fn bounds(&self) -> Option<Rect> {
+        self.bounds
+    }
+}

@@ -1,0 +1,133 @@
+//! What identifies a node, in full and for short.
+
+use std::collections::HashMap;
+use std::ops::Bound;
+
+use uuid::Uuid;
+use xxhash_rust::xxh3::xxh3_128_with_seed;
+
+use super::{Document, Node, Result};
+
+/// The fewest hex digits in a short ID.
+const SHORT: usize = 6;
+
+/// Unique in a map, and the same each time that the map is read.
+///
+/// It is the node's own UUID. An ID of another form is hashed, and so is each repeat of an ID,
+/// together with its number in document order.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct NodeId([u64; 2]);
+
+impl NodeId {
+    pub(super) const MIN: Self = Self([0; 2]);
+    pub(super) const MAX: Self = Self([u64::MAX; 2]);
+
+    fn from_bits(bits: u128) -> Self {
+        Self([(bits >> 64) as u64, bits as u64])
+    }
+
+    pub fn bits(self) -> u128 {
+        u128::from(self.0[0]) << 64 | u128::from(self.0[1])
+    }
+
+    pub(super) fn derive(stored: &str, repeat: u64) -> Self {
+        let is_canonical = stored.len() == 36 && !stored.bytes().any(|b| b.is_ascii_lowercase());
+        match Uuid::try_parse(stored) {
+            Ok(uuid) if repeat == 0 && is_canonical => Self::from_bits(uuid.as_u128()),
+            _ => Self::from_bits(xxh3_128_with_seed(stored.as_bytes(), repeat)),
+        }
+    }
+
+    /// The `nodeID` from which this ID is derived.
+    pub(super) fn stored(self) -> String {
+        format!("{:X}", Uuid::from_u128(self.bits()).hyphenated())
+    }
+
+    /// Whether `text` has the form of a short ID.
+    pub fn is_short(text: &str) -> bool {
+        (SHORT..=32).contains(&text.len())
+            && text.bytes().all(|b| matches!(b, b'0'..=b'9' | b'a'..=b'f'))
+    }
+
+    fn shared_digits(self, other: Self) -> usize {
+        (self.bits() ^ other.bits()).leading_zeros() as usize / 4
+    }
+}
+
+/// A new ID as the app writes them, for a node, a tag, a connection or a file.
+pub(super) fn new_uuid() -> String {
+    format!("{:X}", Uuid::new_v4().hyphenated())
+}
+
+impl Document {
+    /// The first six hex digits of the ID, or as many as tell it from every other.
+    pub fn short_id(&self, id: NodeId) -> String {
+        let digits = (self.digits_shared_with_others(id) + 1).clamp(SHORT, 32);
+        let mut hex = format!("{:032x}", id.bits());
+        hex.truncate(digits);
+        hex
+    }
+
+    fn digits_shared_with_others(&self, id: NodeId) -> usize {
+        let below = self.nodes.range(..id).next_back();
+        let above = self.nodes.range((Bound::Excluded(id), Bound::Unbounded)).next();
+        below.into_iter().chain(above).map(|(other, _)| id.shared_digits(*other)).max().unwrap_or(0)
+    }
+
+    /// The IDs in the map that are not less than `bits`, in rising order.
+    pub fn ids_from(&self, bits: u128) -> impl Iterator<Item = NodeId> {
+        self.nodes.range(NodeId::from_bits(bits)..).map(|(id, _)| *id)
+    }
+
+    /// An ID for a new node that lengthens no short ID in use.
+    pub fn fresh_id(&self) -> NodeId {
+        loop {
+            let id = NodeId::from_bits(Uuid::new_v4().as_u128());
+            if self.digits_shared_with_others(id) < SHORT {
+                return id;
+            }
+        }
+    }
+
+    /// The node with this short ID, or with this ID as it is stored.
+    pub fn find(&self, text: &str) -> Option<&Node> {
+        let lower = text.to_ascii_lowercase();
+        let by_prefix = || {
+            let low = u128::from_str_radix(&format!("{lower:0<32}"), 16).ok()?;
+            let high = u128::from_str_radix(&format!("{lower:f<32}"), 16).ok()?;
+            let mut found = self.nodes.range(NodeId::from_bits(low)..=NodeId::from_bits(high));
+            found.next().filter(|_| found.next().is_none()).map(|(_, node)| node.as_ref())
+        };
+        (self.get(NodeId::derive(text, 0)))
+            .or_else(|| self.get(NodeId::derive(&text.to_ascii_uppercase(), 0)))
+            .or_else(|| NodeId::is_short(&lower).then(by_prefix)?)
+    }
+
+    /// Gives a node that repeats another's `nodeID` one of its own, from which it derives the same ID.
+    pub(super) fn make_id_unique(&mut self, id: NodeId) -> Result<()> {
+        if self.node(id)?.repeats_an_id {
+            let node = self.node_mut(id)?;
+            node.keys.set("nodeID", id.stored().as_str());
+            node.repeats_an_id = false;
+        }
+        Ok(())
+    }
+
+    /// Repeats are told apart by their order. Where an edit changed it, this keeps each one's ID.
+    pub(super) fn pin_repeated_ids(&mut self) -> Result<()> {
+        if !self.nodes.values().any(|node| node.repeats_an_id) {
+            return Ok(());
+        }
+        let mut seen = HashMap::<&str, u64>::new();
+        let mut displaced = Vec::new();
+        for (_, node) in self.walk(None) {
+            let repeat = seen.entry(node.stored_id()).or_default();
+            if NodeId::derive(node.stored_id(), *repeat) == node.id {
+                *repeat += 1;
+            } else {
+                displaced.push(node.id);
+            }
+        }
+        displaced.into_iter().try_for_each(|id| self.make_id_unique(id))
+    }
+}

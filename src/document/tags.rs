@@ -1,0 +1,248 @@
+//! Tags, among them those that stand for deadlines, assignees and task states.
+
+use std::collections::{HashMap, HashSet};
+use std::sync::Arc;
+
+use jiff::civil::Date;
+
+use super::id::new_uuid;
+use super::text::{fold, nfc};
+use super::value::{Dict, Value, dict};
+use super::{Colour, Document, Error, Node, NodeId, Result, limits, theme};
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Tag {
+    pub(super) keys: Dict,
+}
+
+impl Tag {
+    pub(super) fn new(keys: Dict) -> Result<Self> {
+        if keys.text("tagID").and(keys.text("name")).is_none() {
+            return Err(Error::damaged("a tag has no string as its tagID or name"));
+        }
+        Ok(Self { keys })
+    }
+
+    pub fn id(&self) -> &str {
+        self.keys.text("tagID").unwrap_or_default()
+    }
+
+    pub fn name(&self) -> &str {
+        self.keys.text("name").unwrap_or_default()
+    }
+
+    pub fn colour(&self) -> Colour {
+        self.keys.get("color").and_then(Colour::from_value).unwrap_or(theme::PALETTE[0])
+    }
+
+    /// Whether it only carries a fact about tasks, and so is of no use once no node has it.
+    pub fn is_transient(&self) -> bool {
+        let name = fold(self.name());
+        name.starts_with('@') || name.starts_with("due:") || name == "doing" || name == "dropped"
+    }
+}
+
+/// The date of a deadline's tag: `due:2027-01-15` or `due:2027/1/15`.
+pub fn due_date(name: &str) -> Option<Date> {
+    let mut parts = deadline_text(name)?.trim().split(['-', '/']);
+    let year = parts.next().filter(|year| year.len() == 4)?.parse().ok()?;
+    let date = Date::new(year, parts.next()?.parse().ok()?, parts.next()?.parse().ok()?);
+    date.ok().filter(|_| parts.next().is_none())
+}
+
+fn deadline_text(name: &str) -> Option<&str> {
+    name.split_at_checked(4)
+        .filter(|(word, _)| word.eq_ignore_ascii_case("due:"))
+        .map(|(_, date)| date)
+}
+
+/// The name under which a new tag is stored.
+fn new_name(typed: &str) -> Result<String> {
+    let name = nfc(typed);
+    if name.trim().is_empty() || name.len() > limits::TAG_BYTES || name.contains(char::is_control) {
+        return Err(Error::BadTagName(super::text::excerpt(typed, 60)));
+    }
+    match (deadline_text(&name), due_date(&name)) {
+        (None, _) => Ok(name.into_owned()),
+        (_, Some(date)) => Ok(format!("due:{date}")),
+        (Some(_), None) => Err(Error::BadDeadline(name.into_owned())),
+    }
+}
+
+/// The tags that a map defines, in order.
+#[derive(Clone, Debug, Default)]
+pub struct Tags {
+    list: Vec<Tag>,
+    by_id: HashMap<String, usize>,
+    by_folded_name: HashMap<String, Vec<usize>>,
+}
+
+impl Tags {
+    pub fn all(&self) -> &[Tag] {
+        &self.list
+    }
+
+    pub fn push(&mut self, tag: Tag) {
+        self.by_id.entry(tag.id().into()).or_insert(self.list.len());
+        self.by_folded_name.entry(fold(tag.name().trim())).or_default().push(self.list.len());
+        self.list.push(tag);
+    }
+
+    pub fn with_id(&self, id: &str) -> Option<&Tag> {
+        self.by_id.get(id).map(|&index| &self.list[index])
+    }
+}
+
+impl FromIterator<Tag> for Tags {
+    fn from_iter<I: IntoIterator<Item = Tag>>(all: I) -> Self {
+        let mut tags = Self::default();
+        all.into_iter().for_each(|tag| tags.push(tag));
+        tags
+    }
+}
+
+impl Node {
+    pub(super) fn tag_ids(&self) -> impl Iterator<Item = &str> {
+        let ids = self.keys.get("tags").and_then(Value::as_list).unwrap_or_default();
+        ids.iter().filter_map(Value::as_text)
+    }
+
+    pub(super) fn set_tag_ids(&mut self, ids: &[String]) {
+        let mut seen = HashSet::new();
+        let ids: Vec<Value> =
+            ids.iter().filter(|id| seen.insert(*id)).map(|id| id.as_str().into()).collect();
+        self.keys.set_or_remove("tags", (!ids.is_empty()).then(|| ids.into()));
+    }
+}
+
+impl Document {
+    pub fn tags(&self) -> &[Tag] {
+        self.tags.all()
+    }
+
+    /// The tag with exactly this name or, failing that, with this name in another case.
+    pub fn tag(&self, name: &str) -> Option<&Tag> {
+        let alike = self.tags.by_folded_name.get(&fold(name.trim()))?;
+        let mut alike = alike.iter().map(|&index| &self.tags.list[index]);
+        alike.clone().find(|tag| tag.name() == name).or(alike.next())
+    }
+
+    pub(super) fn all_tags_of<'a>(&'a self, node: &'a Node) -> impl Iterator<Item = &'a Tag> {
+        node.tag_ids().filter_map(|id| self.tags.with_id(id))
+    }
+
+    /// A node's tags, without the one that makes its task `doing` or `dropped`.
+    pub fn tags_of<'a>(&'a self, node: &'a Node) -> impl Iterator<Item = &'a Tag> {
+        let state = self.state_tag(node).map(Tag::id);
+        self.all_tags_of(node).filter(move |tag| Some(tag.id()) != state)
+    }
+
+    pub fn tag_names<'a>(&'a self, node: &'a Node) -> Vec<&'a str> {
+        self.tags_of(node).map(Tag::name).collect()
+    }
+
+    /// The names of its `@` tags, with the `@`.
+    pub fn assignees<'a>(&'a self, node: &'a Node) -> Vec<&'a str> {
+        self.tags_of(node).map(Tag::name).filter(|name| name.starts_with('@')).collect()
+    }
+
+    /// The earliest of its own deadlines.
+    pub fn due(&self, node: &Node) -> Option<Date> {
+        self.tags_of(node).filter_map(|tag| due_date(tag.name())).min()
+    }
+
+    /// The ID of the tag with this name, which is defined now if it is new.
+    pub(super) fn define_tag(&mut self, typed: &str, colour: Option<Colour>) -> Result<String> {
+        self.version.check_has_tags()?;
+        if let Some(tag) = self.tag(typed) {
+            return Ok(tag.id().into());
+        }
+        let name = new_name(typed)?;
+        if let Some(tag) = self.tag(&name) {
+            return Ok(tag.id().into());
+        }
+        let id = new_uuid();
+        let colour = colour.unwrap_or(theme::PALETTE[self.tags().len() % theme::PALETTE.len()]);
+        let keys = dict!["tagID" => id.as_str(), "name" => name.as_str(), "color" => colour];
+        Arc::make_mut(&mut self.tags).push(Tag { keys });
+        Ok(id)
+    }
+
+    pub(super) fn set_tags(&mut self, id: NodeId, names: &[String]) -> Result<()> {
+        let node = self.node(id)?.clone();
+        if self.tag_names(&node) == names {
+            return Ok(());
+        }
+        // The state of the task, and IDs that the map does not define, are not the caller's to see.
+        let own: HashMap<String, String> =
+            self.tags_of(&node).map(|tag| (tag.name().into(), tag.id().into())).collect();
+        let shown: HashSet<&str> = self.tags_of(&node).map(Tag::id).collect();
+        let hidden: Vec<String> =
+            node.tag_ids().filter(|id| !shown.contains(id)).map(Into::into).collect();
+        let mut ids = Vec::new();
+        for name in names {
+            ids.push(own.get(name).cloned().map_or_else(|| self.define_tag(name, None), Ok)?);
+        }
+        ids.extend(hidden);
+        self.node_mut(id)?.set_tag_ids(&ids);
+        Ok(())
+    }
+
+    pub(super) fn recolour_tag(&mut self, name: &str, colour: Colour) -> Result<()> {
+        let id = self.define_tag(name, Some(colour))?;
+        self.change_tag(&id, |tag| {
+            if tag.colour().hex() != colour.hex() {
+                tag.keys.set("color", colour);
+            }
+        });
+        Ok(())
+    }
+
+    pub(super) fn rename_tag(&mut self, name: &str, to: &str) -> Result<()> {
+        let id = self.tag_id(name)?;
+        let to = new_name(to)?;
+        if self.tag(&to).is_some_and(|other| other.id() != id) {
+            return Err(Error::TagExists(to));
+        }
+        self.change_tag(&id, |tag| tag.keys.set("name", to.as_str()));
+        Ok(())
+    }
+
+    pub(super) fn delete_tag(&mut self, name: &str) -> Result<()> {
+        let id = self.tag_id(name)?;
+        for node in self.nodes.values_mut().filter(|node| node.tag_ids().any(|own| own == id)) {
+            let rest: Vec<_> = node.tag_ids().filter(|own| *own != id).map(String::from).collect();
+            Arc::make_mut(node).set_tag_ids(&rest);
+        }
+        self.tags = Arc::new(self.tags().iter().filter(|tag| tag.id() != id).cloned().collect());
+        Ok(())
+    }
+
+    fn tag_id(&self, name: &str) -> Result<String> {
+        self.tag(name).map(|tag| tag.id().into()).ok_or_else(|| Error::NoSuchTag(name.into()))
+    }
+
+    fn change_tag(&mut self, id: &str, change: impl Fn(&mut Tag)) {
+        let mut all = self.tags().to_vec();
+        all.iter_mut().filter(|tag| tag.id() == id).for_each(change);
+        self.tags = Arc::new(all.into_iter().collect());
+    }
+
+    pub(super) fn tag_ids_in_use(&self) -> HashSet<&str> {
+        self.nodes.values().flat_map(|node| node.tag_ids()).collect()
+    }
+
+    /// Removes the transient tags that `before` used and this document no longer does.
+    pub(super) fn drop_abandoned_tags(&mut self, before: &Document) {
+        if !self.tags().iter().any(Tag::is_transient) {
+            return;
+        }
+        let (then, now) = (before.tag_ids_in_use(), self.tag_ids_in_use());
+        let is_abandoned =
+            |tag: &&Tag| tag.is_transient() && then.contains(tag.id()) && !now.contains(tag.id());
+        if self.tags().iter().any(|tag| is_abandoned(&tag)) {
+            self.tags =
+                Arc::new(self.tags().iter().filter(|tag| !is_abandoned(tag)).cloned().collect());
+        }
+    }
+}

@@ -1,0 +1,238 @@
+//! Tasks. Only leaves store one, open or closed; tags add `doing` and `dropped`.
+
+use super::text::fold;
+use super::value::{Value, dict};
+use super::{Document, Error, Node, NodeId, Parent, Result, Tag};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Task {
+    Todo,
+    Doing,
+    Done,
+    Dropped,
+}
+
+const OPEN: i64 = 1;
+const CLOSED: i64 = 2;
+
+impl Task {
+    pub const ALL: [Self; 4] = [Self::Todo, Self::Doing, Self::Done, Self::Dropped];
+
+    pub fn word(self) -> &'static str {
+        match self {
+            Self::Todo => "todo",
+            Self::Doing => "doing",
+            Self::Done => "done",
+            Self::Dropped => "dropped",
+        }
+    }
+
+    /// How an outline shows it.
+    pub fn check_box(self) -> &'static str {
+        match self {
+            Self::Todo => "[ ]",
+            Self::Doing => "[/]",
+            Self::Done => "[x]",
+            Self::Dropped => "[-]",
+        }
+    }
+
+    pub fn is_open(self) -> bool {
+        matches!(self, Self::Todo | Self::Doing)
+    }
+
+    fn needs_tag(self) -> bool {
+        matches!(self, Self::Doing | Self::Dropped)
+    }
+}
+
+/// How many of the tasks in a branch are closed.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Progress {
+    pub closed: usize,
+    pub total: usize,
+}
+
+impl Node {
+    fn stored_task(&self) -> Option<Task> {
+        match self.keys.at(&["task", "state"]).and_then(Value::as_int)? {
+            OPEN => Some(Task::Todo),
+            CLOSED => Some(Task::Done),
+            _ => None,
+        }
+        .filter(|_| self.is_leaf())
+    }
+}
+
+impl Document {
+    /// The tag that is making a node's task `doing` or `dropped`.
+    pub(super) fn state_tag<'a>(&'a self, node: &'a Node) -> Option<&'a Tag> {
+        let state = if node.stored_task()?.is_open() { Task::Doing } else { Task::Dropped };
+        self.all_tags_of(node).find(|tag| tag.name().eq_ignore_ascii_case(state.word()))
+    }
+
+    /// The task of a leaf. A parent has none of its own.
+    pub fn own_task(&self, node: &Node) -> Option<Task> {
+        Some(match (node.stored_task()?, self.state_tag(node)) {
+            (task, None) => task,
+            (Task::Todo, Some(_)) => Task::Doing,
+            (_, Some(_)) => Task::Dropped,
+        })
+    }
+
+    /// The task of a leaf, or the sum of the tasks below a parent.
+    pub fn task(&self, node: &Node) -> Option<Task> {
+        if node.is_leaf() {
+            return self.own_task(node);
+        }
+        let Progress { closed, total } = self.progress(Some(node.id));
+        (total > 0).then_some(if closed == total { Task::Done } else { Task::Todo })
+    }
+
+    pub fn progress(&self, branch: Parent) -> Progress {
+        let mut progress = Progress::default();
+        for task in self.walk(branch).filter_map(|(_, node)| node.stored_task()) {
+            progress.total += 1;
+            progress.closed += usize::from(!task.is_open());
+        }
+        progress
+    }
+
+    /// Whether a node added here joins a list of tasks, and so should be one.
+    pub fn has_only_task_children(&self, parent: Parent) -> bool {
+        let children = self.children(parent);
+        parent.is_some()
+            && !children.is_empty()
+            && children
+                .iter()
+                .all(|&id| self.get(id).is_some_and(|node| node.stored_task().is_some()))
+    }
+
+    pub(super) fn set_task(
+        &mut self,
+        id: NodeId,
+        task: Option<Task>,
+        assignee: Option<&str>,
+    ) -> Result<()> {
+        let node = self.node(id)?;
+        if node.is_leaf() {
+            return self.set_own_task(id, task, assignee);
+        }
+        if assignee.is_some() || task.is_some_and(Task::needs_tag) {
+            return Err(Error::NotALeaf);
+        }
+        if self.task(node) == task {
+            return Ok(());
+        }
+        let has_tasks = self.task(node).is_some();
+        let leaves = self.walk(Some(id)).map(|(_, node)| node).filter(|node| node.is_leaf());
+        let affected = leaves.filter(|leaf| match leaf.stored_task() {
+            None => !has_tasks,
+            stored => stored != task,
+        });
+        let affected: Vec<_> = affected.map(|leaf| leaf.id).collect();
+        affected.into_iter().try_for_each(|leaf| self.set_own_task(leaf, task, None))
+    }
+
+    fn set_own_task(
+        &mut self,
+        id: NodeId,
+        task: Option<Task>,
+        assignee: Option<&str>,
+    ) -> Result<()> {
+        let node = self.node(id)?;
+        let owners = self.assignees(node);
+        let new_owner =
+            assignee.filter(|name| !owners.iter().any(|owner| fold(owner) == fold(name)));
+        let current = self.own_task(node);
+        if new_owner.is_some() && current == Some(Task::Doing) && !owners.is_empty() {
+            return Err(Error::Claimed(owners.join(", ")));
+        }
+        // A claim leaves one owner, or else a second assignee could claim the task as well.
+        let is_claim = assignee.is_some() && task == Some(Task::Doing) && current != task;
+        if current == task && new_owner.is_none() {
+            return Ok(());
+        }
+        let is_replaced = |tag: &Tag| {
+            let name = tag.name();
+            let is_state = ["doing", "dropped"].iter().any(|word| name.eq_ignore_ascii_case(word));
+            is_state && task.or(current).is_some()
+                || name.starts_with('@') && (is_claim || new_owner.is_some())
+        };
+        let kept = node.tag_ids().filter(|id| !self.tags.with_id(id).is_some_and(is_replaced));
+        let mut ids: Vec<String> = kept.map(Into::into).collect();
+        for name in assignee.into_iter().chain(task.filter(|task| task.needs_tag()).map(Task::word))
+        {
+            ids.push(self.define_tag(name, None)?);
+        }
+        let node = self.node_mut(id)?;
+        if !node.tag_ids().eq(ids.iter().map(String::as_str)) {
+            node.set_tag_ids(&ids);
+        }
+        match task {
+            None => drop(node.keys.remove("task")),
+            Some(task) => {
+                node.keys.set_at(&["task", "state"], if task.is_open() { OPEN } else { CLOSED });
+                node.keys.fill_from(&dict!["task" => dict!["uuids" => dict![]]]);
+            }
+        }
+        Ok(())
+    }
+
+    /// Passes the task of a leaf that is about to gain `child` to it, unless that has tasks already.
+    pub(super) fn hand_down_task(&mut self, parent: NodeId, child: NodeId) -> Result<()> {
+        let node = self.node(parent)?;
+        let Some(task) = self.own_task(node) else { return Ok(()) };
+        let goes_along = |tag: &&Tag| {
+            Some(*tag) == self.state_tag(node) || task == Task::Doing && tag.name().starts_with('@')
+        };
+        let handed: Vec<String> =
+            self.all_tags_of(node).filter(goes_along).map(|tag| tag.id().into()).collect();
+        let kept: Vec<String> =
+            node.tag_ids().map(String::from).filter(|id| !handed.contains(id)).collect();
+        let heir = self.walk(Some(child)).find(|(_, node)| node.is_leaf()).map(|(_, node)| node.id);
+        let heir = heir.filter(|_| self.progress(Some(child)).total == 0);
+
+        let node = self.node_mut(parent)?;
+        let stored = node.keys.remove("task");
+        let mut before =
+            dict!["tags" => handed.iter().map(|id| id.as_str().into()).collect::<Vec<Value>>()];
+        before.set_or_remove("task", stored.clone());
+        node.before_children = Some(before);
+        if !handed.is_empty() {
+            node.set_tag_ids(&kept);
+        }
+        if let Some(heir) = heir {
+            let heir = self.node_mut(heir)?;
+            heir.keys.set_or_remove("task", stored);
+            heir.add_tag_ids(handed);
+        }
+        Ok(())
+    }
+
+    /// Gives a node that has just lost its last child the task that it had handed down.
+    pub(super) fn take_back_task(&mut self, id: NodeId) -> Result<()> {
+        let node = self.node(id)?;
+        let Some(before) = node.before_children.clone().filter(|_| node.is_leaf()) else {
+            return Ok(());
+        };
+        let handed = before.get("tags").and_then(Value::as_list).unwrap_or_default();
+        let handed =
+            handed.iter().filter_map(Value::as_text).filter(|id| self.tags.with_id(id).is_some());
+        let handed = handed.map(String::from).collect();
+        let node = self.node_mut(id)?;
+        node.before_children = None;
+        node.keys.set_or_remove("task", before.get("task").cloned());
+        node.add_tag_ids(handed);
+        Ok(())
+    }
+}
+
+impl Node {
+    fn add_tag_ids(&mut self, more: Vec<String>) {
+        if !more.is_empty() {
+            let all: Vec<_> = self.tag_ids().map(String::from).chain(more).collect();
+            self.set_tag_ids(&all);
+        }
+    }
+}

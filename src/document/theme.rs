@@ -1,0 +1,199 @@
+//! How new things look: a new map and its theme, and a new node in any map.
+
+use std::sync::Arc;
+
+use plist::stream::{BinaryWriter, XmlWriter};
+
+use super::id::new_uuid;
+use super::look::{Colour, Look};
+use super::value::{Dict, Value, dict};
+use super::{Document, Error, Node, NodeId, Parent, Result, Version};
+
+/// The colours of a new map's branches, and of new tags.
+pub const PALETTE: [Colour; 6] = [
+    Colour::rgb(0x3b82c4),
+    Colour::rgb(0xe07a3f),
+    Colour::rgb(0x43a074),
+    Colour::rgb(0xc2528b),
+    Colour::rgb(0x8468c9),
+    Colour::rgb(0xc79a1e),
+];
+pub(super) const NOTE_MARK: Colour = Colour::rgb(0xfff7d6);
+const CANVAS: Colour = Colour::rgb(0xfbfaf7);
+const MAIN_FILL: Colour = Colour::rgb(0x2f4057);
+
+/// The `shapeType` of a line under the title, and of a rounded box.
+const LINE: i64 = 0;
+const ROUNDED: i64 = 2;
+const BRANCH_WIDTH: f64 = 6.0;
+
+fn stroke(colour: Colour, width: f64) -> Dict {
+    dict!["color" => colour, "dash" => 0, "width" => width]
+}
+
+fn shape(kind: i64, fill: Colour, border: Dict) -> Dict {
+    dict!["shapeType" => kind, "fillColor" => fill, "borderStrokeStyle" => border]
+}
+
+fn main_look() -> Look {
+    Look { colour: Colour::WHITE, size: 24.0, alignment: Some(1), ..Look::default() }
+}
+
+fn main_style() -> Dict {
+    dict![
+        "pathStyle" => dict!["strokeStyle" => stroke(MAIN_FILL, BRANCH_WIDTH)],
+        "shapeStyle" => shape(ROUNDED, MAIN_FILL, stroke(MAIN_FILL, 1.0)),
+    ]
+}
+
+fn branch_style(colour: Colour) -> Dict {
+    dict![
+        "pathStyle" => dict!["strokeStyle" => stroke(colour, BRANCH_WIDTH)],
+        "shapeStyle" => shape(LINE, CANVAS, stroke(colour, 4.0)),
+    ]
+}
+
+pub(super) fn label_look() -> Look {
+    Look { size: 14.0, alignment: Some(1), ..Look::default() }
+}
+
+pub(super) fn connection() -> Dict {
+    let mut line = stroke(Colour::rgb(0x7b8494), 2.0);
+    line.set("dash", 1);
+    dict!["arrowStyle" => dict!["startArrow" => 0, "endArrow" => 1], "pathStyle" => dict!["strokeStyle" => line]]
+}
+
+pub(super) fn layout() -> Dict {
+    dict!["layoutStyle" => 2, "branchType" => 0, "branchWidthType" => 1, "styleAdjustmentType" => 0]
+}
+
+impl Document {
+    /// A map of the newest version, with no nodes.
+    pub fn new() -> Result<Self> {
+        let print = dict![
+            "NSFirstPage" => 1,
+            "NSLastPage" => i64::from(i32::MAX),
+            "NSPrintAllPages" => true,
+            "NSOrientation" => 0,
+            "NSScalingFactor" => 1.0,
+            "NSHorizontallyCentered" => true,
+            "NSVerticallyCentered" => true,
+            // The misspelling is AppKit's.
+            "NSHorizonalPagination" => 2,
+            "NSVerticalPagination" => 0,
+        ];
+        let shell = dict![
+            "version" => Version::NEWEST.0,
+            "typeOptions" => 0,
+            "NSPrintInfo" => print,
+            "canvas" => dict!["color" => CANVAS],
+        ];
+        let mut document = Self::empty(Version::NEWEST, shell);
+        document.blank = Some(Arc::new(document.styled_node(document.fresh_id(), None, "")?));
+        Ok(document)
+    }
+
+    /// A node for this place, looking like its last sibling or else its parent. It has no position.
+    pub(super) fn styled_node(&self, id: NodeId, parent: Parent, title: &str) -> Result<Node> {
+        let sibling = self.children(parent).last().and_then(|&id| self.get(id));
+        let model = sibling.or(parent.map_or(self.blank.as_deref(), |id| self.get(id)));
+        let mut keys = dict!["nodeID" => id.stored().as_str(), "location" => Value::pair(0.0, 0.0)];
+        let mut look = model.map_or_else(main_look, Node::look);
+        for key in ["pathStyle", "shapeStyle"] {
+            keys.set_or_remove(
+                key,
+                model.and_then(|model| model.keys.dict(key)).cloned().map(Value::Dict),
+            );
+        }
+        match parent.map(|id| self.node(id)).transpose()? {
+            None => keys.fill_from(&main_style()),
+            Some(main) if main.parent.is_none() => first_level(main, sibling, &mut keys, &mut look),
+            Some(parent) if sibling.is_none() && self.tapers(parent.id) => {
+                let path = ["pathStyle", "strokeStyle", "width"];
+                let width = keys.at(&path).and_then(Value::as_real).unwrap_or(BRANCH_WIDTH);
+                keys.set_at(&path, (width - 1.0).max(1.0));
+            }
+            Some(_) => {}
+        }
+        keys.fill_from(&branch_style(PALETTE[0]));
+        keys.set("title", look.title(title, 300.0));
+        self.version.conform_node(&mut keys);
+        let mut node = Node::new(id, parent, keys)?;
+        self.version.conform_rank(&mut node, model);
+        Ok(node)
+    }
+
+    /// Whether the branches of this node's tree get thinner with each level.
+    fn tapers(&self, id: NodeId) -> bool {
+        self.lineage(id).last().is_some_and(|main| match &main.layout {
+            Some(layout) => layout.get("branchWidthType") == Some(&1.into()),
+            None => main.keys.get("decreasingStrokeWidth") == Some(&true.into()),
+        })
+    }
+}
+
+/// In a map with our theme each branch gets the next colour. In any other, the first branch still
+/// needs a colour: a main node's own line is never drawn, and is often invisible.
+fn first_level(main: &Node, sibling: Option<&Node>, keys: &mut Dict, look: &mut Look) {
+    let index_of = |node: &Node| {
+        PALETTE.iter().position(|c| Some(c.hex()) == node.branch_colour().map(Colour::hex))
+    };
+    let has_our_theme = main.fill_colour().map(Colour::hex) == Some(MAIN_FILL.hex());
+    match sibling {
+        None if has_our_theme => {
+            *look = Look::default();
+            branch_style(PALETTE[0]).iter().for_each(|(key, style)| keys.set(key, style.clone()));
+        }
+        None => keys.set_at(&["pathStyle", "strokeStyle"], stroke(PALETTE[0], BRANCH_WIDTH)),
+        Some(sibling) => {
+            if let Some(index) = index_of(sibling).filter(|_| has_our_theme) {
+                let colour = PALETTE[(index + 1) % PALETTE.len()];
+                keys.set_at(&["pathStyle", "strokeStyle", "color"], colour);
+                keys.set_at(&["shapeStyle", "borderStrokeStyle", "color"], colour);
+            }
+        }
+    }
+}
+
+/// The members of a new package other than its `contents.xml`, by name.
+pub fn package_members() -> Result<Vec<(String, Vec<u8>)>> {
+    let metadata = dict!["id" => new_uuid().as_str(), "title" => "mindfs", "author" => "mindfs", "version" => 4];
+    let view = dict![
+        "version" => 2,
+        "zoomScale" => 1.0,
+        "scrollCenterPoint" => Value::pair(0.0, 0.0),
+        "selectedObjects" => Vec::new(),
+        "isHidingConnections" => false,
+    ];
+    let [mut style_bytes, mut metadata_bytes, mut view_bytes] = [const { Vec::new() }; 3];
+    style().write(&mut XmlWriter::new(&mut style_bytes)).map_err(Error::damaged)?;
+    metadata.write(&mut XmlWriter::new(&mut metadata_bytes)).map_err(Error::damaged)?;
+    view.write(&mut BinaryWriter::new(&mut view_bytes)).map_err(Error::damaged)?;
+    Ok(vec![
+        ("style.mindnodestyle/contents.xml".into(), style_bytes),
+        ("style.mindnodestyle/metadata.plist".into(), metadata_bytes),
+        ("viewState.plist".into(), view_bytes),
+    ])
+}
+
+/// The theme from which the app styles the nodes that are added there.
+fn style() -> Dict {
+    let node = |shape: Dict, colour: Colour, look: Look| dict!["shapeStyle" => shape, "strokeStyle" => stroke(colour, BRANCH_WIDTH), "titleStyle" => look.font_style()];
+    let colours = |colour: Colour| {
+        let shape = dict!["fillColor" => CANVAS, "borderStrokeStyle" => dict!["color" => colour]];
+        let title = dict!["color" => Look::default().colour];
+        dict!["shapeStyle" => shape, "strokeStyle" => dict!["color" => colour], "titleStyle" => title].into()
+    };
+    let mut connection = connection();
+    connection.set("titleStyle", label_look().font_style());
+    let main = node(shape(ROUNDED, MAIN_FILL, stroke(MAIN_FILL, 1.0)), MAIN_FILL, main_look());
+    dict![
+        "allowNodeStrokeColorVariation" => false,
+        "backgroundColor" => CANVAS,
+        "baseSubnode" => node(shape(LINE, CANVAS, stroke(PALETTE[0], 4.0)), PALETTE[0], Look::default()),
+        "crossConnections" => vec![connection.into()],
+        "mainNodes" => vec![main.into()],
+        "subnodeColors" => PALETTE.map(colours).to_vec(),
+        "subnodeLevels" => Vec::new(),
+    ]
+}

@@ -1,0 +1,305 @@
+//! Plist values in a form that is small, shared and cheap to clone.
+//!
+//! A map repeats the same few keys and colours in every node. With the strings shared, it takes a
+//! fraction of the memory of `plist::Value`.
+
+use std::borrow::Cow;
+use std::collections::HashSet;
+use std::io::Cursor;
+use std::sync::Arc;
+
+use plist::stream::{Event, Reader, Writer};
+
+use super::{Error, Result, census, limits};
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Value {
+    Bool(bool),
+    Int(i64),
+    HugeInt(u64),
+    /// The bits of an `f64`, so that a NaN equals itself.
+    Real(u64),
+    Text(Arc<str>),
+    Data(Arc<[u8]>),
+    Date(plist::Date),
+    Uid(u64),
+    List(Arc<[Value]>),
+    Dict(Dict),
+}
+
+/// A dictionary, sorted by key: the app's own order is arbitrary.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Dict(Arc<Vec<(Arc<str>, Value)>>);
+
+/// Builds a [`Dict`] from `"key" => value` pairs.
+macro_rules! dict {
+    () => {
+        $crate::document::value::Dict::default()
+    };
+    ($($key:expr => $value:expr),* $(,)?) => {{
+        let mut dict = $crate::document::value::Dict::default();
+        $(dict.set($key, $value);)*
+        dict
+    }};
+}
+pub(super) use dict;
+
+impl Dict {
+    fn position(&self, key: &str) -> Result<usize, usize> {
+        self.0.binary_search_by(|(other, _)| (**other).cmp(key))
+    }
+
+    pub fn get(&self, key: &str) -> Option<&Value> {
+        self.position(key).ok().map(|index| &self.0[index].1)
+    }
+
+    /// The value at the end of a path through nested dictionaries.
+    pub fn at(&self, path: &[&str]) -> Option<&Value> {
+        let (last, parents) = path.split_last()?;
+        parents.iter().try_fold(self, |dict, key| dict.dict(key))?.get(last)
+    }
+
+    pub fn dict(&self, key: &str) -> Option<&Dict> {
+        self.get(key)?.as_dict()
+    }
+
+    pub fn text(&self, key: &str) -> Option<&str> {
+        self.get(key)?.as_text()
+    }
+
+    pub fn set(&mut self, key: &str, value: impl Into<Value>) {
+        let position = self.position(key);
+        let entries = Arc::make_mut(&mut self.0);
+        match position {
+            Ok(index) => entries[index].1 = value.into(),
+            Err(index) => entries.insert(index, (key.into(), value.into())),
+        }
+    }
+
+    /// Sets a value in nested dictionaries, making those that are missing.
+    pub fn set_at(&mut self, path: &[&str], value: impl Into<Value>) {
+        match path {
+            [] => {}
+            [key] => self.set(key, value),
+            [key, rest @ ..] => {
+                let mut inner = self.dict(key).cloned().unwrap_or_default();
+                inner.set_at(rest, value);
+                self.set(key, inner);
+            }
+        }
+    }
+
+    pub fn set_or_remove(&mut self, key: &str, value: Option<Value>) {
+        match value {
+            Some(value) => self.set(key, value),
+            None => drop(self.remove(key)),
+        }
+    }
+
+    pub fn remove(&mut self, key: &str) -> Option<Value> {
+        let index = self.position(key).ok()?;
+        Some(Arc::make_mut(&mut self.0).remove(index).1)
+    }
+
+    /// Adds, at any depth, the keys of `defaults` that are missing.
+    pub fn fill_from(&mut self, defaults: &Dict) {
+        for (key, default) in defaults.iter() {
+            match (self.get(key), default) {
+                (None, _) => self.set(key, default.clone()),
+                (Some(Value::Dict(inner)), Value::Dict(default)) => {
+                    let mut inner = inner.clone();
+                    inner.fill_from(default);
+                    self.set(key, inner);
+                }
+                _ => {}
+            }
+        }
+    }
+
+    pub fn iter(&self) -> impl Iterator<Item = (&str, &Value)> {
+        self.0.iter().map(|(key, value)| (&**key, value))
+    }
+
+    /// Writes the entries but not the brackets, so that the caller can add entries of its own.
+    pub fn write_entries(&self, out: &mut impl Writer) -> Result<(), plist::Error> {
+        self.iter().try_for_each(|(key, value)| {
+            out.write_string(key.into())?;
+            value.write(out)
+        })
+    }
+
+    pub fn write(&self, out: &mut impl Writer) -> Result<(), plist::Error> {
+        out.write_start_dictionary(None)?;
+        self.write_entries(out)?;
+        out.write_end_collection()
+    }
+
+    fn from_alternating(items: impl ExactSizeIterator<Item = Value>) -> Result<Self> {
+        let mut entries = Vec::with_capacity(items.len() / 2);
+        let mut items = items;
+        while let Some(key) = items.next() {
+            let (Value::Text(key), Some(value)) = (key, items.next()) else {
+                return Err(Error::damaged("a dictionary has a key that is not a string"));
+            };
+            entries.push((key, value));
+        }
+        entries.sort_unstable_by(|a, b| a.0.cmp(&b.0));
+        match entries.windows(2).find(|pair| pair[0].0 == pair[1].0) {
+            Some(pair) => Err(Error::damaged(format!("the key {:?} is there twice", pair[0].0))),
+            None => Ok(Self(Arc::new(entries))),
+        }
+    }
+}
+
+impl Value {
+    pub fn as_dict(&self) -> Option<&Dict> {
+        if let Self::Dict(dict) = self { Some(dict) } else { None }
+    }
+
+    pub fn as_text(&self) -> Option<&str> {
+        if let Self::Text(text) = self { Some(text) } else { None }
+    }
+
+    pub fn as_list(&self) -> Option<&[Value]> {
+        if let Self::List(list) = self { Some(list) } else { None }
+    }
+
+    pub fn as_int(&self) -> Option<i64> {
+        if let Self::Int(int) = self { Some(*int) } else { None }
+    }
+
+    pub fn as_real(&self) -> Option<f64> {
+        match *self {
+            Self::Real(bits) => Some(f64::from_bits(bits)).filter(|real| real.is_finite()),
+            Self::Int(int) => Some(int as f64),
+            _ => None,
+        }
+    }
+
+    /// The numbers of a point, size or colour, which the app writes as `{1, 2}`.
+    pub fn as_numbers<const N: usize>(&self) -> Option<[f64; N]> {
+        let mut parts = self.as_text()?.trim_matches(['{', '}']).split(',');
+        let mut numbers = [0.0; N];
+        for number in &mut numbers {
+            *number = parts.next()?.trim().parse().ok().filter(|n: &f64| n.abs() < 1e9)?;
+        }
+        Some(numbers)
+    }
+
+    pub fn pair(x: f64, y: f64) -> Self {
+        format!("{{{x}, {y}}}").as_str().into()
+    }
+
+    pub fn write(&self, out: &mut impl Writer) -> Result<(), plist::Error> {
+        match self {
+            Self::Bool(value) => out.write_boolean(*value),
+            Self::Int(value) => out.write_integer((*value).into()),
+            Self::HugeInt(value) => out.write_integer((*value).into()),
+            Self::Real(bits) => out.write_real(f64::from_bits(*bits)),
+            Self::Text(text) => out.write_string(Cow::Borrowed(text)),
+            Self::Data(data) => out.write_data(Cow::Borrowed(data)),
+            Self::Date(date) => out.write_date(*date),
+            Self::Uid(uid) => out.write_uid(plist::Uid::new(*uid)),
+            Self::Dict(dict) => dict.write(out),
+            Self::List(items) => {
+                out.write_start_array(None)?;
+                items.iter().try_for_each(|item| item.write(out))?;
+                out.write_end_collection()
+            }
+        }
+    }
+
+    /// Reads a binary or XML plist, within the limits.
+    pub fn parse(bytes: &[u8]) -> Result<Self> {
+        /// Two for each level of nodes, and room for what is around and inside a node.
+        const MAX_NESTING: usize = 2 * limits::LEVELS + 20;
+        census::check(bytes)?;
+        let mut strings = HashSet::<Arc<str>>::new();
+        let mut values = Vec::new();
+        let mut open = Vec::new();
+        let mut nodes = 0;
+        for event in Reader::new(Cursor::new(bytes)) {
+            let value = match event.map_err(|error| Error::damaged(not_a_plist(error)))? {
+                start @ (Event::StartArray(_) | Event::StartDictionary(_)) => {
+                    if open.len() == MAX_NESTING {
+                        return Err(Error::TooDeep);
+                    }
+                    open.push((start, values.len()));
+                    continue;
+                }
+                Event::EndCollection => match open.pop() {
+                    Some((Event::StartArray(_), first)) => {
+                        Self::List(values.drain(first..).collect())
+                    }
+                    Some((_, first)) => {
+                        let dict = Dict::from_alternating(values.drain(first..))?;
+                        nodes += usize::from(dict.get("nodeID").is_some());
+                        Self::Dict(dict)
+                    }
+                    None => return Err(Error::damaged("a collection ends that never began")),
+                },
+                Event::String(text) => Self::Text(intern(&mut strings, &text)),
+                scalar => Self::from_scalar(scalar)?,
+            };
+            if nodes > limits::NODES {
+                return Err(Error::TooManyNodes);
+            }
+            values.push(value);
+        }
+        match (values.pop(), values.is_empty() && open.is_empty()) {
+            (Some(root), true) => Ok(root),
+            _ => Err(Error::damaged("contents.xml is empty or cut short")),
+        }
+    }
+
+    fn from_scalar(event: Event<'_>) -> Result<Self> {
+        let value = match event {
+            Event::Boolean(value) => Some(Self::Bool(value)),
+            Event::Integer(n) => {
+                n.as_signed().map(Self::Int).or(n.as_unsigned().map(Self::HugeInt))
+            }
+            Event::Real(value) => Some(value.into()),
+            Event::Data(data) => Some(Self::Data(data.as_ref().into())),
+            Event::Date(date) => Some(Self::Date(date)),
+            Event::Uid(uid) => Some(Self::Uid(uid.get())),
+            _ => None,
+        };
+        value.ok_or_else(|| Error::damaged("a value has an unknown type"))
+    }
+}
+
+fn not_a_plist(error: plist::Error) -> String {
+    format!("contents.xml is cut short or is not a property list ({error})")
+}
+
+fn intern(strings: &mut HashSet<Arc<str>>, text: &str) -> Arc<str> {
+    /// Longer strings are titles and notes, which rarely repeat.
+    const WORTH_SHARING: usize = 48;
+    if text.len() > WORTH_SHARING {
+        return text.into();
+    }
+    strings.get(text).cloned().unwrap_or_else(|| {
+        let shared = Arc::<str>::from(text);
+        strings.insert(shared.clone());
+        shared
+    })
+}
+
+macro_rules! value_from {
+    ($($type:ty => $make:expr),* $(,)?) => {
+        $(impl From<$type> for Value {
+            fn from(value: $type) -> Self {
+                $make(value)
+            }
+        })*
+    };
+}
+
+value_from! {
+    bool => Value::Bool,
+    i64 => Value::Int,
+    f64 => |real: f64| Value::Real(real.to_bits()),
+    &str => |text: &str| Value::Text(text.into()),
+    Dict => Value::Dict,
+    Vec<Value> => |items: Vec<Value>| Value::List(items.into()),
+}

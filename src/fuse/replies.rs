@@ -1,0 +1,151 @@
+//! The tree's answers and the kernel's flags, each in the other's terms.
+
+use std::ffi::OsStr;
+use std::time::Duration;
+
+use fuser::{
+    Errno, FileAttr, FileType, FopenFlags, Generation, INodeNo, RenameFlags, ReplyAttr, ReplyEmpty,
+    ReplyEntry,
+};
+
+use super::Invalidation;
+use crate::vfs::{self, Attr, Entry, Keep, Kind, Opening, Replacing};
+
+/// Inode numbers are never used twice, so one generation does for all.
+pub const GENERATION: Generation = Generation(0);
+pub const BLOCK: u32 = 4096;
+
+#[derive(Clone, Copy)]
+pub struct Replies {
+    pub invalidation: Invalidation,
+    uid: u32,
+    gid: u32,
+}
+
+pub fn errno(error: &vfs::Error) -> Errno {
+    Errno::from_i32(error.advice().errno)
+}
+
+pub fn text(name: &OsStr) -> vfs::Result<&str> {
+    name.to_str().ok_or(vfs::Error::NameNotUtf8)
+}
+
+pub fn empty(result: vfs::Result<()>, reply: ReplyEmpty) {
+    match result {
+        Ok(()) => reply.ok(),
+        Err(error) => reply.error(errno(&error)),
+    }
+}
+
+pub fn file_type(kind: Kind) -> FileType {
+    match kind {
+        Kind::Folder => FileType::Directory,
+        Kind::File => FileType::RegularFile,
+        Kind::Link => FileType::Symlink,
+    }
+}
+
+pub fn opening(flags: i32) -> Opening {
+    Opening {
+        reads: flags & libc::O_ACCMODE != libc::O_WRONLY,
+        writes: flags & libc::O_ACCMODE != libc::O_RDONLY,
+        truncates: flags & libc::O_TRUNC != 0,
+        is_exclusive: flags & libc::O_EXCL != 0,
+    }
+}
+
+pub fn replacing(flags: RenameFlags) -> vfs::Result<Replacing> {
+    #[cfg(target_os = "linux")]
+    let [refuse, exchange] = [RenameFlags::RENAME_NOREPLACE, RenameFlags::RENAME_EXCHANGE];
+    #[cfg(target_os = "macos")]
+    let [refuse, exchange] = [RenameFlags::RENAME_EXCL, RenameFlags::RENAME_SWAP];
+    match flags {
+        _ if flags.is_empty() => Ok(Replacing::Allowed),
+        _ if flags == refuse => Ok(Replacing::Refused),
+        _ if flags == exchange => Ok(Replacing::Exchanged),
+        _ => Err(vfs::Error::CannotExchange),
+    }
+}
+
+impl Replies {
+    pub fn new(invalidation: Invalidation) -> Self {
+        Self {
+            invalidation,
+            uid: rustix::process::getuid().as_raw(),
+            gid: rustix::process::getgid().as_raw(),
+        }
+    }
+
+    pub fn ttl(self, keep: Keep) -> Duration {
+        match (self.invalidation, keep) {
+            (Invalidation::Off, _) | (_, Keep::Never) => Duration::ZERO,
+            (_, Keep::Briefly) => Duration::from_millis(500),
+            (_, Keep::UntilTold) => Duration::from_secs(3600),
+        }
+    }
+
+    pub fn open_flags(self, keep: Keep, opening: Opening) -> FopenFlags {
+        let caching = if self.ttl(keep).is_zero() {
+            FopenFlags::FOPEN_DIRECT_IO
+        } else {
+            FopenFlags::FOPEN_KEEP_CACHE
+        };
+        match (cfg!(target_os = "linux"), opening.writes) {
+            (true, true) => caching,
+            (true, false) => caching | FopenFlags::FOPEN_NOFLUSH,
+            // There, an open without KEEP_CACHE drops what was cached, and Quick Look can still map the file.
+            (false, _) => FopenFlags::empty(),
+        }
+    }
+
+    pub fn file_attr(self, attr: &Attr) -> FileAttr {
+        let perm = match attr.kind {
+            Kind::Folder => vfs::FOLDER_MODE as u16,
+            Kind::Link => 0o777,
+            Kind::File => {
+                if attr.is_writable {
+                    0o600
+                } else {
+                    0o400
+                }
+            }
+        };
+        FileAttr {
+            ino: INodeNo(attr.ino.0),
+            size: attr.size,
+            blocks: attr.size.div_ceil(512),
+            atime: attr.modified,
+            mtime: attr.modified,
+            ctime: attr.modified,
+            crtime: attr.modified,
+            kind: file_type(attr.kind),
+            perm,
+            // For a folder, 1 tells `find` that the number of subfolders is unknown.
+            nlink: 1,
+            uid: self.uid,
+            gid: self.gid,
+            rdev: 0,
+            blksize: BLOCK,
+            flags: 0,
+        }
+    }
+
+    pub fn entry(self, result: vfs::Result<Entry>, reply: ReplyEntry) {
+        match result {
+            Ok(Entry { attr, keep_name }) => reply.entry_with_ttls(
+                &self.ttl(attr.keep),
+                &self.ttl(keep_name),
+                &self.file_attr(&attr),
+                GENERATION,
+            ),
+            Err(error) => reply.error(errno(&error)),
+        }
+    }
+
+    pub fn attr(self, result: vfs::Result<Attr>, reply: ReplyAttr) {
+        match result {
+            Ok(attr) => reply.attr(&self.ttl(attr.keep), &self.file_attr(&attr)),
+            Err(error) => reply.error(errno(&error)),
+        }
+    }
+}

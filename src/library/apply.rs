@@ -1,0 +1,353 @@
+//! The one way in which a map changes.
+
+use std::sync::Arc;
+
+use super::map::images_among;
+use super::session::{Current, Purpose, Session};
+use super::{Error, Map, Policy, Result, Seq, Snapshot};
+use crate::document::{Document, Edit, dependencies, diff, theme};
+use crate::store::history::{Entry, Intent, Kind, Manifest};
+use crate::store::{Container, Intention, Member, RESOURCES, Update};
+use crate::views::changes;
+
+/// The member that shows a map in Finder, and that is wrong after any edit.
+const PREVIEW: &str = "QuickLook/Preview.jpg";
+
+/// Edits that are saved together or not at all.
+#[derive(Default)]
+pub struct Change {
+    pub edits: Vec<Edit>,
+    /// The bytes of the images that the edits name, by file name.
+    pub images: Vec<Member>,
+}
+
+impl From<Vec<Edit>> for Change {
+    fn from(edits: Vec<Edit>) -> Self {
+        Self { edits, images: Vec::new() }
+    }
+}
+
+impl From<Edit> for Change {
+    fn from(edit: Edit) -> Self {
+        vec![edit].into()
+    }
+}
+
+/// The map before and after a change. They are the same snapshot if it changed nothing.
+#[derive(Clone)]
+pub struct Applied {
+    pub before: Arc<Snapshot>,
+    pub after: Arc<Snapshot>,
+}
+
+impl Applied {
+    pub fn changed(&self) -> bool {
+        !Arc::ptr_eq(&self.before, &self.after)
+    }
+
+    /// The edit that takes it back.
+    pub fn reverse(&self) -> Edit {
+        Edit::Merge { from: self.after.document.clone(), to: self.before.document.clone() }
+    }
+}
+
+/// What a commit is recorded as.
+pub(super) struct Occasion {
+    pub kind: Kind,
+    pub undoes: Option<[Seq; 2]>,
+    /// The version that it aims at. If the result equals it, the file gets those very bytes.
+    pub aim: Option<(Entry, Arc<Document>)>,
+}
+
+impl Occasion {
+    pub const CHANGE: Self = Self { kind: Kind::Change, undoes: None, aim: None };
+}
+
+impl Map {
+    /// Saves the change that `plan` makes of the map as it is on disk. When this returns, the
+    /// change is durable. `plan` runs under the lock, and again if another program saves meanwhile.
+    pub fn apply<E: From<Error>>(
+        &self,
+        mut plan: impl FnMut(&Snapshot) -> Result<Change, E>,
+    ) -> Result<Applied, E> {
+        self.keep_history_small();
+        self.patiently(Intention::Change, |session| {
+            let current = session.current()?;
+            match plan(&current.snapshot) {
+                Ok(change) => session.commit(&current, &change, &Occasion::CHANGE).map(Ok),
+                Err(refusal) => Ok(Err(refusal)),
+            }
+        })?
+    }
+
+    /// Says whether edits would be refused, and saves nothing.
+    pub fn rehearse(&self, document: &Document, edits: &[Edit]) -> Result<()> {
+        let after = checked(document, edits)?;
+        match self.shared.policy {
+            Policy::AppendOnly => {
+                Policy::AppendOnly.check(&self.writer.lock().additions, document, &after)
+            }
+            policy => policy.check_may_write(),
+        }
+    }
+
+    /// Refuses now what saving `extra` more bytes would be refused for: shells miss errors at close.
+    pub fn check_writable(&self, snapshot: &Snapshot, extra: u64) -> Result<()> {
+        self.shared.policy.check_may_write()?;
+        snapshot.document.version().check_writable()?;
+        let known = {
+            let loaded = self.loaded.lock();
+            loaded.stamp.filter(|_| loaded.is_readable() && loaded.is_recorded)
+        };
+        let stamp = match self.stamp() {
+            Some(stamp) if Some(stamp) == known => stamp,
+            _ => {
+                self.patiently(Intention::Change, |session| Ok(session.current()?.contents.stamp))?
+            }
+        };
+        self.package().check_room(stamp, extra)?;
+        Ok(self.shared.state.check_room(snapshot.plist_size + extra)?)
+    }
+
+    /// Makes the package: a new map of the newest version, with `change` made in it.
+    pub fn create(&self, change: &Change) -> Result<()> {
+        self.shared.policy.check_may_write()?;
+        let bytes = checked(&Document::new()?, &change.edits)?.encode()?;
+        let members = theme::package_members()?;
+        self.session(Purpose::Write(Intention::Change), |session| {
+            let occasion = Occasion { kind: Kind::Created, undoes: None, aim: None };
+            session.create(
+                Container::Folder,
+                &bytes,
+                &members,
+                &occasion,
+                "created the map".into(),
+            )?;
+            session.additions.is_whole_map = true;
+            Ok(())
+        })
+    }
+
+    /// Deletes the package of a map that has no nodes.
+    pub fn delete(&self) -> Result<()> {
+        self.patiently(Intention::Delete, |session| {
+            let current = session.current()?;
+            current.snapshot.document.version().check_writable()?;
+            self.shared
+                .policy
+                .check_may_rearrange("delete a map", session.additions.is_whole_map)?;
+            if current.snapshot.document.node_count() > 0 {
+                return Err(Error::NotEmpty);
+            }
+            let manifest = session.history.put_members(&session.package, &current.contents)?;
+            let entry = session.history.draft(
+                Kind::Change,
+                self.shared.clock.timestamp(),
+                current.snapshot.digest,
+                manifest,
+            );
+            let entry = Entry { summary: "deleted the map".into(), deleted: true, ..entry };
+            session.under_intent(
+                Intent { entry, added: Vec::new(), removed: Vec::new() },
+                |session| {
+                    Ok(session
+                        .package
+                        .delete(session.lock.as_ref().ok_or(Error::Vanished)?, &current.contents)?)
+                },
+            )?;
+            self.publish(None);
+            Ok(())
+        })
+    }
+}
+
+fn checked(before: &Document, edits: &[Edit]) -> Result<Document> {
+    let after = before.edited(edits).map_err(|(index, cause)| Error::Edit { index, cause })?;
+    // What is restored was there once, perhaps with a cycle drawn in the app.
+    if !edits.iter().any(Edit::restores) && edits.iter().any(Edit::may_deadlock) {
+        dependencies::check(before, &after)?;
+    }
+    Ok(after)
+}
+
+impl Session<'_> {
+    pub(super) fn commit(
+        &mut self,
+        current: &Current,
+        change: &Change,
+        occasion: &Occasion,
+    ) -> Result<Applied> {
+        let (shared, before) = (&self.map.shared, current.snapshot.clone());
+        let after = checked(&before.document, &change.edits)?;
+        let after = if change.edits.iter().any(Edit::restores) {
+            after.for_container(current.contents.container == Container::Zip)
+        } else {
+            after
+        };
+        let is_same = after == *before.document;
+        // An undo that finds nothing left to do is still recorded, so that the next goes further back.
+        if is_same && occasion.undoes.is_none() {
+            return Ok(Applied { after: before.clone(), before });
+        }
+        let differences = diff::between(&before.document, &after);
+        let takes_back_own =
+            occasion.kind == Kind::Change && change.edits.iter().all(Edit::restores);
+        if !takes_back_own {
+            shared.policy.check(self.additions, &before.document, &after)?;
+        }
+        let bytes = match &occasion.aim {
+            _ if is_same => current.contents.bytes.clone(),
+            Some((entry, document)) if **document == after => self.history.get(entry.contents)?,
+            _ => after.encode()?,
+        };
+        let (added, removed, manifest) = self.members_after(current, &after, change)?;
+        let (contents, manifest) =
+            (self.history.put(&bytes)?, self.history.put_manifest(&manifest)?);
+        let entry = self.history.draft(occasion.kind, self.began, contents, manifest);
+        let entry = Entry {
+            summary: changes::summary(&before.document, &after, &differences),
+            undoes: occasion.undoes,
+            ..entry
+        };
+        if is_same {
+            self.history
+                .record(Entry { summary: "nothing was left to take back".into(), ..entry })?;
+            return Ok(Applied { after: before.clone(), before });
+        }
+
+        self.package.check_room(current.contents.stamp, 0)?;
+        let intent = Intent {
+            entry,
+            added: added.iter().map(|(name, _)| name.clone()).collect(),
+            removed: removed.clone(),
+        };
+        let stamp = self.under_intent(intent, |session| {
+            let lock = session.lock.as_mut().ok_or(Error::Vanished)?;
+            Ok(session.package.replace(
+                lock,
+                &current.contents,
+                &Update { contents: &bytes, added: &added, removed: &removed },
+            )?)
+        })?;
+
+        shared.policy.note(self.additions, &before.document, &after, &differences);
+        let kept = before
+            .images
+            .iter()
+            .map(|(name, size)| (format!("{RESOURCES}{name}"), *size))
+            .filter(|(name, _)| !removed.contains(name));
+        let images = images_among(
+            kept.chain(added.iter().map(|(name, bytes)| (name.clone(), bytes.len() as u64))),
+        );
+        let after = Snapshot {
+            document: Arc::new(after),
+            digest: contents,
+            modified: stamp.modified(),
+            plist_size: bytes.len() as u64,
+            images,
+        };
+        let after = Arc::new(after);
+        self.map.publish(Some((after.clone(), stamp)));
+        Ok(Applied { before, after })
+    }
+
+    /// The members to add and to remove, and the manifest that results.
+    fn members_after(
+        &mut self,
+        current: &Current,
+        after: &Document,
+        change: &Change,
+    ) -> Result<(Vec<Member>, Vec<String>, Manifest)> {
+        let before = &current.snapshot;
+        let (had, has) = (before.document.images(), after.images());
+        let gone = had.difference(&has).filter(|name| before.image_size(name).is_some());
+        let mut removed: Vec<_> = gone.map(|name| format!("{RESOURCES}{name}")).collect();
+        let mut digest = self.history.entries().last().ok_or(Error::Thinned)?.manifest;
+        if !removed.is_empty() {
+            // An image may have arrived, or been replaced, since the version was recorded.
+            let now = self.history.put_members(&self.package, &current.contents)?;
+            let recorded = self.history.manifest(std::mem::replace(&mut digest, now))?;
+            let found = self.history.manifest(now)?;
+            if removed.iter().any(|name| recorded.members.get(name) != found.members.get(name)) {
+                self.record_seen(&current.contents.bytes, &before.document, now)?;
+            }
+        }
+        let mut manifest = self.history.manifest(digest)?;
+        removed.extend(manifest.members.contains_key(PREVIEW).then(|| PREVIEW.to_owned()));
+        manifest.members.retain(|name, _| !removed.contains(name));
+
+        let mut added = Vec::new();
+        for name in has.difference(&had).filter(|name| before.image_size(name).is_none()) {
+            let member = format!("{RESOURCES}{name}");
+            let supplied = change
+                .images
+                .iter()
+                .find(|(supplied, _)| supplied == name)
+                .map(|(_, bytes)| bytes.clone());
+            if let Some(bytes) =
+                supplied.map_or_else(|| self.archived_member(&member), |bytes| Ok(Some(bytes)))?
+            {
+                manifest.members.insert(member.clone(), self.history.put(&bytes)?);
+                added.push((member, bytes));
+            }
+        }
+        Ok((added, removed, manifest))
+    }
+
+    /// The latest bytes that history has of a member. Some maps name an image that they never had.
+    fn archived_member(&self, member: &str) -> Result<Option<Vec<u8>>> {
+        let mut manifests: Vec<_> =
+            self.history.entries().iter().rev().map(|entry| entry.manifest).collect();
+        manifests.dedup();
+        for digest in manifests {
+            if let Some(&image) = self.history.manifest(digest)?.members.get(member) {
+                return Ok(Some(self.history.get(image)?));
+            }
+        }
+        Ok(None)
+    }
+
+    /// Makes the package where there is none.
+    pub(super) fn create(
+        &mut self,
+        container: Container,
+        bytes: &[u8],
+        members: &[Member],
+        occasion: &Occasion,
+        summary: String,
+    ) -> Result<()> {
+        let mut manifest = Manifest { container, members: Default::default() };
+        for (name, bytes) in members {
+            manifest.members.insert(name.clone(), self.history.put(bytes)?);
+        }
+        let (contents, manifest) =
+            (self.history.put(bytes)?, self.history.put_manifest(&manifest)?);
+        let entry = Entry {
+            summary,
+            undoes: occasion.undoes,
+            ..self.history.draft(occasion.kind, self.began, contents, manifest)
+        };
+        let intent = Intent { entry, added: Vec::new(), removed: Vec::new() };
+        self.under_intent(intent, |session| {
+            Ok(session.package.create(container, bytes, members)?)
+        })?;
+        self.map.publish(None);
+        Ok(())
+    }
+
+    /// Runs the step that changes the library, with the history durable before and told after.
+    fn under_intent<T>(
+        &mut self,
+        intent: Intent,
+        step: impl FnOnce(&mut Self) -> Result<T>,
+    ) -> Result<T> {
+        let result = self.history.begin(intent).map_err(Error::from).and_then(|()| step(self));
+        // After a failure, or if this fails, the next session finds out from the document.
+        if result.is_ok() {
+            self.history
+                .end(Some(self.map.shared.clock.timestamp()))
+                .unwrap_or_else(|error| log::warn!("{error}"));
+        }
+        result
+    }
+}

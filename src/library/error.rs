@@ -1,0 +1,58 @@
+//! Why a library refuses.
+
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use super::Revision;
+use crate::{document, store};
+
+pub type Result<T, E = Error> = std::result::Result<T, E>;
+
+#[derive(Clone, Debug, thiserror::Error)]
+pub enum Error {
+    #[error(transparent)]
+    Document(#[from] document::Error),
+    /// The edit with this index was refused.
+    #[error("{cause}")]
+    Edit { index: usize, cause: document::Error },
+    #[error(transparent)]
+    Store(#[from] store::Error),
+    #[error("cannot open the library {}: {cause}", path.display())]
+    NoLibrary { path: PathBuf, cause: Arc<std::io::Error> },
+    #[error("the state folder {} is inside the library", .0.display())]
+    StateInsideLibrary(PathBuf),
+    #[error("there is no home folder")]
+    NoHome,
+    #[error("the library is mounted read-only")]
+    ReadOnly,
+    #[error("an append-only mount cannot {0}")]
+    AppendOnly(String),
+    #[error("the map is taking too long to load")]
+    Slow,
+    #[error("the map still has nodes")]
+    NotEmpty,
+    #[error("there is nothing to undo")]
+    NothingToUndo,
+    #[error("the version before that change is no longer in the history")]
+    Thinned,
+    #[error("the history has no revision {0:?}")]
+    UnknownRevision(String),
+    #[error("revision {0} is not one that mindfs saved or that overwrote one")]
+    NotOurs(Revision),
+    #[error("the map was deleted or replaced by another program")]
+    Vanished,
+}
+
+impl Error {
+    /// Whether it could be the passing state of a file that another program is writing.
+    pub fn may_pass(&self) -> bool {
+        match self {
+            Self::Document(document::Error::Damaged(_)) => true,
+            Self::Store(error) => {
+                error.is_not_found()
+                    || matches!(error, store::Error::Damaged(_) | store::Error::Overtaken)
+            }
+            _ => false,
+        }
+    }
+}

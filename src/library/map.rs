@@ -1,0 +1,260 @@
+//! One map: its latest snapshot, and keeping that in step with the disk.
+
+use std::collections::BTreeMap;
+use std::path::PathBuf;
+use std::sync::Arc;
+use std::time::{Duration, Instant, SystemTime};
+
+use parking_lot::{Condvar, Mutex, MutexGuard};
+
+use super::session::Writer;
+use super::{Error, Result, Revision, Shared};
+use crate::document::Document;
+use crate::store::{Contents, Digest, Package, RESOURCES, Stamp};
+
+/// How old a look at the disk may be when the map is used.
+const FRESH: Duration = Duration::from_millis(100);
+/// How long the last good version is shown while the file cannot be read: it may be half written.
+const GRACE: Duration = Duration::from_secs(3);
+
+/// A map at one moment.
+pub struct Snapshot {
+    pub document: Arc<Document>,
+    pub(super) digest: Digest,
+    pub modified: SystemTime,
+    pub(super) plist_size: u64,
+    /// The size of each file in `resources/`.
+    pub(super) images: Arc<BTreeMap<String, u64>>,
+}
+
+impl Snapshot {
+    pub fn revision(&self) -> Revision {
+        self.digest.revision()
+    }
+
+    /// Nothing if the package lacks the file, as a few do.
+    pub fn image_size(&self, name: &str) -> Option<u64> {
+        self.images.get(name).copied()
+    }
+
+    /// The snapshot of `contents`. It shares the document of `known` if that has the same bytes.
+    pub(super) fn of(
+        package: &Package,
+        contents: &Contents,
+        known: Option<&Snapshot>,
+    ) -> Result<Arc<Self>> {
+        let digest = Digest::of(&contents.bytes);
+        let document = match known.filter(|known| known.digest == digest) {
+            Some(known) => known.document.clone(),
+            None => Arc::new(Document::decode(&contents.bytes)?),
+        };
+        let images = images_among(package.members()?);
+        Ok(Arc::new(Self {
+            document,
+            digest,
+            modified: contents.stamp.modified(),
+            plist_size: contents.bytes.len() as u64,
+            images,
+        }))
+    }
+}
+
+pub(super) fn images_among(
+    members: impl IntoIterator<Item = (String, u64)>,
+) -> Arc<BTreeMap<String, u64>> {
+    Arc::new(
+        members
+            .into_iter()
+            .filter_map(|(name, size)| Some((name.strip_prefix(RESOURCES)?.into(), size)))
+            .collect(),
+    )
+}
+
+#[derive(Default)]
+pub(super) struct Loaded {
+    pub snapshot: Option<Arc<Snapshot>>,
+    /// Of the file that was last read, with success or not.
+    pub stamp: Option<Stamp>,
+    checked: Option<SystemTime>,
+    /// When the load that is under way began.
+    loading: Option<Instant>,
+    /// Why the file could not be read, and since when.
+    failure: Option<(Error, SystemTime)>,
+    /// Rises with each snapshot from a commit, so that a load which began earlier is ignored.
+    epoch: u64,
+    /// A commit is between reading the file and publishing its result.
+    pub committing: bool,
+    /// Versions that were read and are not yet in history.
+    pub unrecorded: Vec<Contents>,
+    /// The history should be brought up to the version on disk.
+    pub is_unsettled: bool,
+    /// That has been done, with success, since the file was last read.
+    pub is_recorded: bool,
+    /// When the journal last grew, and the bytes in it, unless it has been compacted since.
+    pub uncompacted: Option<(SystemTime, u64)>,
+}
+
+impl Loaded {
+    pub fn is_readable(&self) -> bool {
+        self.failure.is_none()
+    }
+}
+
+pub struct Map {
+    pub(super) shared: Arc<Shared>,
+    path: Mutex<PathBuf>,
+    pub(super) loaded: Mutex<Loaded>,
+    load_ended: Condvar,
+    pub(super) writer: Mutex<Writer>,
+    /// Entries that history gained and that no one has been told of.
+    pub(super) news: Mutex<Vec<super::Entry>>,
+}
+
+impl Map {
+    pub(super) fn new(shared: Arc<Shared>, path: PathBuf) -> Arc<Self> {
+        let writer = Mutex::new(Writer::new(&shared, &path));
+        let (loaded, load_ended, news) = Default::default();
+        Arc::new(Self { shared, path: Mutex::new(path), loaded, load_ended, writer, news })
+    }
+
+    pub fn path(&self) -> PathBuf {
+        self.path.lock().clone()
+    }
+
+    pub(super) fn set_path(&self, path: PathBuf) {
+        *self.path.lock() = path;
+    }
+
+    pub(super) fn package(&self) -> Package {
+        Package { path: self.path() }
+    }
+
+    pub fn exists(&self) -> bool {
+        self.package().exists()
+    }
+
+    /// What the disk says of it now, without reading it.
+    pub fn stamp(&self) -> Option<Stamp> {
+        self.package().stamp().ok()
+    }
+
+    /// Tells it from every other map, even from a copy.
+    pub fn key(&self) -> u128 {
+        xxhash_rust::xxh3::xxh3_128(self.path().as_os_str().as_encoded_bytes())
+    }
+
+    /// Whether there is permission and room to save it.
+    pub fn check_permission(&self) -> Result<()> {
+        let package = self.package();
+        Ok(package.check_room(package.stamp()?, 0)?)
+    }
+
+    pub fn image(&self, name: &str) -> Result<Vec<u8>> {
+        Ok(self.package().member(&format!("{RESOURCES}{name}"))?)
+    }
+
+    /// The map as it is on disk. Reading happens on a thread of its own, and this waits only until
+    /// that has taken `patience`, since an evicted file can block for minutes.
+    pub fn snapshot(self: &Arc<Self>, patience: Duration) -> Result<Arc<Snapshot>> {
+        let clock = &self.shared.clock;
+        let mut loaded = self.loaded.lock();
+        if loaded.checked.is_none_or(|checked| clock.has_passed(FRESH, checked)) {
+            self.check(&mut loaded);
+        }
+        while loaded.loading.is_some_and(|began| {
+            !self.load_ended.wait_until(&mut loaded, began + patience).timed_out()
+        }) {}
+        match (&loaded.snapshot, &loaded.failure) {
+            (Some(snapshot), Some((error, since)))
+                if error.may_pass() && !clock.has_passed(GRACE, *since) =>
+            {
+                Ok(snapshot.clone())
+            }
+            (_, Some((error, _))) => Err(error.clone()),
+            (Some(snapshot), None) => Ok(snapshot.clone()),
+            (None, None) => Err(Error::Slow),
+        }
+    }
+
+    /// Whether the disk has changed since the map was unloaded, or it has been read again.
+    pub fn has_changed(&self) -> bool {
+        let stamp = self.stamp();
+        let loaded = self.loaded.lock();
+        loaded.stamp != stamp || loaded.checked.is_some()
+    }
+
+    /// Frees the document. The next use reads it again.
+    pub fn unload(&self) {
+        let mut loaded = self.loaded.lock();
+        (loaded.snapshot, loaded.checked) = (None, None);
+        loaded.unrecorded.clear();
+    }
+
+    fn check(self: &Arc<Self>, loaded: &mut MutexGuard<'_, Loaded>) {
+        let stamp = MutexGuard::unlocked(loaded, || self.stamp());
+        if loaded.loading.is_some() || loaded.committing && loaded.snapshot.is_some() {
+            return;
+        }
+        loaded.checked = Some(self.shared.clock.now());
+        let is_settled = match &loaded.failure {
+            None => loaded.snapshot.is_some(),
+            // The system's refusals can end without the file changing.
+            Some((error, _)) => !matches!(error, Error::Store(error) if error.io_kind().is_some()),
+        };
+        if is_settled && stamp.is_some() && stamp == loaded.stamp {
+            return;
+        }
+        let (map, epoch, known) = (self.clone(), loaded.epoch, loaded.snapshot.clone());
+        match std::thread::Builder::new()
+            .name("load".into())
+            .spawn(move || map.load(epoch, stamp, known))
+        {
+            Ok(_) => loaded.loading = Some(Instant::now()),
+            Err(error) => log::error!("cannot start a thread: {error}"),
+        }
+    }
+
+    fn load(&self, epoch: u64, stamp: Option<Stamp>, known: Option<Arc<Snapshot>>) {
+        let package = self.package();
+        let read = || {
+            let contents = package.read()?;
+            Ok::<_, Error>((Snapshot::of(&package, &contents, known.as_deref())?, contents))
+        };
+        let result = read();
+        let mut loaded = self.loaded.lock();
+        match result {
+            _ if loaded.epoch != epoch => {}
+            Ok((snapshot, contents)) => {
+                (loaded.stamp, loaded.failure) = (Some(contents.stamp), None);
+                (loaded.is_unsettled, loaded.is_recorded) = (true, false);
+                if known.is_none_or(|known| known.digest != snapshot.digest) {
+                    // If history cannot be written, these must not pile up.
+                    loaded.unrecorded.truncate(4);
+                    loaded.unrecorded.push(contents);
+                }
+                loaded.snapshot = Some(snapshot);
+            }
+            Err(error) => {
+                let since = loaded
+                    .failure
+                    .take()
+                    .map_or_else(|| self.shared.clock.now(), |(_, since)| since);
+                (loaded.stamp, loaded.failure) = (stamp, Some((error, since)));
+            }
+        }
+        loaded.loading = None;
+        self.load_ended.notify_all();
+    }
+
+    /// Shows what a commit read or wrote. With nothing, the next use reads the disk.
+    pub(super) fn publish(&self, new: Option<(Arc<Snapshot>, Stamp)>) {
+        let mut loaded = self.loaded.lock();
+        loaded.checked = new.is_some().then(|| self.shared.clock.now());
+        loaded.stamp = new.as_ref().map(|(_, stamp)| *stamp);
+        let old = std::mem::replace(&mut loaded.snapshot, new.map(|(snapshot, _)| snapshot));
+        loaded.failure = None;
+        loaded.epoch += 1;
+        drop(loaded);
+        drop(old);
+    }
+}

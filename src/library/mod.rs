@@ -1,0 +1,222 @@
+//! The open maps: finding, loading and reloading them, and the one way in which they change.
+
+mod apply;
+mod archive;
+mod clock;
+pub mod discovery;
+mod error;
+mod map;
+mod policy;
+mod session;
+mod transfer;
+mod undo;
+pub mod watch;
+
+use std::collections::HashMap;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::sync::atomic::AtomicBool;
+
+use jiff::Timestamp;
+use parking_lot::Mutex;
+
+pub use apply::{Applied, Change};
+pub use clock::Clock;
+pub use error::{Error, Result};
+pub use map::{Map, Snapshot};
+pub use policy::Policy;
+pub use undo::Reach;
+
+pub use crate::store::folder::{FolderStamp, Item, Kind};
+pub use crate::store::history::{Entry, Kind as EntryKind, Seq};
+pub use crate::store::{Revision, Space, Stamp};
+
+use crate::store::{self, Intention, StateFolder, folder};
+
+/// How a library is opened.
+pub struct Settings {
+    /// A folder of maps, or one map.
+    pub root: PathBuf,
+    pub state: PathBuf,
+    pub policy: Policy,
+    /// The most bytes that all histories together should take.
+    pub history_cap: u64,
+    pub clock: Clock,
+}
+
+/// What all the maps of a library have in common.
+struct Shared {
+    state: StateFolder,
+    policy: Policy,
+    history_cap: u64,
+    clock: Clock,
+    opened: Timestamp,
+    /// A history has grown since the cap was last enforced.
+    has_grown: AtomicBool,
+}
+
+pub struct Library {
+    root: PathBuf,
+    shared: Arc<Shared>,
+    maps: Mutex<HashMap<PathBuf, Arc<Map>>>,
+    archivists: archive::Archivists,
+}
+
+impl Library {
+    pub fn open(Settings { root, state, policy, history_cap, clock }: Settings) -> Result<Self> {
+        let root = root
+            .canonicalize()
+            .map_err(|cause| Error::NoLibrary { path: root, cause: cause.into() })?;
+        if resolved(&state).starts_with(&root) {
+            return Err(Error::StateInsideLibrary(state));
+        }
+        let (state, opened) = (StateFolder::open(&state)?, clock.timestamp());
+        let shared =
+            Arc::new(Shared { state, policy, history_cap, clock, opened, has_grown: false.into() });
+        Ok(Self {
+            root,
+            shared,
+            maps: Mutex::default(),
+            archivists: archive::Archivists::default(),
+        })
+    }
+
+    pub fn root(&self) -> &Path {
+        &self.root
+    }
+
+    pub fn state_folder(&self) -> &Path {
+        &self.shared.state.path
+    }
+
+    pub fn policy(&self) -> Policy {
+        self.shared.policy
+    }
+
+    pub fn clock(&self) -> &Clock {
+        &self.shared.clock
+    }
+
+    /// Whether the library is one map rather than a folder of them.
+    pub fn is_one_map(&self) -> bool {
+        Self::is_map_path(&self.root)
+    }
+
+    pub fn is_map_path(path: &Path) -> bool {
+        path.file_name().is_some_and(|name| folder::map_stem(&name.to_string_lossy()).is_some())
+    }
+
+    /// The map at this path, which need not exist. Nothing is read until it is used.
+    pub fn map(&self, path: &Path) -> Arc<Map> {
+        self.maps
+            .lock()
+            .entry(path.into())
+            .or_insert_with(|| Map::new(self.shared.clone(), path.into()))
+            .clone()
+    }
+
+    /// Where a map of this name would be in a folder.
+    pub fn map_path(folder: &Path, stem: &str) -> PathBuf {
+        folder.join(format!("{}{}", folder::map_stem(stem).unwrap_or(stem), folder::EXTENSION))
+    }
+
+    /// The path of a map or a folder within the library, without the extension of a map.
+    pub fn name_of(&self, path: &Path) -> String {
+        let top =
+            if self.is_one_map() { self.root.parent().unwrap_or(&self.root) } else { &self.root };
+        let name = path.strip_prefix(top).unwrap_or(path).to_string_lossy();
+        folder::map_stem(&name).unwrap_or(&name).into()
+    }
+
+    pub fn folder_stamp(&self, path: &Path) -> Result<FolderStamp> {
+        Ok(folder::stamp(path)?)
+    }
+
+    /// The maps and folders in a folder. It clears away what a killed process left there.
+    pub fn list(&self, path: &Path) -> Result<Vec<Item>> {
+        let (items, temporaries) = folder::list(path)?;
+        if self.policy() != Policy::ReadOnly {
+            temporaries.iter().for_each(|temporary| folder::clear_if_abandoned(temporary));
+        }
+        Ok(items)
+    }
+
+    /// The paths of all the maps at or below a path. Folders that cannot be listed are left out.
+    pub fn maps_below(&self, path: &Path) -> Result<Vec<PathBuf>> {
+        if self.is_one_map() {
+            return Ok(vec![self.root.clone()]);
+        }
+        let below = |item: Item| match item.kind {
+            Kind::Map => vec![item.path],
+            Kind::Folder => self.maps_below(&item.path).unwrap_or_default(),
+        };
+        Ok(self.list(path)?.into_iter().flat_map(below).collect())
+    }
+
+    pub fn create_folders(&self, path: &Path) -> Result<()> {
+        self.policy().check_may_write()?;
+        Ok(folder::create_all(path)?)
+    }
+
+    pub fn remove_folder(&self, path: &Path) -> Result<()> {
+        self.policy().check_may_rearrange("delete a folder", false)?;
+        Ok(folder::remove(path)?)
+    }
+
+    /// Renames or moves a folder, and takes along the history of each map in it.
+    pub fn move_folder(&self, from: &Path, to: &Path) -> Result<()> {
+        self.policy().check_may_rearrange("move a folder", false)?;
+        let maps = self.maps_below(from)?;
+        store::coordinated(from, Intention::Move, || folder::rename(from, to))??;
+        for old in maps {
+            let (map, new) = (self.map(&old), to.join(old.strip_prefix(from).unwrap_or(&old)));
+            map.follow(&mut map.writer.lock(), &new);
+            self.rekey(&old, map);
+        }
+        Ok(())
+    }
+
+    pub fn move_map(&self, map: &Arc<Map>, to: &Path) -> Result<()> {
+        let from = map.path();
+        map.move_to(to)?;
+        self.rekey(&from, map.clone());
+        Ok(())
+    }
+
+    fn rekey(&self, old: &Path, map: Arc<Map>) {
+        let mut maps = self.maps.lock();
+        maps.remove(old);
+        maps.insert(map.path(), map);
+    }
+
+    /// Whether there is permission and room to write in the library, and in the state folder.
+    pub fn check_room(&self) -> [Result<()>; 2] {
+        [store::check_room(&self.root, 0), self.shared.state.check_room(0)]
+            .map(|result| Ok(result?))
+    }
+
+    pub fn space(&self) -> Result<Space> {
+        Ok(store::space(&self.root)?)
+    }
+
+    /// Keeps content that was accepted but could not be saved, and says where.
+    pub fn keep_lost(&self, label: &str, bytes: &[u8]) -> Result<PathBuf> {
+        Ok(self.shared.state.keep_lost(label, bytes, self.clock().timestamp())?)
+    }
+}
+
+/// An absolute path without symlinks, as far as it exists.
+pub fn resolved(path: &Path) -> PathBuf {
+    let path = std::path::absolute(path).unwrap_or_else(|_| path.into());
+    let resolve = |start: &Path| {
+        Some(
+            start
+                .canonicalize()
+                .ok()?
+                .components()
+                .chain(path.strip_prefix(start).ok()?.components())
+                .collect(),
+        )
+    };
+    path.ancestors().find_map(resolve).unwrap_or_else(|| path.clone())
+}

@@ -1,0 +1,202 @@
+//! What a mount may do. It is judged from the map before and after, so it holds on every route.
+
+use std::collections::{HashMap, HashSet};
+
+use super::{Error, Result};
+use crate::document::diff::{self, Aspect, Difference};
+use crate::document::text::excerpt;
+use crate::document::{Document, Ends, Node, NodeId};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Policy {
+    ReadWrite,
+    ReadOnly,
+    /// Whatever this process did not add itself cannot be rewritten, moved or deleted.
+    AppendOnly,
+}
+
+/// What an append-only process has added to a map, and so may change.
+#[derive(Default)]
+pub struct Additions {
+    pub is_whole_map: bool,
+    nodes: HashSet<NodeId>,
+    connections: HashSet<Ends>,
+    images: HashSet<String>,
+    tasks: HashSet<NodeId>,
+    /// Tags that it defined, by ID, and tags that it put on a node, by name.
+    tags: HashSet<String>,
+    tagged: HashSet<(NodeId, String)>,
+    /// Each note as it last left it, and how many bytes of that were there before.
+    notes: HashMap<NodeId, (String, usize)>,
+}
+
+impl Policy {
+    pub fn check_may_write(self) -> Result<()> {
+        if self == Self::ReadOnly { Err(Error::ReadOnly) } else { Ok(()) }
+    }
+
+    pub(super) fn check_may_rearrange(self, what: &str, is_own: bool) -> Result<()> {
+        self.check_may_write()?;
+        if self == Self::AppendOnly && !is_own {
+            Err(Error::AppendOnly(what.into()))
+        } else {
+            Ok(())
+        }
+    }
+
+    pub(super) fn check(self, own: &Additions, before: &Document, after: &Document) -> Result<()> {
+        self.check_may_write()?;
+        if self != Self::AppendOnly {
+            return Ok(());
+        }
+        let offence = diff::between(before, after)
+            .iter()
+            .find_map(|difference| own.offence(before, after, difference));
+        offence.map_or(Ok(()), |what| Err(Error::AppendOnly(what)))
+    }
+
+    /// Remembers what a change that was saved has added.
+    pub(super) fn note(
+        self,
+        own: &mut Additions,
+        before: &Document,
+        after: &Document,
+        differences: &[Difference],
+    ) {
+        if self != Self::AppendOnly {
+            return;
+        }
+        own.tags.extend(
+            after
+                .tags()
+                .iter()
+                .filter(|tag| before.tag(tag.name()).is_none())
+                .map(|tag| tag.id().to_owned()),
+        );
+        for difference in differences {
+            match *difference {
+                Difference::Added(id) => drop(own.nodes.insert(id)),
+                Difference::Connected(ends) => drop(own.connections.insert(ends)),
+                Difference::Changed(id, aspect) => {
+                    if let (Some(old), Some(new)) = (before.get(id), after.get(id)) {
+                        own.note_change(aspect, (before, old), (after, new));
+                    }
+                }
+                _ => {}
+            }
+        }
+    }
+}
+
+impl Additions {
+    fn note_change(
+        &mut self,
+        aspect: Aspect,
+        (before, old): (&Document, &Node),
+        (after, new): (&Document, &Node),
+    ) {
+        match aspect {
+            Aspect::Title => {}
+            Aspect::Note => {
+                drop(self.notes.insert(new.id, (new.note().into(), self.protected_note(old).len())))
+            }
+            Aspect::Task => self.tasks.extend(before.own_task(old).is_none().then_some(new.id)),
+            Aspect::Image => self.images.extend(new.image().map(String::from)),
+            Aspect::Tags => {
+                let had = before.tag_names(old);
+                self.tagged.extend(
+                    after
+                        .tag_names(new)
+                        .into_iter()
+                        .filter(|name| !had.contains(name))
+                        .map(|name| (new.id, name.into())),
+                );
+            }
+        }
+    }
+
+    /// The start of the note that must stay. If someone else has edited it, that is all of it.
+    fn protected_note<'a>(&self, node: &'a Node) -> &'a str {
+        match self.notes.get(&node.id) {
+            Some((left, protected)) if left == node.note() => &node.note()[..*protected],
+            _ => node.note(),
+        }
+    }
+
+    fn offence(
+        &self,
+        before: &Document,
+        after: &Document,
+        difference: &Difference,
+    ) -> Option<String> {
+        let named =
+            |what: &str, id: NodeId| Some(format!("{what} {:?}", excerpt(before.title(id), 60)));
+        match *difference {
+            Difference::Added(_) | Difference::Connected(_) => None,
+            Difference::Removed(id) | Difference::Moved(id) | Difference::Changed(id, _)
+                if self.nodes.contains(&id) =>
+            {
+                None
+            }
+            Difference::Removed(id) => named("delete", id),
+            Difference::Moved(id) => {
+                // Of two siblings that swap, either can be said to have moved.
+                let parent = before.get(id)?.parent;
+                let others = |document: &Document| {
+                    document
+                        .children(parent)
+                        .iter()
+                        .copied()
+                        .filter(|id| !self.nodes.contains(id))
+                        .collect::<Vec<_>>()
+                };
+                let stays = after.get(id)?.parent == parent
+                    && diff::out_of_order(&others(before), &others(after)).is_empty();
+                named("move", id).filter(|_| !stays)
+            }
+            Difference::Changed(id, aspect) => {
+                let (old, new) = (before.get(id)?, after.get(id)?);
+                let (is_allowed, what) = match aspect {
+                    Aspect::Title => (false, "retitle"),
+                    Aspect::Note => {
+                        (new.note().starts_with(self.protected_note(old)), "rewrite the note of")
+                    }
+                    Aspect::Task => (
+                        after.task(new).is_some() || self.tasks.contains(&id),
+                        "remove the task of",
+                    ),
+                    Aspect::Image => (
+                        old.image().is_none_or(|name| self.images.contains(name)),
+                        "replace the image of",
+                    ),
+                    Aspect::Tags => {
+                        let has = after.tag_names(new);
+                        // A claim names a new assignee, and a first child takes the claim along.
+                        let follows_task = |name: &str| {
+                            name.starts_with('@')
+                                && Aspect::Task.differs((before, old), (after, new))
+                        };
+                        let may_go = |name: &str| {
+                            follows_task(name) || self.tagged.contains(&(id, name.into()))
+                        };
+                        (
+                            before
+                                .tag_names(old)
+                                .into_iter()
+                                .all(|name| has.contains(&name) || may_go(name)),
+                            "remove a tag of",
+                        )
+                    }
+                };
+                named(what, id).filter(|_| !is_allowed)
+            }
+            Difference::Disconnected(ends) | Difference::Relabelled(ends) => {
+                named("change a connection from", ends.start)
+                    .filter(|_| !self.connections.contains(&ends))
+            }
+            Difference::TagChanged(ref id) => {
+                (!self.tags.contains(id)).then(|| "change a tag".into())
+            }
+        }
+    }
+}

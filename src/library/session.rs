@@ -1,0 +1,349 @@
+//! A map under its locks: reading what is really on disk, and recording that in history.
+
+use std::path::Path;
+use std::sync::Arc;
+use std::sync::atomic::Ordering;
+use std::time::{Duration, Instant};
+
+use jiff::SignedDuration;
+
+use super::policy::Additions;
+use super::{Map, Policy, Result, Seq, Shared, Snapshot};
+use crate::document::diff::{self, Difference};
+use crate::document::{Document, NodeId};
+use crate::store::history::{Entry, History, Kind, Open};
+use crate::store::{self, Contents, Digest, Intention, Lock, Package};
+use crate::views::changes;
+
+/// How long a file that cannot be read is taken to be still being written.
+const RETRY_FOR: Duration = Duration::from_millis(1500);
+/// How long after our change an outside save that lacks it is suspect.
+const SUSPICION: SignedDuration = SignedDuration::from_hours(24);
+
+/// What only one thread at a time may use.
+pub(super) struct Writer {
+    pub history: History,
+    pub additions: Additions,
+    /// The fingerprint under which the history was last signed.
+    signed: Option<NodeId>,
+    /// The last entry that went into the news.
+    reported: Seq,
+}
+
+impl Writer {
+    pub fn new(shared: &Shared, path: &Path) -> Self {
+        let history = History::of(&shared.state, path);
+        Self { history, additions: Additions::default(), signed: None, reported: Seq::default() }
+    }
+}
+
+/// The map as it is on disk.
+pub(super) struct Current {
+    pub snapshot: Arc<Snapshot>,
+    pub contents: Contents,
+}
+
+pub(super) struct Session<'a> {
+    pub map: &'a Map,
+    pub package: Package,
+    /// A map that is not there has nothing to lock.
+    pub lock: Option<Lock>,
+    pub current: Result<Arc<Current>>,
+    pub history: Open<'a>,
+    pub additions: &'a mut Additions,
+    /// Steps are told apart by the pauses between changes, not by how long each takes.
+    pub began: jiff::Timestamp,
+}
+
+/// What a session is for.
+#[derive(Clone, Copy)]
+pub(super) enum Purpose {
+    /// It leaves the document alone.
+    Look,
+    Write(Intention),
+}
+
+impl Map {
+    /// Runs `work` under the locks, with the version on disk read and in history.
+    pub(super) fn session<T>(
+        &self,
+        purpose: Purpose,
+        work: impl FnOnce(&mut Session<'_>) -> Result<T>,
+    ) -> Result<T> {
+        let mut writer = self.writer.lock();
+        let package = self.package();
+        match purpose {
+            Purpose::Look => self.locked(&mut writer, package, work),
+            Purpose::Write(intention) => store::coordinated(&self.path(), intention, || {
+                self.locked(&mut writer, package, work)
+            })?,
+        }
+    }
+
+    /// As [`Self::session`], tried again while the file is half written or keeps being saved.
+    pub(super) fn patiently<T>(
+        &self,
+        intention: Intention,
+        mut work: impl FnMut(&mut Session<'_>) -> Result<T>,
+    ) -> Result<T> {
+        self.shared.policy.check_may_write()?;
+        let deadline = Instant::now() + RETRY_FOR;
+        loop {
+            match self.session(Purpose::Write(intention), &mut work) {
+                Err(error) if error.may_pass() && Instant::now() < deadline => {
+                    std::thread::sleep(Duration::from_millis(25))
+                }
+                other => return other,
+            }
+        }
+    }
+
+    fn locked<T>(
+        &self,
+        writer: &mut Writer,
+        package: Package,
+        work: impl FnOnce(&mut Session<'_>) -> Result<T>,
+    ) -> Result<T> {
+        let began = self.shared.clock.timestamp();
+        self.loaded.lock().is_unsettled = false;
+        let lock = match package.lock() {
+            Err(error) if error.is_not_found() => None,
+            other => Some(other?),
+        };
+        self.loaded.lock().committing = true;
+        let result = (|| {
+            let current = self.read_current(&package, lock.is_some());
+            let Writer { history, additions, signed, reported } = writer;
+            let fingerprint =
+                current.as_ref().ok().and_then(|current| current.snapshot.document.fingerprint());
+            if let Some(fingerprint) = fingerprint.filter(|_| !history.exists()) {
+                history.adopt(&self.shared.state, &package.path, fingerprint.bits())?;
+            }
+            let size = history.uncompacted();
+            let mut session = Session {
+                map: self,
+                history: history.open(&package.path)?,
+                package,
+                lock,
+                current,
+                additions,
+                began,
+            };
+            let result = session.observe().and_then(|()| {
+                self.loaded.lock().is_recorded = true;
+                work(&mut session)
+            });
+            let fresh =
+                session.history.entries().iter().rev().take_while(|entry| entry.seq > *reported);
+            let mut fresh: Vec<_> =
+                fresh.take_while(|entry| entry.time >= self.shared.opened).cloned().collect();
+            *reported = session.history.entries().last().map_or(*reported, |last| last.seq);
+            drop(session);
+            fresh.reverse();
+            self.add_news(fresh);
+            if history.uncompacted() != size && history.uncompacted() > 0 {
+                self.loaded.lock().uncompacted =
+                    Some((self.shared.clock.now(), history.uncompacted()));
+                self.shared.has_grown.store(true, Ordering::Relaxed);
+            }
+            let now = self
+                .loaded
+                .lock()
+                .snapshot
+                .as_ref()
+                .and_then(|snapshot| snapshot.document.fingerprint());
+            if let Some(new) = now.or(fingerprint).filter(|&new| signed.replace(new) != Some(new)) {
+                history
+                    .sign(&self.shared.state, new.bits())
+                    .unwrap_or_else(|error| log::warn!("{error}"));
+            }
+            result
+        })();
+        self.loaded.lock().committing = false;
+        result
+    }
+
+    /// The bytes are always read: a save within one tick of the file's clock can leave its stamp as it was.
+    fn read_current(&self, package: &Package, is_locked: bool) -> Result<Arc<Current>> {
+        let contents = package.read()?;
+        if !is_locked {
+            return Err(store::Error::Overtaken.into());
+        }
+        let (known, stamp) = {
+            let loaded = self.loaded.lock();
+            (loaded.snapshot.clone(), loaded.stamp)
+        };
+        let snapshot = match known {
+            Some(known)
+                if stamp == Some(contents.stamp) && known.digest == Digest::of(&contents.bytes) =>
+            {
+                known
+            }
+            known => {
+                let snapshot = Snapshot::of(package, &contents, known.as_deref())?;
+                if known.is_some() || self.loaded.lock().stamp.is_none() {
+                    self.publish(Some((snapshot.clone(), contents.stamp)));
+                }
+                snapshot
+            }
+        };
+        Ok(Arc::new(Current { snapshot, contents }))
+    }
+
+    fn add_news(&self, fresh: Vec<Entry>) {
+        /// Nothing need ever collect the news.
+        const KEPT: usize = 1000;
+        let mut news = self.news.lock();
+        news.extend(fresh);
+        let excess = news.len().saturating_sub(KEPT);
+        news.drain(..excess);
+    }
+
+    /// The entries that history gained since this was last called, in this process or another.
+    pub fn take_news(&self) -> Vec<Entry> {
+        std::mem::take(&mut self.news.lock())
+    }
+
+    /// Takes the map, which has been moved there, and its history to a new path.
+    pub(super) fn follow(&self, writer: &mut Writer, to: &Path) {
+        // If this fails, the history is found again by its fingerprint.
+        if let Err(error) = writer.history.follow(&self.shared.state, to, true) {
+            log::warn!("{error}");
+            writer.history = History::of(&self.shared.state, to);
+        }
+        writer.signed = None;
+        self.set_path(to.into());
+        self.loaded.lock().is_unsettled = true;
+    }
+
+    pub(super) fn move_to(&self, to: &Path) -> Result<()> {
+        let mut writer = self.writer.lock();
+        self.shared.policy.check_may_rearrange("move a map", writer.additions.is_whole_map)?;
+        let package = self.package();
+        store::coordinated(&package.path, Intention::Move, || {
+            let _lock = package.lock()?;
+            store::folder::rename(&package.path, to)?;
+            self.follow(&mut writer, to);
+            Ok(())
+        })?
+    }
+}
+
+impl Session<'_> {
+    pub fn current(&self) -> Result<Arc<Current>> {
+        self.current.clone()
+    }
+
+    pub fn document(&self, entry: &Entry) -> Result<Arc<Document>> {
+        match &self.current {
+            Ok(current) if current.snapshot.digest == entry.contents => {
+                Ok(current.snapshot.document.clone())
+            }
+            _ => Ok(Arc::new(Document::decode(&self.history.get(entry.contents)?)?)),
+        }
+    }
+
+    /// Brings the history up to the version on disk.
+    fn observe(&mut self) -> Result<()> {
+        self.recover()?;
+        let Ok(current) = self.current() else { return Ok(()) };
+        let (earlier, was_recorded) = {
+            let mut loaded = self.map.loaded.lock();
+            (std::mem::take(&mut loaded.unrecorded), std::mem::take(&mut loaded.is_recorded))
+        };
+        let is_last = self
+            .history
+            .entries()
+            .last()
+            .is_some_and(|last| !last.deleted && last.contents == current.snapshot.digest);
+        if let Some(lock) =
+            self.lock.as_ref().filter(|_| !(was_recorded && is_last) && self.may_clean())
+        {
+            self.package.clear_temporaries(lock);
+        }
+        if is_last {
+            return Ok(());
+        }
+        let manifest = self.history.put_members(&self.package, &current.contents)?;
+        for Contents { bytes, .. } in earlier {
+            let digest = Digest::of(&bytes);
+            if digest != current.snapshot.digest
+                && self.history.entries().iter().all(|entry| entry.contents != digest)
+            {
+                self.record_seen(&bytes, &Document::decode(&bytes)?, manifest)?;
+            }
+        }
+        self.record_seen(&current.contents.bytes, &current.snapshot.document, manifest)
+    }
+
+    fn may_clean(&self) -> bool {
+        self.map.shared.policy != Policy::ReadOnly
+    }
+
+    /// Settles a commit whose process died: the document tells whether it got as far as the rename.
+    fn recover(&mut self) -> Result<()> {
+        let Some(intent) = self.history.intent().cloned() else { return Ok(()) };
+        let landed = match &self.current {
+            Ok(current) => {
+                !intent.entry.deleted && current.snapshot.digest == intent.entry.contents
+            }
+            Err(_) if !self.package.exists() => intent.entry.deleted,
+            Err(_) => false,
+        };
+        if let (Ok(current), Some(lock), true) = (&self.current, &self.lock, self.may_clean()) {
+            let images = current.snapshot.document.images();
+            let is_orphan = |name: &&String| {
+                !name.strip_prefix(store::RESOURCES).is_some_and(|name| images.contains(name))
+            };
+            self.package.remove_members(
+                if landed { &intent.removed } else { &intent.added }.iter().filter(is_orphan),
+            );
+            self.package.clear_temporaries(lock);
+        }
+        Ok(self.history.end(landed.then_some(intent.entry.time))?)
+    }
+
+    pub fn record_seen(
+        &mut self,
+        bytes: &[u8],
+        document: &Document,
+        manifest: Digest,
+    ) -> Result<()> {
+        let last = self.history.entries().last().cloned();
+        let kind = if last.is_some() { Kind::Outside } else { Kind::First };
+        let contents = self.history.put(bytes)?;
+        let mut entry =
+            self.history.draft(kind, self.map.shared.clock.timestamp(), contents, manifest);
+        entry.summary = "first seen".into();
+        // A damaged entry must not keep the new one out.
+        if let Some((last, before)) =
+            last.as_ref().and_then(|last| Some((last, self.document(last).ok()?)))
+        {
+            entry.summary = changes::summary(&before, document, &diff::between(&before, document));
+            let is_recent = last.kind.is_ours()
+                && !last.deleted
+                && entry.time.duration_since(last.time) < SUSPICION;
+            entry.overwrote =
+                (is_recent && self.lacks_change(last, &before, document)).then(|| last.revision());
+        }
+        Ok(self.history.record(entry)?)
+    }
+
+    /// Whether `outside` has nothing of the change that made `ours`, as a save of a stale copy would.
+    fn lacks_change(&self, entry: &Entry, ours: &Document, outside: &Document) -> bool {
+        let Some(Ok(before)) =
+            self.history.entry(entry.seq.previous()).map(|entry| self.document(entry))
+        else {
+            return false;
+        };
+        let made = diff::between(&before, ours);
+        let kept: std::collections::HashSet<_> =
+            diff::between(&before, outside).into_iter().collect();
+        // If the node is gone, someone deleted it, and that is no sign of a stale copy.
+        let went_with_node = |difference: &Difference| matches!(difference, Difference::Changed(id, _) if outside.get(*id).is_none());
+        !made.is_empty()
+            && made
+                .iter()
+                .all(|difference| !kept.contains(difference) && !went_with_node(difference))
+    }
+}

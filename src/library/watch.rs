@@ -1,0 +1,182 @@
+//! Following a library's changes, whoever makes them, by comparing stamps and reading history.
+
+use std::collections::HashMap;
+use std::path::{Path, PathBuf};
+
+use jiff::Timestamp;
+use serde::Serialize;
+
+use super::session::Purpose;
+use super::{Entry, Library, Map, Result, Revision, Stamp};
+use crate::store::history::Kind;
+use crate::views::changes::{self, Change};
+
+#[derive(Serialize)]
+pub struct Event {
+    time: Timestamp,
+    map: String,
+    event: &'static str,
+    by: &'static str,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    from: Option<String>,
+    #[serde(flatten)]
+    version: Option<Version>,
+}
+
+#[derive(Serialize)]
+struct Version {
+    revision: Revision,
+    kind: Kind,
+    summary: String,
+    changes: Vec<Change>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    overwrote: Option<Revision>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    warning: Option<String>,
+}
+
+/// What to tell the user of an outside save that seems to have dropped our changes.
+pub fn overwrite_warning(map: &str, entry: &Entry) -> Option<(String, String)> {
+    let ours = entry.overwrote?;
+    let map = shlex::try_quote(map).unwrap_or_default();
+    Some((
+        format!(
+            "an outside save ({}) seems to have overwritten recent changes made through mindfs",
+            entry.revision()
+        ),
+        format!("if that was not meant, put them back with `mindfs reapply {map} {ours}`"),
+    ))
+}
+
+pub struct Watcher<'a> {
+    library: &'a Library,
+    stamps: HashMap<PathBuf, Option<Stamp>>,
+    /// Maps that were missing at the last look. The app takes a package away for a moment as it saves.
+    missing: Vec<PathBuf>,
+}
+
+impl<'a> Watcher<'a> {
+    /// Starts to record each map's present version, to have something to compare the next with.
+    pub fn new(library: &'a Library) -> Result<Self> {
+        let stamps = stamps(library)?;
+        stamps.keys().for_each(|path| library.map(path).unsettle());
+        library.tend();
+        Ok(Self { library, stamps, missing: Vec::new() })
+    }
+
+    /// What has happened since the last call.
+    pub fn poll(&mut self) -> Result<Vec<Event>> {
+        let mut now = stamps(self.library)?;
+        let mut events = Vec::new();
+        let mut gone: Vec<_> =
+            self.stamps.iter().filter(|(path, _)| !now.contains_key(*path)).collect();
+        for (path, stamp) in &now {
+            let map = self.library.map(path);
+            if self.stamps.get(path) != Some(stamp) {
+                map.unsettle();
+            }
+            if !self.stamps.contains_key(path) {
+                let is_same = |old: &Option<Stamp>| {
+                    old.zip(*stamp).is_some_and(|(old, new)| old.is_same_file(new))
+                };
+                let from = gone
+                    .iter()
+                    .position(|(_, old)| is_same(old))
+                    .map(|index| gone.swap_remove(index).0);
+                let (event, is_ours) = match from {
+                    Some(_) => ("renamed", map.look(|history| history.was_moved_by_us())),
+                    None => (
+                        "added",
+                        map.look(|history| {
+                            history.entries().last().is_some_and(|last| last.kind.is_ours())
+                        }),
+                    ),
+                };
+                events.push(Event {
+                    from: from.map(|from| self.library.name_of(from)),
+                    ..self.event(path, event, is_ours)
+                });
+            }
+        }
+        let missed_before = std::mem::take(&mut self.missing);
+        for (path, stamp) in gone {
+            if missed_before.contains(path) {
+                let map = self.library.map(path);
+                let is_ours =
+                    map.look(|history| history.entries().last().is_some_and(|last| last.deleted));
+                events.extend(self.news(&map));
+                events.push(self.event(path, "removed", is_ours));
+            } else {
+                self.missing.push(path.clone());
+                now.insert(path.clone(), *stamp);
+            }
+        }
+        self.stamps = now;
+        self.library.tend();
+        events.extend(self.stamps.keys().flat_map(|path| self.news(&self.library.map(path))));
+        Ok(events)
+    }
+
+    fn event(&self, path: &Path, event: &'static str, is_ours: bool) -> Event {
+        let (time, by) =
+            (self.library.clock().timestamp(), if is_ours { "ours" } else { "outside" });
+        Event { time, map: self.library.name_of(path), event, by, from: None, version: None }
+    }
+
+    fn news(&self, map: &Map) -> Vec<Event> {
+        let news = map
+            .take_news()
+            .into_iter()
+            .filter(|entry| !entry.deleted && !matches!(entry.kind, Kind::First | Kind::Created));
+        let events = news.map(|entry| {
+            let event = self.event(&map.path(), "changed", entry.kind.is_ours());
+            let warning = overwrite_warning(&event.map, &entry)
+                .map(|(cause, hint)| format!("{cause}; {hint}"));
+            let (revision, changes) =
+                (entry.revision(), map.changes_in(&entry).unwrap_or_default());
+            let version = Version {
+                revision,
+                kind: entry.kind,
+                summary: entry.summary,
+                changes,
+                overwrote: entry.overwrote,
+                warning,
+            };
+            Event { time: entry.time, version: Some(version), ..event }
+        });
+        let events: Vec<_> = events.collect();
+        map.unload();
+        events
+    }
+}
+
+fn stamps(library: &Library) -> Result<HashMap<PathBuf, Option<Stamp>>> {
+    Ok(library
+        .maps_below(library.root())?
+        .into_iter()
+        .map(|path| (path.clone(), library.map(&path).stamp()))
+        .collect())
+}
+
+impl Map {
+    fn unsettle(&self) {
+        self.loaded.lock().is_unsettled = true;
+    }
+
+    /// Asks the history as it stands, without reading the map, which might block.
+    fn look(&self, question: impl FnOnce(&crate::store::history::Open<'_>) -> bool) -> bool {
+        // A move or a commit of another process records its last just after the disk shows it.
+        std::thread::sleep(std::time::Duration::from_millis(20));
+        let mut history = crate::store::history::History::of(&self.shared.state, &self.path());
+        history.exists() && history.open(&self.path()).is_ok_and(|open| question(&open))
+    }
+
+    fn changes_in(&self, entry: &Entry) -> Result<Vec<Change>> {
+        self.session(Purpose::Look, |session| {
+            let Some(before) = session.history.entry(entry.seq.previous()) else {
+                return Ok(Vec::new());
+            };
+            Ok(changes::describe(&*session.document(before)?, &*session.document(entry)?))
+        })
+    }
+}

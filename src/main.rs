@@ -1,0 +1,5 @@
+//! The `mindfs` command.
+
+fn main() -> std::process::ExitCode {
+    mindfs::run()
+}

@@ -1,0 +1,110 @@
+//! Small durable steps on files.
+
+use std::fs::{self, DirBuilder, File, Metadata, OpenOptions};
+use std::io::{self, Write};
+use std::os::unix::fs::{DirBuilderExt, MetadataExt, OpenOptionsExt, fchown};
+use std::path::Path;
+
+use rustix::fs::{Access, CWD, RenameFlags};
+
+use super::error::{Doing, if_there};
+use super::{Error, Result};
+
+/// How the name of every temporary file and folder starts.
+pub const TEMPORARY: &str = ".mindfs-tmp";
+
+pub fn parent(path: &Path) -> &Path {
+    path.parent().unwrap_or(path)
+}
+
+pub fn sync_folder(path: &Path) -> Result<()> {
+    File::open(path).and_then(|folder| folder.sync_all()).doing("sync", path)
+}
+
+pub fn make_private_folders(path: &Path) -> Result<()> {
+    DirBuilder::new().recursive(true).mode(0o700).create(path).doing("create", path)
+}
+
+/// Removes a file or a whole folder, if it is there.
+pub fn remove(path: &Path) -> Result<()> {
+    match if_there(fs::symlink_metadata(path).doing("inspect", path))? {
+        None => Ok(()),
+        Some(metadata) if metadata.is_dir() => fs::remove_dir_all(path).doing("remove", path),
+        Some(_) => fs::remove_file(path).doing("remove", path),
+    }
+}
+
+/// Creates a file in place of any left over under that name, with the owner and mode of `like`.
+pub fn create(path: &Path, mode: u32, like: Option<&Metadata>) -> Result<File> {
+    let open = || OpenOptions::new().read(true).write(true).create_new(true).mode(mode).open(path);
+    let file = match open() {
+        Err(error) if error.kind() == io::ErrorKind::AlreadyExists => {
+            remove(path).map(|()| open())?
+        }
+        other => other,
+    }
+    .doing("create", path)?;
+    if let Some(like) = like {
+        // Only root can give a file away, and only root needs to.
+        let _ = fchown(&file, Some(like.uid()), Some(like.gid()));
+        file.set_permissions(like.permissions()).doing("set the mode of", path)?;
+    }
+    Ok(file)
+}
+
+pub fn write_synced(path: &Path, mode: u32, bytes: &[u8]) -> Result<()> {
+    let mut file = create(path, mode, None)?;
+    file.write_all(bytes).and_then(|()| file.sync_all()).doing("write", path)
+}
+
+/// Writes a file through `temporary`, so that it is whole or absent. The caller syncs the folder.
+pub fn install(temporary: &Path, path: &Path, mode: u32, bytes: &[u8]) -> Result<()> {
+    let installed = write_synced(temporary, mode, bytes)
+        .and_then(|()| fs::rename(temporary, path).doing("replace", path));
+    installed.inspect_err(|_| drop(remove(temporary)))
+}
+
+pub fn rename_new(from: &Path, to: &Path) -> Result<()> {
+    match rustix::fs::renameat_with(CWD, from, CWD, to, RenameFlags::NOREPLACE) {
+        // Some network filesystems lack the flag. There, looking first is the best that can be done.
+        Err(rustix::io::Errno::INVAL | rustix::io::Errno::NOTSUP)
+            if fs::symlink_metadata(to).is_err() =>
+        {
+            fs::rename(from, to).doing("create", to)
+        }
+        other => other.doing("create", to),
+    }
+}
+
+pub fn check_writable(path: &Path) -> Result<()> {
+    rustix::fs::access(path, Access::WRITE_OK).doing("write to", path)
+}
+
+/// The size of a disk, and what is left of it, in bytes.
+#[derive(Clone, Copy, Debug)]
+pub struct Space {
+    pub total: u64,
+    pub free: u64,
+}
+
+pub fn space(path: &Path) -> Result<Space> {
+    let disk = rustix::fs::statvfs(path).doing("measure the disk of", path)?;
+    let free = if rustix::process::geteuid().is_root() { disk.f_bfree } else { disk.f_bavail };
+    Ok(Space {
+        total: disk.f_blocks.saturating_mul(disk.f_frsize),
+        free: free.saturating_mul(disk.f_frsize),
+    })
+}
+
+/// Refuses early what would later fail for want of permission or of space in this folder.
+pub fn check_room(folder: &Path, bytes: u64) -> Result<()> {
+    /// For the growth of a change, and for rounding to whole blocks.
+    const MARGIN: u64 = 16 << 10;
+    check_writable(folder)?;
+    match space(folder)? {
+        Space { total, free } if total > 0 && free < bytes + MARGIN => {
+            Err(Error::Full(folder.into()))
+        }
+        _ => Ok(()),
+    }
+}

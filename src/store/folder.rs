@@ -1,0 +1,106 @@
+//! The folders of a library. Listing one opens no map, since an evicted one would block.
+
+use std::ffi::OsString;
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::time::SystemTime;
+
+use super::error::Doing;
+use super::files::{self, TEMPORARY};
+use super::package::FileStamp;
+use super::{Lock, Result};
+
+pub const EXTENSION: &str = ".mindnode";
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Kind {
+    Folder,
+    Map,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Item {
+    /// Without the extension of a map.
+    pub stem: String,
+    pub kind: Kind,
+    pub path: PathBuf,
+}
+
+/// Changes when an entry of the folder comes or goes.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct FolderStamp(FileStamp, pub SystemTime);
+
+pub fn stamp(path: &Path) -> Result<FolderStamp> {
+    let metadata = fs::metadata(path).doing("open", path)?;
+    Ok(FolderStamp(FileStamp::of(&metadata), metadata.modified().doing("inspect", path)?))
+}
+
+/// The name without the extension of a map, if it has that.
+pub fn map_stem(name: &str) -> Option<&str> {
+    let (stem, extension) = name.split_at_checked(name.len().checked_sub(EXTENSION.len())?)?;
+    extension.eq_ignore_ascii_case(EXTENSION).then_some(stem)
+}
+
+/// What older systems leave in place of an evicted map.
+pub(super) fn icloud_stub(map: &Path) -> PathBuf {
+    let name: OsString = [".".as_ref(), map.file_name().unwrap_or_default(), ".icloud".as_ref()]
+        .into_iter()
+        .collect();
+    map.with_file_name(name)
+}
+
+/// The maps and folders in a folder, by name, and the temporary files there.
+pub fn list(folder: &Path) -> Result<(Vec<Item>, Vec<PathBuf>)> {
+    let (mut items, mut temporaries) = (Vec::new(), Vec::new());
+    for entry in fs::read_dir(folder).doing("list", folder)? {
+        let entry = entry.doing("list", folder)?;
+        let Ok(file_type) = entry.file_type() else { continue };
+        let name = entry.file_name();
+        let name = name.to_string_lossy();
+        let evicted = name.strip_prefix('.').and_then(|name| name.strip_suffix(".icloud"));
+        let (stem, kind, path) = match (map_stem(evicted.unwrap_or(&name)), evicted) {
+            _ if name.starts_with(TEMPORARY) => {
+                temporaries.push(entry.path());
+                continue;
+            }
+            (Some(stem), Some(real_name)) => (stem, Kind::Map, folder.join(real_name)),
+            _ if name.starts_with('.') || file_type.is_symlink() => continue,
+            (Some(stem), None) => (stem, Kind::Map, entry.path()),
+            (None, _) if file_type.is_dir() => (&*name, Kind::Folder, entry.path()),
+            (None, _) => continue,
+        };
+        items.push(Item { stem: stem.into(), kind, path });
+    }
+    items.sort();
+    items.dedup();
+    Ok((items, temporaries))
+}
+
+/// Removes a temporary file or folder unless a living process holds its lock.
+pub fn clear_if_abandoned(temporary: &Path) {
+    if let Ok(Some(_lock)) = Lock::attempt(temporary) {
+        files::remove(temporary).unwrap_or_else(|error| log::warn!("{error}"));
+    }
+}
+
+pub fn create_all(path: &Path) -> Result<()> {
+    let missing: Vec<_> = path.ancestors().take_while(|folder| !folder.exists()).collect();
+    fs::create_dir_all(path).doing("create", path)?;
+    missing.into_iter().try_for_each(|folder| files::sync_folder(files::parent(folder)))
+}
+
+/// Removes a folder that is empty on disk.
+pub fn remove(path: &Path) -> Result<()> {
+    fs::remove_dir(path).doing("remove", path)?;
+    files::sync_folder(files::parent(path))
+}
+
+/// Renames a folder or a map to a name that is free, or that differs only in case.
+pub fn rename(from: &Path, to: &Path) -> Result<()> {
+    // On a volume that ignores case, the new name finds the old file.
+    if stamp(to).is_ok_and(|taken| stamp(from).is_ok_and(|own| own == taken)) {
+        fs::rename(from, to).doing("rename", from)?;
+        return files::sync_folder(files::parent(to));
+    }
+    super::replace::rename_durably(from, to)
+}

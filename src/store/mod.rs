@@ -1,0 +1,21 @@
+//! Bytes on disk: packages, locks, atomic replacement and history. It knows nothing of nodes.
+
+mod coordinate;
+mod digest;
+mod error;
+mod files;
+pub mod folder;
+pub mod history;
+mod lock;
+mod package;
+mod replace;
+mod state;
+
+pub use coordinate::{Intention, coordinated};
+pub use digest::{Digest, Revision};
+pub use error::{Error, Result};
+pub use files::{Space, check_room, space};
+pub use lock::Lock;
+pub use package::{CONTENTS, Container, Contents, Member, Package, RESOURCES, Stamp};
+pub use replace::Update;
+pub use state::StateFolder;

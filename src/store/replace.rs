@@ -1,0 +1,236 @@
+//! Changing packages so that, whenever the process or the machine stops, each is whole.
+
+use std::collections::BTreeSet;
+use std::fs::{self, File};
+use std::io::{self, BufWriter, Seek, Write};
+use std::path::{Path, PathBuf};
+
+use zip::result::ZipResult;
+use zip::write::SimpleFileOptions;
+use zip::{CompressionMethod, ZipWriter};
+
+use super::error::Doing;
+use super::files::{self, TEMPORARY, parent, sync_folder};
+use super::package::{Archive, FileStamp, check_member_name};
+use super::{
+    CONTENTS, Container, Contents, Error, Lock, Member, Package, RESOURCES, Result, Stamp, folder,
+};
+
+/// Narrowed by the umask, as for any new document.
+const NEW_FILE_MODE: u32 = 0o666;
+
+/// A new version of a package.
+pub struct Update<'a> {
+    pub contents: &'a [u8],
+    pub added: &'a [Member],
+    pub removed: &'a [String],
+}
+
+impl Package {
+    /// Saves `update` over `old`, unless another program has saved since `old` was read. The lock
+    /// passes to the new file of a zip.
+    pub fn replace(&self, lock: &mut Lock, old: &Contents, update: &Update<'_>) -> Result<Stamp> {
+        let target = self.file(old.container);
+        let temporary = match old.container {
+            Container::Folder => self.path.join(TEMPORARY),
+            Container::Zip => self.temporary_sibling(),
+        };
+        let replaced = self.swap_in(lock, old, update, &temporary, &target);
+        if old.container == Container::Folder {
+            match replaced {
+                Ok(_) => self.remove_members(update.removed),
+                // If the old plist could not be put back, the new one needs its images.
+                Err(_) if self.read().is_ok_and(|now| now.bytes != update.contents) => {
+                    self.remove_members(update.added.iter().map(|(name, _)| name));
+                }
+                Err(_) => {}
+            }
+        }
+        let file = replaced.inspect_err(|_| drop(files::remove(&temporary)))?;
+        Ok(self.stamp_with(&file.metadata().doing("inspect", &target)?))
+    }
+
+    fn swap_in(
+        &self,
+        lock: &mut Lock,
+        old: &Contents,
+        update: &Update<'_>,
+        temporary: &Path,
+        target: &Path,
+    ) -> Result<File> {
+        let mut original = File::open(target).doing("read", target)?;
+        let metadata = original.metadata().doing("inspect", target)?;
+        if old.container == Container::Folder && !update.added.is_empty() {
+            self.add_members(update.added, temporary)?;
+        }
+        let mut file = files::create(temporary, 0o600, Some(&metadata))?;
+        let mut new_lock = None;
+        match old.container {
+            Container::Folder => file.write_all(update.contents).doing("write", temporary)?,
+            Container::Zip => {
+                new_lock = Some(Lock::wait(temporary)?);
+                let archive = self.archive_in(original.try_clone().doing("read", target)?)?;
+                write_zip(&file, Some(archive), update).map_err(|error| self.zip_error(error))?;
+            }
+        }
+        file.sync_all().doing("sync", temporary)?;
+        if fs::metadata(target).ok().as_ref().map(FileStamp::of) != Some(old.stamp.file) {
+            return Err(Error::Overtaken);
+        }
+        fs::rename(temporary, target).doing("replace", target)?;
+        if let Some(new_lock) = new_lock {
+            *lock = new_lock;
+        }
+        sync_folder(parent(target)).inspect_err(|_| {
+            // The caller hears of a failure, so the disk should not show a success.
+            let mut put_back = || {
+                let mut copy = files::create(temporary, 0o600, Some(&metadata))?;
+                original
+                    .rewind()
+                    .and_then(|()| io::copy(&mut original, &mut copy))
+                    .doing("write", temporary)?;
+                copy.sync_all()
+                    .and_then(|()| fs::rename(temporary, target))
+                    .doing("replace", target)
+            };
+            put_back().unwrap_or_else(|error| log::error!("{error}"));
+        })?;
+        Ok(file)
+    }
+
+    fn add_members(&self, members: &[Member], temporary: &Path) -> Result<()> {
+        let resources = self.path.join(RESOURCES);
+        if resources.symlink_metadata().is_err() {
+            fs::create_dir(&resources).doing("create", &resources)?;
+            sync_folder(&self.path)?;
+        }
+        self.check_not_linked(RESOURCES)?;
+        for (name, bytes) in members {
+            check_member_name(name)?;
+            files::install(temporary, &self.path.join(name), NEW_FILE_MODE, bytes)?;
+        }
+        sync_folder(&resources)
+    }
+
+    fn check_not_linked(&self, folder: &str) -> Result<()> {
+        if self.path.join(folder.trim_end_matches('/')).is_symlink() {
+            return Err(Error::Damaged(format!(
+                "{folder} is a symlink, and may point outside the package"
+            )));
+        }
+        Ok(())
+    }
+
+    /// Removes files that the plist does not need. One that stays is only an orphan, so this cannot fail.
+    pub fn remove_members<'a>(&self, names: impl IntoIterator<Item = &'a String>) {
+        for name in names.into_iter().filter(|_| self.path.is_dir()) {
+            let Some((folder, _)) = name.split_once('/') else { continue };
+            let removed = check_member_name(name).and(self.check_not_linked(folder));
+            removed
+                .and_then(|()| files::remove(&self.path.join(name)))
+                .unwrap_or_else(|error| log::warn!("{error}"));
+            // This succeeds only once it is empty.
+            let _ = fs::remove_dir(self.path.join(folder));
+        }
+    }
+
+    /// Removes what a killed process left in or beside the package.
+    pub fn clear_temporaries(&self, _: &Lock) {
+        let _ = fs::remove_file(self.path.join(TEMPORARY));
+        folder::clear_if_abandoned(&self.temporary_sibling());
+    }
+
+    /// Makes a package where there is none.
+    pub fn create(&self, container: Container, contents: &[u8], members: &[Member]) -> Result<()> {
+        let temporary = self.temporary_sibling();
+        folder::clear_if_abandoned(&temporary);
+        match container {
+            Container::Folder => fs::create_dir(&temporary),
+            Container::Zip => File::create_new(&temporary).map(drop),
+        }
+        .doing("create", &self.path)?;
+        let build = || {
+            let _lock = Lock::wait(&temporary)?;
+            match container {
+                Container::Folder => write_folder(&temporary, contents, members)?,
+                Container::Zip => {
+                    let file =
+                        File::options().write(true).open(&temporary).doing("write", &temporary)?;
+                    let update = Update { contents, added: members, removed: &[] };
+                    write_zip(&file, None, &update).map_err(|error| self.zip_error(error))?;
+                    file.sync_all().doing("sync", &temporary)?;
+                }
+            }
+            rename_durably(&temporary, &self.path)
+        };
+        build().inspect_err(|_| drop(files::remove(&temporary)))
+    }
+
+    /// Removes the package in one step, unless it has been saved since `old` was read.
+    pub fn delete(&self, _: &Lock, old: &Contents) -> Result<()> {
+        if self.stamp()? != old.stamp {
+            return Err(Error::Overtaken);
+        }
+        let temporary = self.temporary_sibling();
+        folder::clear_if_abandoned(&temporary);
+        rename_durably(&self.path, &temporary)?;
+        files::remove(&temporary).unwrap_or_else(|error| log::warn!("{error}"));
+        Ok(())
+    }
+
+    fn temporary_sibling(&self) -> PathBuf {
+        let name = self.path.file_name().unwrap_or_default().as_encoded_bytes();
+        self.path.with_file_name(format!("{TEMPORARY}-{}", super::Digest::of(name).revision()))
+    }
+}
+
+/// Renames to a name that is free. If that cannot be made durable, it is taken back.
+pub(super) fn rename_durably(from: &Path, to: &Path) -> Result<()> {
+    files::rename_new(from, to)?;
+    let folders = BTreeSet::from([parent(from), parent(to)]);
+    folders.into_iter().try_for_each(sync_folder).inspect_err(|_| drop(files::rename_new(to, from)))
+}
+
+fn write_folder(root: &Path, contents: &[u8], members: &[Member]) -> Result<()> {
+    let mut folders = BTreeSet::new();
+    for (name, bytes) in members
+        .iter()
+        .map(|(name, bytes)| (name.as_str(), &bytes[..]))
+        .chain([(CONTENTS, contents)])
+    {
+        check_member_name(name)?;
+        let path = root.join(name);
+        fs::create_dir_all(parent(&path)).doing("create", parent(&path))?;
+        files::write_synced(&path, NEW_FILE_MODE, bytes)?;
+        folders.insert(parent(&path).to_owned());
+    }
+    folders.iter().try_for_each(|folder| sync_folder(folder))
+}
+
+/// Members that stay are copied as they are. New ones are stored, as the app mostly does.
+fn write_zip(file: &File, old: Option<Archive>, update: &Update<'_>) -> ZipResult<()> {
+    let mut zip = ZipWriter::new(BufWriter::with_capacity(1 << 18, file));
+    let now = jiff::ZonedDateTime::now().datetime();
+    let [month, day, hour, minute, second] =
+        [now.month(), now.day(), now.hour(), now.minute(), now.second()].map(|n| n as u8);
+    let time =
+        zip::DateTime::from_date_and_time(now.year() as u16, month, day, hour, minute, second);
+    let options = SimpleFileOptions::default().compression_method(CompressionMethod::Stored);
+    let options = options.last_modified_time(time.unwrap_or_default());
+    let added = update.added.iter().map(|(name, bytes)| (name.as_str(), &bytes[..]));
+    let mut skipped: BTreeSet<&str> = update.removed.iter().map(String::as_str).collect();
+    for (name, bytes) in [(CONTENTS, update.contents)].into_iter().chain(added) {
+        zip.start_file(name, options)?;
+        zip.write_all(bytes)?;
+        skipped.insert(name);
+    }
+    if let Some(mut old) = old {
+        for index in 0..old.len() {
+            let member = old.by_index_raw(index)?;
+            if !skipped.contains(&*member.name()?) {
+                zip.raw_copy_file(member)?;
+            }
+        }
+    }
+    Ok(zip.finish()?.flush()?)
+}

@@ -1,0 +1,87 @@
+//! Why the tree refuses a request.
+
+use crate::views::{fields, outline};
+use crate::{document, library};
+
+pub type Result<T, E = Error> = std::result::Result<T, E>;
+
+#[derive(Clone, Debug, thiserror::Error)]
+pub enum Error {
+    #[error(transparent)]
+    Library(#[from] library::Error),
+    #[error(transparent)]
+    Field(#[from] fields::Error),
+    #[error(transparent)]
+    Outline(#[from] outline::Error),
+    #[error("there is no such file or folder")]
+    NotFound,
+    #[error("that name is taken")]
+    Exists,
+    #[error("it is not a folder")]
+    NotAFolder,
+    #[error("it is a folder")]
+    IsAFolder,
+    #[error("the folder is not empty")]
+    NotEmpty,
+    #[error("the file or folder is no longer there")]
+    Gone,
+    #[error("the file is not open for that")]
+    BadHandle,
+    #[error("the name is longer than 255 bytes")]
+    NameTooLong,
+    #[error("the name is not UTF-8")]
+    NameNotUtf8,
+    #[error("the value changed after the file was opened")]
+    ChangedSinceOpen,
+    #[error("this map.md was read too long ago to be merged")]
+    OutlineTooOld,
+    #[error("the map cannot be read: {0}")]
+    Unreadable(library::Error),
+    #[error("a past version cannot be changed")]
+    InThePast,
+    #[error("mindfs makes this file or folder, so it cannot be changed")]
+    Generated,
+    #[error("a map has no place for a file named {0:?}")]
+    StrayFile(String),
+    #[error("{0:?} cannot be a node or a map")]
+    StrayFolder(String),
+    #[error("the node has an image already")]
+    HasImage,
+    #[error("a connection needs a node to start from")]
+    LinkOutsideNode,
+    #[error("the target {0:?} does not exist")]
+    NoTarget(String),
+    #[error("the target {0:?} is not a node of the same map")]
+    BadTarget(String),
+    #[error("a node cannot become a map, nor a map a node")]
+    WrongLevel,
+    #[error("the move would drop tags, which the target map's format version lacks")]
+    WouldDropTags,
+    #[error("these two cannot be exchanged")]
+    CannotExchange,
+    #[error("hard links and special files have no meaning in a map")]
+    Unsupported,
+    #[error("temporary files have filled the room for them")]
+    ScratchFull,
+    #[error("the outline is past the limit of 256 MiB")]
+    OutlineTooLong,
+    #[error("there are too many levels of symlinks")]
+    LinkLoop,
+}
+
+impl From<document::Error> for Error {
+    fn from(error: document::Error) -> Self {
+        Self::Library(error.into())
+    }
+}
+
+impl Error {
+    /// What the document refused, on whichever route.
+    pub fn in_document(&self) -> Option<&document::Error> {
+        match self {
+            Self::Library(library::Error::Document(cause) | library::Error::Edit { cause, .. })
+            | Self::Outline(outline::Error::Refused { cause, .. }) => Some(cause),
+            _ => None,
+        }
+    }
+}

@@ -1,0 +1,266 @@
+//! Reading and saving `map.md`: which revision an outline is an edit of, and when it is saved.
+
+use std::ops::Range;
+use std::sync::Arc;
+
+use super::buffer::{Moment, Pending};
+use super::file::Fh;
+use super::inode::{Key, Role};
+use super::op::{Op, Place};
+use super::{Error, Ino, Result};
+use crate::document::{Document, Parent};
+use crate::library::{self, Applied, Change, Revision};
+use crate::views::fields::{self, Extent};
+use crate::views::outline::{self, Outline, Parser, Plan, Sheet};
+
+/// How many of the documents behind outlines that were read stay in memory. History has the rest.
+const REMEMBERED: usize = 8;
+/// How many of a handle's writes are tried against the map, so that a shell hears of a refusal.
+const REHEARSED_WRITES: usize = 32;
+
+/// How far the outline in a buffer has been parsed and saved.
+#[derive(Default)]
+pub struct Progress {
+    parser: Parser,
+    parsed: usize,
+    saved: usize,
+}
+
+/// The length of the start of `bytes` that is whole lines. A closing comment needs no newline.
+pub fn whole_lines(bytes: &[u8]) -> usize {
+    let length = bytes.iter().rposition(|&byte| byte == b'\n').map_or(0, |at| at + 1);
+    if is_closing(&bytes[length..]) { bytes.len() } else { length }
+}
+
+fn is_closing(line: &[u8]) -> bool {
+    line.trim_ascii_start().starts_with(b"<!-- mindfs ") && line.trim_ascii_end().ends_with(b"-->")
+}
+
+/// Whether the last line is a closing comment.
+pub fn is_closed(bytes: &[u8]) -> bool {
+    bytes.trim_ascii_end().rsplit(|&byte| byte == b'\n').next().is_some_and(is_closing)
+}
+
+fn parse(bytes: &[u8]) -> Result<Parser> {
+    let mut parser = Parser::default();
+    parser.feed(&fields::decode(bytes, Extent::Whole)?)?;
+    Ok(parser)
+}
+
+/// The edits for lines that are added after the end of the outline as it is now.
+fn plan_appended(document: &Document, branch: Parent, tail: &[u8]) -> Result<Plan> {
+    let parser = parse(&[outline::render(document, branch, "-").as_bytes(), tail].concat())?;
+    Ok(outline::plan(document, branch, Some(&Sheet::of(document, branch)), parser.outline())?)
+}
+
+/// Names the line behind an edit that the map refused.
+fn with_line(error: Error, lines: &[usize]) -> Error {
+    match error {
+        Error::Library(library::Error::Edit { index, cause }) if index < lines.len() => {
+            outline::Error::Refused { line: lines[index], cause }.into()
+        }
+        other => other,
+    }
+}
+
+impl Op<'_> {
+    /// What the revision in a closing comment is mixed with, so that it is good for this file only.
+    fn comment_key(&mut self, Place { map, node }: Place) -> Result<u128> {
+        Ok(self.open_map(map)?.map.key() ^ node.map_or(0, |id| id.bits()))
+    }
+
+    pub fn render_outline(&mut self, place: Place) -> Result<String> {
+        let snapshot = self.snapshot(place.map)?;
+        let token = snapshot.revision().keyed(self.comment_key(place)?).to_string();
+        let outlines = &mut self.open_map(place.map)?.outlines;
+        outlines.retain(|(known, ..)| *known != token);
+        outlines.truncate(REMEMBERED - 1);
+        outlines.push_front((token.clone(), place.node, snapshot.document.clone()));
+        Ok(self.unlocked(|| outline::render(&snapshot.document, place.node, &token)))
+    }
+
+    /// What the outline was read as, if it has this file's own closing comment.
+    fn base_of(&mut self, ino: Ino, outline: &Outline) -> Result<Option<Arc<Sheet>>> {
+        let (place, Some(token)) = (self.place(ino)?, outline.token()) else { return Ok(None) };
+        let key = self.comment_key(place)?;
+        let open = self.open_map(place.map)?;
+        let remembered = open
+            .outlines
+            .iter()
+            .find(|(known, branch, _)| known == token && *branch == place.node)
+            .map(|(.., document)| document.clone());
+        let (map, revision) = (
+            open.map.clone(),
+            Revision::try_from(token.to_owned()).ok().map(|named| named.keyed(key)),
+        );
+        let predecessor = self.state.files.get(&ino).and_then(|file| file.predecessor.clone());
+        self.unlocked(|| {
+            let document = match (remembered, revision) {
+                (None, Some(revision)) => {
+                    map.document_at(revision).map_err(|error| match error {
+                        library::Error::Thinned => Error::OutlineTooOld,
+                        other => other.into(),
+                    })?
+                }
+                (remembered, _) => remembered,
+            };
+            Ok(document.map(|document| {
+                predecessor.unwrap_or_else(|| Arc::new(Sheet::of(&document, place.node)))
+            }))
+        })
+    }
+
+    /// What the file says while it reads as it was written, with a comment from before that save.
+    pub fn echoed_sheet(&mut self, ino: Ino) -> Option<Arc<Sheet>> {
+        self.echo(ino)?;
+        Some(self.state.files.get(&ino)?.echo.as_ref()?.outline.as_ref()?.1.clone())
+    }
+
+    /// `sed -i` and its like make their temporary file while they read the old one. If that reads as
+    /// it was just written, their edit builds on that text, though its comment names an older one.
+    pub fn outline_being_filtered(&mut self, dir: Ino) -> Option<Arc<Sheet>> {
+        let ino = self.state.inodes.find(dir, &Key::File(Role::Outline))?;
+        self.state.handles.is_open(ino).then(|| self.echoed_sheet(ino))?
+    }
+
+    fn apply_outline(
+        &mut self,
+        ino: Ino,
+        text: &[u8],
+        mut plan: impl FnMut(&Document) -> Result<Plan>,
+    ) -> Result<Applied> {
+        let (mut lines, mut written) = (Vec::new(), Sheet::default());
+        let applied = self.apply(ino, |snapshot| {
+            let made = plan(&snapshot.document)?;
+            (lines, written) = (made.lines, made.written);
+            Ok(Change::from(made.edits))
+        });
+        let (applied, written) =
+            (applied.map_err(|error| with_line(error, &lines))?, Arc::new(written));
+        self.set_echo(ino, text, Some((applied.after.revision(), written.clone())))?;
+        let is_unfinished = self.state.handles.writers(ino) > 0;
+        self.state.files.entry(ino).or_default().predecessor =
+            (is_unfinished && is_closed(text)).then_some(written);
+        Ok(applied)
+    }
+
+    fn rehearse_outline(
+        &mut self,
+        ino: Ino,
+        plan: impl FnOnce(&Document) -> Result<Plan>,
+    ) -> Result<()> {
+        let map = self.place(ino)?.map;
+        let (live, document) = (self.writable(map)?, self.document(map)?);
+        self.unlocked(|| {
+            let plan = plan(&document)?;
+            live.rehearse(&document, &plan.edits)
+                .map_err(|error| with_line(error.into(), &plan.lines))
+        })
+    }
+
+    pub fn save_outline(&mut self, ino: Ino, bytes: &[u8]) -> Result<Applied> {
+        let parser = self.unlocked(|| parse(bytes))?;
+        self.save_parsed(ino, bytes, parser.outline())
+    }
+
+    fn save_parsed(&mut self, ino: Ino, bytes: &[u8], outline: &Outline) -> Result<Applied> {
+        let (branch, base) = (self.place(ino)?.node, self.base_of(ino, outline)?);
+        self.apply_outline(ino, bytes, |document| {
+            Ok(outline::plan(document, branch, base.as_deref(), outline)?)
+        })
+    }
+
+    pub fn append_outline(&mut self, ino: Ino, tail: &[u8]) -> Result<Applied> {
+        let (branch, text) = (self.place(ino)?.node, [&self.saved(ino)?, tail].concat());
+        self.apply_outline(ino, &text, |document| plan_appended(document, branch, tail))
+    }
+
+    pub fn save_outline_buffer(
+        &mut self,
+        ino: Ino,
+        fh: Option<Fh>,
+        bytes: &[u8],
+        moment: Moment,
+    ) -> Result<()> {
+        let length = if moment == Moment::Last { bytes.len() } else { whole_lines(bytes) };
+        let progress = &self.buffer(ino).outline;
+        let is_parsed = progress.parsed == length;
+        // Without its comment yet, a text that mindfs wrote would be taken at its word, undoing newer edits.
+        let must_wait = moment == Moment::Sync
+            && !is_closed(&bytes[..length])
+            && progress.parser.outline().token().is_none()
+            && !progress.parser.outline().has_no_ids();
+        if length > progress.saved && !must_wait {
+            let applied = if is_parsed {
+                let parser = std::mem::take(&mut self.buffer(ino).outline.parser);
+                let applied = self.save_parsed(ino, &bytes[..length], parser.outline());
+                self.buffer(ino).outline.parser = parser;
+                applied?
+            } else {
+                self.save_outline(ino, &bytes[..length])?
+            };
+            self.buffer(ino).outline.saved = length;
+            self.note_landed(ino, fh, applied);
+        }
+        let buffer = self.buffer(ino);
+        if buffer.outline.saved == bytes.len() {
+            buffer.pending = Pending::Nothing;
+        }
+        Ok(())
+    }
+
+    /// Parses the lines that a write has completed, and saves them if the closing comment is among them.
+    pub fn check_outline_write(&mut self, ino: Ino, fh: Fh, range: Range<usize>) -> Result<()> {
+        let buffer = self.buffer(ino);
+        if range.start < buffer.outline.parsed.max(buffer.outline.saved) {
+            buffer.outline = Progress::default();
+        }
+        if range.end < buffer.bytes.len() {
+            // In place. What lies after a new closing comment is the end of the old text.
+            if !is_closed(&buffer.bytes[..range.end])
+                || buffer.bytes[range.end..].trim_ascii().is_empty()
+            {
+                return Ok(());
+            }
+            buffer.bytes.truncate(range.end);
+        }
+        let progress = &mut buffer.outline;
+        let (was_closed, unparsed) =
+            (progress.parser.outline().token().is_some(), &buffer.bytes[progress.parsed..]);
+        let lines =
+            &unparsed[..unparsed.iter().rposition(|&byte| byte == b'\n').map_or(0, |at| at + 1)];
+        let rest = &unparsed[lines.len()..];
+        progress.parser.feed(&fields::decode(lines, Extent::Whole)?)?;
+        progress.parsed += lines.len();
+        if !was_closed && (progress.parser.outline().token().is_some() || is_closing(rest)) {
+            let bytes = buffer.bytes.clone();
+            return self.save_outline_buffer(ino, Some(fh), &bytes, Moment::Close);
+        }
+        if was_closed
+            || !progress.parser.outline().has_no_ids()
+            || self.state.handles.get(ino, fh)?.count > REHEARSED_WRITES
+        {
+            return Ok(());
+        }
+        let (branch, parser) = (self.place(ino)?.node, self.buffer(ino).outline.parser.clone());
+        match self.rehearse_outline(ino, |document| {
+            Ok(outline::plan(document, branch, None, parser.outline())?)
+        }) {
+            Err(Error::Outline(outline::Error::NoTarget { .. })) => Ok(()),
+            other => other,
+        }
+    }
+
+    pub fn check_outline_append(&mut self, ino: Ino, fh: Fh, tail: &[u8]) -> Result<()> {
+        let (branch, lines) = (self.place(ino)?.node, &tail[..whole_lines(tail)]);
+        if self.state.handles.get(ino, fh)?.count > REHEARSED_WRITES {
+            return Ok(());
+        }
+        match self.rehearse_outline(ino, |document| plan_appended(document, branch, lines)) {
+            Err(Error::Outline(outline::Error::NoTarget { .. })) if lines.len() < tail.len() => {
+                Ok(())
+            }
+            other => other,
+        }
+    }
+}

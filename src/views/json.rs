@@ -1,0 +1,121 @@
+//! `map.json`. Its schema is in `docs/views.md`, and changes only by gaining keys.
+
+use serde::Serialize;
+
+use super::Scope;
+use super::names::image_name;
+use super::outline::arrow;
+use crate::document::{Document, Node, Task};
+
+const SCHEMA: u32 = 1;
+
+#[derive(Serialize)]
+struct Map<'a> {
+    schema: u32,
+    name: &'a str,
+    revision: &'a str,
+    version: i64,
+    nodes: Vec<Item<'a>>,
+    connections: Vec<Connection<'a>>,
+    tags: Vec<Tag<'a>>,
+}
+
+#[derive(Serialize)]
+struct Item<'a> {
+    id: String,
+    full_id: &'a str,
+    path: String,
+    text: &'a str,
+    note: &'a str,
+    urls: Vec<String>,
+    task: Option<&'static str>,
+    progress: Option<Progress>,
+    tags: Vec<&'a str>,
+    due: Option<String>,
+    assignees: Vec<&'a str>,
+    image: Option<String>,
+    children: Vec<Item<'a>>,
+}
+
+#[derive(Serialize)]
+struct Progress {
+    closed: usize,
+    total: usize,
+}
+
+#[derive(Serialize)]
+struct Connection<'a> {
+    start: String,
+    end: String,
+    start_path: String,
+    end_path: String,
+    label: &'a str,
+    direction: &'static str,
+}
+
+#[derive(Serialize)]
+struct Tag<'a> {
+    name: &'a str,
+    color: String,
+}
+
+pub fn render(scope: &mut Scope<'_>, name: &str, revision: &str) -> String {
+    let (document, branch) = (scope.document, scope.branch);
+    let nodes = document
+        .tops(branch)
+        .into_iter()
+        .filter_map(|id| Some(item(scope, document, document.get(id)?)))
+        .collect();
+    let touching = document.connections().into_iter();
+    let touching = touching.filter(|c| {
+        document.is_within(c.ends.start, branch) || document.is_within(c.ends.end, branch)
+    });
+    let connections = touching.map(|connection| Connection {
+        start: document.short_id(connection.ends.start),
+        end: document.short_id(connection.ends.end),
+        start_path: scope.path(connection.ends.start),
+        end_path: scope.path(connection.ends.end),
+        label: connection.label(),
+        direction: arrow(connection.arrows()),
+    });
+    let tags = document
+        .tags()
+        .iter()
+        .map(|tag| Tag { name: tag.name(), color: tag.colour().hex() })
+        .collect();
+    let map = Map {
+        schema: SCHEMA,
+        name,
+        revision,
+        version: document.version().0,
+        nodes,
+        connections: connections.collect(),
+        tags,
+    };
+    // Strings, numbers and lists always serialise.
+    serde_json::to_string_pretty(&map).unwrap_or_default() + "\n"
+}
+
+fn item<'a>(scope: &mut Scope<'_>, document: &'a Document, node: &'a Node) -> Item<'a> {
+    let progress = document.progress(Some(node.id));
+    Item {
+        id: document.short_id(node.id),
+        full_id: node.stored_id(),
+        path: scope.path(node.id),
+        text: node.title(),
+        note: node.note(),
+        urls: node.urls(),
+        task: document.task(node).map(Task::word),
+        progress: (progress.total > 0)
+            .then_some(Progress { closed: progress.closed, total: progress.total }),
+        tags: document.tag_names(node),
+        due: document.due(node).map(|date| date.to_string()),
+        assignees: document.assignees(node),
+        image: node.image().map(image_name),
+        children: node
+            .children()
+            .iter()
+            .filter_map(|&id| Some(item(scope, document, document.get(id)?)))
+            .collect(),
+    }
+}

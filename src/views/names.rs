@@ -1,0 +1,295 @@
+//! The names of a map's folders and links.
+//!
+//! A name comes from a title, but also from what was there first, so names are remembered: one stays
+//! with its node until that node is retitled, moved or deleted.
+
+use std::collections::{HashMap, HashSet};
+
+use xxhash_rust::xxh3::xxh3_64;
+
+use super::fields::Field;
+use super::safe_name;
+use crate::document::text::fold;
+use crate::document::{Document, NodeId, Parent};
+
+pub const OUTLINE: &str = "map.md";
+pub const PICTURE: &str = "map.svg";
+pub const UNREADABLE: &str = "UNREADABLE.txt";
+pub const IMAGE_EXTENSIONS: [&str; 10] =
+    ["png", "jpg", "jpeg", "pdf", "gif", "tif", "tiff", "heic", "webp", "bmp"];
+/// A folder with more children than this gets an index.
+const SMALL: usize = 16;
+
+/// Whether a file of the folder has this name, or would have it if the node got an image.
+pub fn is_file_name(parent: Parent, name: &str) -> bool {
+    match parent {
+        None => [OUTLINE, PICTURE, UNREADABLE].contains(&name),
+        Some(_) => {
+            Field::named(name).is_some() || is_image_name(name) && name == name.to_ascii_lowercase()
+        }
+    }
+}
+
+/// As [`is_file_name`], in any case.
+fn is_fixed(parent: Parent, name: &str) -> bool {
+    is_file_name(parent, &name.to_ascii_lowercase())
+        || parent.is_none() && name.eq_ignore_ascii_case(UNREADABLE)
+}
+
+/// Whether the name is `image.EXT`.
+pub fn is_image_name(name: &str) -> bool {
+    has_image_extension(name)
+        && name.rsplit_once('.').is_some_and(|(stem, _)| stem.eq_ignore_ascii_case("image"))
+}
+
+pub fn has_image_extension(name: &str) -> bool {
+    let extension = name.rsplit_once('.').map_or("", |(_, extension)| extension);
+    IMAGE_EXTENSIONS.iter().any(|known| known.eq_ignore_ascii_case(extension))
+}
+
+/// The name under which an attachment with this file name is listed.
+pub fn image_name(resource: &str) -> String {
+    match resource.rsplit_once('.') {
+        Some((_, extension)) if has_image_extension(resource) => {
+            format!("image.{}", extension.to_ascii_lowercase())
+        }
+        _ => "image.png".into(),
+    }
+}
+
+#[derive(Clone, Debug)]
+pub struct Child {
+    pub id: NodeId,
+    pub name: Box<str>,
+    /// Rises in document order, and stays while others come and go, so a listing can be resumed.
+    pub place: u32,
+    /// A hash of the title that the name goes with.
+    title: u64,
+}
+
+/// A connection as its start's folder lists it.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Link {
+    pub end: NodeId,
+    pub name: String,
+    /// The label alone or, without one, the name of the target.
+    pub bare_name: String,
+    /// The relative path of the target.
+    pub target: String,
+}
+
+#[derive(Default)]
+struct Listing {
+    children: Vec<Child>,
+    index: Option<Box<Index>>,
+}
+
+struct Index {
+    by_name: HashMap<Box<str>, usize>,
+    by_id: HashMap<NodeId, usize>,
+}
+
+#[derive(Default)]
+pub struct Names {
+    listings: HashMap<Parent, Listing>,
+    /// Names given to `mkdir` and `mv`, until the node is listed under them.
+    given: HashMap<NodeId, String>,
+    /// Nodes that keep their name while they have the title with this hash.
+    held: HashMap<NodeId, u64>,
+}
+
+fn hash(title: &str) -> u64 {
+    xxh3_64(title.as_bytes())
+}
+
+impl Names {
+    /// Has the node go by `name` when its folder is next refreshed.
+    pub fn give(&mut self, id: NodeId, name: &str) {
+        self.given.insert(id, name.into());
+    }
+
+    /// Lets the node keep its name although it now has `title`.
+    pub fn hold(&mut self, id: NodeId, title: &str) {
+        self.held.insert(id, hash(title));
+    }
+
+    pub fn release(&mut self, id: NodeId) {
+        self.held.remove(&id);
+    }
+
+    /// The folders whose names have been worked out.
+    pub fn listed(&self) -> Vec<Parent> {
+        self.listings.keys().copied().collect()
+    }
+
+    /// The names that a folder had when they were last worked out.
+    pub fn last_listed(&self, parent: Parent) -> Vec<String> {
+        self.listings
+            .get(&parent)
+            .into_iter()
+            .flat_map(|listing| &listing.children)
+            .map(|child| child.name.to_string())
+            .collect()
+    }
+
+    pub fn children(&mut self, document: &Document, parent: Parent) -> &[Child] {
+        self.listing(document, parent).map_or(&[], |listing| &listing.children)
+    }
+
+    pub fn find(&mut self, document: &Document, parent: Parent, name: &str) -> Option<NodeId> {
+        let Listing { children, index } = self.listing(document, parent)?;
+        match index {
+            Some(index) => index.by_name.get(name).map(|&at| children[at].id),
+            None => children.iter().find(|child| &*child.name == name).map(|child| child.id),
+        }
+    }
+
+    pub fn name(&mut self, document: &Document, id: NodeId) -> &str {
+        let mut child = || {
+            let Listing { children, index } = self.listing(document, document.get(id)?.parent)?;
+            match index {
+                Some(index) => index.by_id.get(&id).copied(),
+                None => children.iter().position(|child| child.id == id),
+            }
+        };
+        let found = child().zip(document.get(id));
+        found.map_or("", |(at, node)| &self.listings[&node.parent].children[at].name)
+    }
+
+    /// The relative path from the folder of a node, or of the map, to that of another.
+    pub fn path(&mut self, document: &Document, from: Parent, to: NodeId) -> String {
+        let lineage = |id: Parent| {
+            id.into_iter()
+                .flat_map(|id| document.lineage(id))
+                .map(|node| node.id)
+                .collect::<Vec<_>>()
+        };
+        let (mut up, mut down) = (lineage(from), lineage(Some(to)));
+        while up.last().is_some() && up.last() == down.last() {
+            up.pop();
+            down.pop();
+        }
+        let mut path = "../".repeat(up.len());
+        for id in down.into_iter().rev() {
+            path.extend([self.name(document, id), "/"]);
+        }
+        if path.pop().is_some() { path } else { ".".into() }
+    }
+
+    pub fn links(&mut self, document: &Document, start: NodeId) -> Vec<Link> {
+        let connections = document.connections_from(start);
+        if connections.is_empty() {
+            return Vec::new();
+        }
+        let mut taken: HashSet<_> =
+            self.children(document, Some(start)).iter().map(|child| fold(&child.name)).collect();
+        let mut links = Vec::new();
+        for connection in connections {
+            let end = connection.ends.end;
+            let target = self.name(document, end).to_owned();
+            let label = safe_name::cleaned(connection.label());
+            let label = if label.starts_with('.') { format!("_{label}") } else { label };
+            let mut name = format!("{label}@{target}");
+            if name.len() > safe_name::MAX_BYTES {
+                name = [&label, &target]
+                    .map(|part| safe_name::fitted(part.clone(), safe_name::MAX_BYTES / 2))
+                    .join("@");
+            }
+            let name = unique(name, &mut taken, || document.short_id(end), Some(start));
+            let bare_name = if label.is_empty() { target } else { label };
+            links.push(Link {
+                end,
+                name,
+                bare_name,
+                target: self.path(document, Some(start), end),
+            });
+        }
+        links
+    }
+
+    /// Brings a folder up to date, and gives the names that no longer lead where they did.
+    pub fn refresh(&mut self, document: &Document, parent: Parent) -> Vec<String> {
+        let old = self.listings.remove(&parent);
+        let has_given = || document.children(parent).iter().any(|id| self.given.contains_key(id));
+        if old.is_none() && (self.given.is_empty() || !has_given()) {
+            return Vec::new();
+        }
+        let old = old.unwrap_or_default().children;
+        let new = self.build(document, parent, &old);
+        let now: HashMap<_, _> = new.children.iter().map(|child| (child.id, &child.name)).collect();
+        let stale = old.into_iter().filter(|child| now.get(&child.id) != Some(&&child.name));
+        let stale = stale.map(|child| child.name.into()).collect();
+        if !new.children.is_empty() {
+            self.listings.insert(parent, new);
+        }
+        stale
+    }
+
+    fn listing(&mut self, document: &Document, parent: Parent) -> Option<&Listing> {
+        if !self.listings.contains_key(&parent) && !document.children(parent).is_empty() {
+            let listing = self.build(document, parent, &[]);
+            self.listings.insert(parent, listing);
+        }
+        self.listings.get(&parent)
+    }
+
+    fn build(&mut self, document: &Document, parent: Parent, old: &[Child]) -> Listing {
+        let mut last_place = old.last().map_or(0, |child| child.place);
+        let old: HashMap<_, _> = old.iter().map(|child| (child.id, child)).collect();
+        let mut children = Vec::with_capacity(document.children(parent).len());
+        let mut previous_place = 0;
+        for &id in document.children(parent) {
+            let (title, old) = (hash(document.title(id)), old.get(&id));
+            let is_held = self.held.get(&id) == Some(&title);
+            let (name, title) = match (self.given.remove(&id), old) {
+                // A held name goes with no title, so that it changes when the hold ends.
+                (Some(given), _) => (given.into(), if is_held { !title } else { title }),
+                (None, Some(old)) if is_held || old.title == title => (old.name.clone(), old.title),
+                (None, _) => (Box::default(), title),
+            };
+            previous_place = old
+                .map(|old| old.place)
+                .filter(|&place| place > previous_place)
+                .unwrap_or_else(|| {
+                    last_place += 1;
+                    last_place
+                });
+            children.push(Child { id, name, place: previous_place, title });
+        }
+        if children.iter().any(|child| child.name.is_empty()) {
+            let mut taken: HashSet<_> = children.iter().map(|child| fold(&child.name)).collect();
+            for child in children.iter_mut().filter(|child| child.name.is_empty()) {
+                let name = safe_name::from_title(document.title(child.id));
+                child.name =
+                    unique(name, &mut taken, || document.short_id(child.id), parent).into();
+            }
+        }
+        let index = (children.len() > SMALL).then(|| {
+            let by_name = children.iter().map(|child| child.name.clone()).zip(0..).collect();
+            Box::new(Index {
+                by_name,
+                by_id: children.iter().map(|child| child.id).zip(0..).collect(),
+            })
+        });
+        Listing { children, index }
+    }
+}
+
+fn unique(
+    name: String,
+    taken: &mut HashSet<String>,
+    id: impl Fn() -> String,
+    parent: Parent,
+) -> String {
+    let mut candidate = name.clone();
+    let mut attempt = 0;
+    while is_fixed(parent, &candidate) || !taken.insert(fold(&candidate)) {
+        attempt += 1;
+        // Someone may have used even the name with the ID as a title.
+        candidate = safe_name::with_id(
+            &name,
+            &if attempt == 1 { id() } else { format!("{}-{attempt}", id()) },
+        );
+    }
+    candidate
+}

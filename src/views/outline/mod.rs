@@ -1,0 +1,82 @@
+//! `map.md`: a map or a branch as an outline that can be edited and saved.
+//!
+//! Saving goes from text to [`Outline`] (what the lines say), then to a [`Sheet`] (which nodes they
+//! are), and then, by comparing that with the sheet that was read, to edits.
+
+mod escape;
+mod identify;
+mod line;
+mod parse;
+mod plan;
+mod sheet;
+
+use std::fmt::Write;
+
+pub use escape::title as escape_title;
+pub use parse::{Outline, Parser};
+pub use plan::{Plan, plan};
+pub use sheet::Sheet;
+
+use crate::document::{Arrows, Document, Parent};
+
+const ARROWS: [(&str, Arrows); 4] = [
+    ("->", Arrows::FORWARD),
+    ("<-", Arrows { at_start: true, at_end: false }),
+    ("<->", Arrows { at_start: true, at_end: true }),
+    ("--", Arrows { at_start: false, at_end: false }),
+];
+const NOTE_MARK: &str = "¶";
+
+#[derive(Clone, Debug, PartialEq, thiserror::Error)]
+pub enum Error {
+    #[error("line {line}: {cause}")]
+    Ambiguous { line: usize, cause: String },
+    /// The rest of the outline may still bring the node.
+    #[error("line {line}: {cause}")]
+    NoTarget { line: usize, cause: String },
+    #[error("line {line}: conflict: {cause}")]
+    Conflict { line: usize, cause: String },
+    #[error("line {line}: {cause}")]
+    Refused { line: usize, cause: crate::document::Error },
+}
+
+fn ambiguous<T>(line: usize, cause: impl Into<String>) -> Result<T, Error> {
+    Err(Error::Ambiguous { line, cause: cause.into() })
+}
+
+pub fn arrow(arrows: Arrows) -> &'static str {
+    ARROWS.iter().find(|(_, known)| *known == arrows).map_or("--", |(text, _)| text)
+}
+
+/// The outline, closed by a comment that holds `token`.
+pub fn render(document: &Document, branch: Parent, token: &str) -> String {
+    let mut out = String::new();
+    let spaced = |text: String| if text.is_empty() { text } else { text + " " };
+    for (depth, node) in document.walk(branch) {
+        let indent = "  ".repeat(depth);
+        let check_box = spaced(document.own_task(node).map_or("", |task| task.check_box()).into());
+        let tags: String =
+            document.tags_of(node).map(|tag| spaced(escape::tag(tag.name()))).collect();
+        let _ = write!(
+            out,
+            "{indent}- {check_box}{}{tags}[{}]",
+            spaced(escape::title(node.title())),
+            document.short_id(node.id)
+        );
+        out.extend(if node.note().is_empty() { ["", "", "\n"] } else { [" ", NOTE_MARK, "\n"] });
+        for connection in document.connections_from(node.id) {
+            let end = connection.ends.end;
+            let (label, target) = (
+                spaced(escape::label(connection.label())),
+                spaced(escape::label(document.title(end))),
+            );
+            let _ = writeln!(
+                out,
+                "{indent}  ~ {label}{} {target}[{}]",
+                arrow(connection.arrows()),
+                document.short_id(end)
+            );
+        }
+    }
+    out + "<!-- mindfs " + token + " -->\n"
+}

@@ -1,0 +1,336 @@
+//! The edits that a saved outline asks for, merged three-way with what changed since it was read.
+
+use std::collections::{HashMap, HashSet};
+
+use super::identify::{Context, How, Identity, Targets};
+use super::parse::Entry;
+use super::sheet::{Link, Row};
+use super::{Error, Outline, Sheet, ambiguous};
+use crate::document::text::excerpt;
+use crate::document::{Document, Edit, Ends, NodeId, Parent, diff};
+
+#[derive(Default)]
+pub struct Plan {
+    pub edits: Vec<Edit>,
+    /// The line behind each edit.
+    pub lines: Vec<usize>,
+    /// What the outline says. An edit of this same text is to be compared with it.
+    pub written: Sheet,
+}
+
+/// `base` is what was read. Without it nothing is deleted, and the lines are taken at their word.
+pub fn plan(
+    document: &Document,
+    branch: Parent,
+    base: Option<&Sheet>,
+    outline: &Outline,
+) -> Result<Plan, Error> {
+    let context = Context { document, branch, base };
+    let identities = context.nodes(outline)?;
+    let targets = Targets::new(&context, outline, &identities);
+    let mut planner = Planner {
+        document,
+        base,
+        lines: outline
+            .entries
+            .iter()
+            .zip(&identities)
+            .map(|(entry, identity)| (identity.id, entry.line))
+            .collect(),
+        closing_line: outline.closing.as_ref().map_or(0, |(_, line)| *line),
+        plan: Plan::default(),
+        movers: HashSet::new(),
+    };
+    let mut lines = Vec::new();
+    for (entry, &identity) in outline.entries.iter().zip(&identities) {
+        let line = planner.read(entry, identity, &targets)?;
+        planner.plan.written.push(identity.id, line.mine.clone());
+        lines.push(line);
+    }
+    planner.plan.written.ids = base.map(|base| base.ids.clone()).unwrap_or_default();
+    lines.iter().try_for_each(|line| planner.node(line))?;
+    planner.deletions(branch)?;
+    planner.order(&lines);
+    planner.tasks(&lines)?;
+    lines.iter().try_for_each(|line| planner.links(line))?;
+    Ok(planner.plan)
+}
+
+/// One node in the three states that a merge compares.
+struct Versions<'a> {
+    id: NodeId,
+    entry: &'a Entry,
+    /// As it was read, or else as it is. A new node has none.
+    was: Option<Row>,
+    mine: Row,
+    now: Option<Row>,
+}
+
+struct Planner<'a> {
+    document: &'a Document,
+    base: Option<&'a Sheet>,
+    lines: HashMap<NodeId, usize>,
+    closing_line: usize,
+    plan: Plan,
+    /// Nodes that this save gives a new place among their siblings.
+    movers: HashSet<NodeId>,
+}
+
+fn conflict<T>(line: usize, title: &str, what: &str) -> Result<T, Error> {
+    Err(Error::Conflict {
+        line,
+        cause: format!("{:?} {what} since the file was read", excerpt(title, 60)),
+    })
+}
+
+impl Versions<'_> {
+    /// Whether this save changes a part of the node. It is a conflict if someone else changed it too.
+    fn changes<T: PartialEq + ?Sized>(
+        &self,
+        what: &str,
+        part: impl Fn(&Row) -> &T,
+    ) -> Result<bool, Error> {
+        let (Some(was), mine) = (&self.was, part(&self.mine)) else { return Ok(false) };
+        match &self.now {
+            _ if mine == part(was) => Ok(false),
+            None => conflict(self.entry.line, &was.title, "was deleted"),
+            Some(now) if part(now) == mine => Ok(false),
+            Some(now) if part(now) == part(was) => Ok(true),
+            Some(_) => conflict(self.entry.line, &was.title, &format!("got another {what}")),
+        }
+    }
+}
+
+impl Planner<'_> {
+    fn push(&mut self, line: usize, edit: Edit) {
+        self.plan.edits.push(edit);
+        self.plan.lines.push(line);
+    }
+
+    fn read<'e>(
+        &self,
+        entry: &'e Entry,
+        identity: Identity,
+        targets: &Targets<'_>,
+    ) -> Result<Versions<'e>, Error> {
+        let Identity { id, parent, how } = identity;
+        let now = self.document.get(id).map(|node| Row::of(self.document, node));
+        let read = self.base.and_then(|base| base.rows.get(&id));
+        let was = read.cloned().or_else(|| now.clone());
+        let mut links: Vec<(NodeId, Link)> = Vec::new();
+        let mut ends = HashSet::new();
+        for link in &entry.links {
+            let end = targets.find(link, id)?;
+            if !ends.insert(end) {
+                return ambiguous(link.line, "this node has a connection to that target already");
+            }
+            links.push((end, Link { label: link.label.clone(), arrows: link.arrows }));
+        }
+        let item = &entry.item;
+        let note =
+            entry.note.clone().or_else(|| Some(was.as_ref()?.note.clone())).unwrap_or_default();
+        let image = was.as_ref().and_then(|was| was.image.clone());
+        let mut mine = Row {
+            parent,
+            title: item.title.clone(),
+            task: item.task,
+            tags: item.tags.clone(),
+            note,
+            image,
+            links,
+        };
+        if let Some(was) = &was {
+            // A line without an ID may be typed from memory or cut short, so it only adds.
+            if how == How::ByTitle {
+                mine.title.clone_from(&was.title);
+                mine.task = mine.task.or(was.task);
+                let is_new = |name: &&String| {
+                    !was.tags.iter().any(|own| {
+                        self.document.tag(name).map_or(own == *name, |tag| tag.name() == own)
+                    })
+                };
+                mine.tags =
+                    was.tags.iter().chain(item.tags.iter().filter(is_new)).cloned().collect();
+            }
+            if how == How::ByTitle || read.is_none() {
+                mine.links.extend(was.links.iter().filter(|(end, _)| !ends.contains(end)).cloned());
+            }
+        }
+        Ok(Versions { id, entry, was, mine, now })
+    }
+
+    fn node(&mut self, versions: &Versions<'_>) -> Result<(), Error> {
+        let Versions { id, entry, was, mine, .. } = versions;
+        let (id, line, is_new) = (*id, entry.line, was.is_none());
+        if is_new || versions.changes("parent", |row| &row.parent)? {
+            if let Some(gone) = mine.parent.filter(|&parent| self.is_gone(parent)) {
+                return conflict(line, self.old_title(gone), "was deleted");
+            }
+            let parent = mine.parent;
+            self.push(
+                line,
+                if is_new {
+                    Edit::Add { id, parent, title: mine.title.clone() }
+                } else {
+                    Edit::Move { id, parent }
+                },
+            );
+            self.movers.insert(id);
+        }
+        if versions.changes("title", |row| &row.title)? {
+            self.push(line, Edit::title(id, &mine.title));
+        }
+        if is_new && !mine.note.is_empty() || versions.changes("note", |row| &row.note)? {
+            self.push(line, Edit::note(id, &mine.note));
+        }
+        if is_new && !mine.tags.is_empty() || versions.changes("set of tags", |row| &row.tags)? {
+            self.push(line, Edit::SetTags { id, names: mine.tags.clone() });
+        }
+        Ok(())
+    }
+
+    /// Whether the node was there when the file was read, and someone else has deleted it.
+    fn is_gone(&self, id: NodeId) -> bool {
+        self.document.get(id).is_none() && (self.was_read(id) || !self.lines.contains_key(&id))
+    }
+
+    fn was_read(&self, id: NodeId) -> bool {
+        self.base.is_some_and(|base| base.rows.contains_key(&id))
+    }
+
+    fn is_deleted_here(&self, id: NodeId, branch: Parent) -> bool {
+        self.was_read(id) && !self.lines.contains_key(&id) && Some(id) != branch
+    }
+
+    fn old_title(&self, id: NodeId) -> &str {
+        self.base.and_then(|base| base.rows.get(&id)).map_or("a node", |row| &row.title)
+    }
+
+    fn deletions(&mut self, branch: Parent) -> Result<(), Error> {
+        let (document, Some(base)) = (self.document, self.base) else { return Ok(()) };
+        let deleted: Vec<_> = document
+            .walk(None)
+            .map(|(_, node)| node)
+            .filter(|node| self.is_deleted_here(node.id, branch))
+            .collect();
+        for node in &deleted {
+            let (was, now) = (&base.rows[&node.id], Row::of(document, node));
+            let has_newcomer = node.children().iter().any(|&child| {
+                !self.is_deleted_here(child, branch) && !self.movers.contains(&child)
+            });
+            let lost_only_links = now.links.iter().all(|link| was.links.contains(link));
+            if has_newcomer || !lost_only_links || *was != (Row { links: was.links.clone(), ..now })
+            {
+                return conflict(
+                    self.closing_line,
+                    &was.title,
+                    "has no line, so it would be deleted, but it has changed",
+                );
+            }
+        }
+        for Ends { start, end } in document.connections().iter().map(|connection| connection.ends) {
+            let is_unseen = base
+                .rows
+                .get(&start)
+                .is_some_and(|row| row.links.iter().all(|(known, _)| *known != end));
+            if self.is_deleted_here(end, branch) && is_unseen {
+                return conflict(
+                    self.closing_line,
+                    self.old_title(end),
+                    "has no line, so it would be deleted, but it got a connection",
+                );
+            }
+        }
+        // From the last, so that each is found at once among its siblings.
+        for node in deleted.into_iter().rev() {
+            if !node.parent.is_some_and(|parent| self.is_deleted_here(parent, branch)) {
+                self.push(self.closing_line, Edit::Remove { id: node.id });
+            }
+        }
+        Ok(())
+    }
+
+    fn order(&mut self, lines: &[Versions<'_>]) {
+        let mut parents = HashSet::new();
+        for Versions { mine: Row { parent, .. }, entry, .. } in
+            lines.iter().filter(|line| parents.insert(line.mine.parent))
+        {
+            let (current, wanted) =
+                (self.document.children(*parent), self.plan.written.children(*parent));
+            let here: HashSet<_> = current.iter().collect();
+            let swapped = diff::out_of_order(
+                self.base.map_or(current, |base| base.children(*parent)),
+                wanted,
+            );
+            self.movers.extend(swapped.into_iter().filter(|id| here.contains(id)));
+            let movers: HashSet<_> =
+                wanted.iter().copied().filter(|id| self.movers.contains(id)).collect();
+            if !movers.is_empty() {
+                let order = diff::interleave(current, wanted, &movers);
+                self.push(entry.line, Edit::Arrange { parent: *parent, order });
+            }
+        }
+    }
+
+    /// These come after the structure, which decides what is a leaf.
+    fn tasks(&mut self, lines: &[Versions<'_>]) -> Result<(), Error> {
+        let mut has_box_below = HashSet::new();
+        for Versions { id, mine, .. } in lines.iter().rev() {
+            if mine.task.is_some() || has_box_below.contains(id) {
+                has_box_below.extend(mine.parent);
+            }
+        }
+        for versions @ Versions { id, entry, was, mine, now } in lines {
+            let is_parent_now = now.is_some() && !self.document.children(Some(*id)).is_empty();
+            let is_parent = !self.plan.written.children(Some(*id)).is_empty();
+            let changed = if was.is_none() {
+                mine.task.is_some()
+            } else {
+                versions.changes("task", |row| &row.task)?
+            };
+            // A box on a line with boxes below it sums them up, unless it was put on a parent that was read.
+            let only_sums_up = is_parent
+                && has_box_below.contains(id)
+                && !(is_parent_now && entry.item.id.is_some());
+            if changed && !only_sums_up {
+                self.push(entry.line, Edit::task(*id, mine.task));
+            }
+        }
+        Ok(())
+    }
+
+    fn links(&mut self, versions: &Versions<'_>) -> Result<(), Error> {
+        let Versions { id, entry, was, mine, now } = versions;
+        fn by_end(row: Option<&Row>) -> HashMap<NodeId, &Link> {
+            row.into_iter().flat_map(|row| &row.links).map(|(end, link)| (*end, link)).collect()
+        }
+        let (read, written, current) =
+            (by_end(was.as_ref()), by_end(Some(mine)), by_end(now.as_ref()));
+        let dropped =
+            was.iter().flat_map(|was| &was.links).filter(|(end, _)| !written.contains_key(end));
+        for (index, (end, _)) in mine.links.iter().chain(dropped).enumerate() {
+            let line = entry.links.get(index).map_or(entry.line, |link| link.line);
+            let (ends, wanted) = (Ends { start: *id, end: *end }, written.get(end));
+            if wanted == read.get(end) || wanted == current.get(end) {
+                continue;
+            } else if current.get(end) != read.get(end) {
+                return conflict(line, &mine.title, "has had this connection changed");
+            }
+            match wanted {
+                None => self.push(line, Edit::Disconnect { ends }),
+                Some(_) if self.is_gone(*id) => return conflict(line, &mine.title, "was deleted"),
+                Some(_) if self.is_gone(*end) => {
+                    return conflict(line, self.old_title(*end), "was deleted");
+                }
+                Some(Link { label, arrows }) => {
+                    let old = current.contains_key(end).then_some(ends);
+                    self.push(
+                        line,
+                        Edit::Connect { old, ends, label: label.clone(), arrows: *arrows },
+                    );
+                }
+            }
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,69 @@
+//! All that an outline shows of a map, by node. Sheets are what the three-way merge compares.
+
+use std::collections::HashMap;
+
+use crate::document::{Arrows, Document, Node, NodeId, Parent, Task};
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Link {
+    pub label: String,
+    pub arrows: Arrows,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Row {
+    pub parent: Parent,
+    pub title: String,
+    pub task: Option<Task>,
+    pub tags: Vec<String>,
+    /// An outline shows no notes, but it can set one, and must not overwrite a newer one unseen.
+    pub note: String,
+    pub image: Option<String>,
+    /// By their ends, in order.
+    pub links: Vec<(NodeId, Link)>,
+}
+
+impl Row {
+    pub fn of(document: &Document, node: &Node) -> Self {
+        let links = document.connections_from(node.id).into_iter();
+        Self {
+            parent: node.parent,
+            title: node.title().into(),
+            task: document.own_task(node),
+            tags: document.tag_names(node).into_iter().map(String::from).collect(),
+            note: node.note().into(),
+            image: node.image().map(String::from),
+            links: links
+                .map(|c| (c.ends.end, Link { label: c.label().into(), arrows: c.arrows() }))
+                .collect(),
+        }
+    }
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Sheet {
+    pub(super) rows: HashMap<NodeId, Row>,
+    pub(super) children: HashMap<Parent, Vec<NodeId>>,
+    /// The short IDs as the outline showed them.
+    pub(super) ids: HashMap<String, NodeId>,
+}
+
+impl Sheet {
+    pub fn of(document: &Document, branch: Parent) -> Self {
+        let mut sheet = Self::default();
+        for (_, node) in document.walk(branch) {
+            sheet.push(node.id, Row::of(document, node));
+            sheet.ids.insert(document.short_id(node.id), node.id);
+        }
+        sheet
+    }
+
+    pub(super) fn push(&mut self, id: NodeId, row: Row) {
+        self.children.entry(row.parent).or_default().push(id);
+        self.rows.insert(id, row);
+    }
+
+    pub(super) fn children(&self, parent: Parent) -> &[NodeId] {
+        self.children.get(&parent).map_or(&[], Vec::as_slice)
+    }
+}

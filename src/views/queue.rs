@@ -1,0 +1,166 @@
+//! `ready` and `blocked`: the open tasks, in the order in which to take them.
+
+use std::collections::{HashMap, HashSet};
+use std::ops::Range;
+
+use jiff::ToSpan;
+use jiff::civil::Date;
+
+use super::Scope;
+use super::table::row;
+use crate::document::{Document, Ends, Node, NodeId, Task, dependencies};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Queue {
+    Ready,
+    Blocked,
+}
+
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+enum Urgency {
+    Overdue,
+    Soon,
+    Later,
+}
+
+/// A line of a queue. Those of several maps can be sorted together.
+pub struct Row {
+    rank: (Urgency, std::cmp::Reverse<usize>, Date),
+    line: String,
+}
+
+/// Joins rows that are in document order into the queue.
+pub fn render(mut rows: Vec<Row>) -> String {
+    rows.sort_by(|a, b| a.rank.cmp(&b.rank));
+    rows.into_iter().map(|row| row.line).collect()
+}
+
+struct Graph<'a> {
+    document: &'a Document,
+    /// The open tasks below each node, as a range of all the open tasks in document order.
+    open: HashMap<NodeId, Range<usize>>,
+    depends_on: HashMap<NodeId, Vec<NodeId>>,
+    dependents: HashMap<NodeId, Vec<NodeId>>,
+    /// By the nearest node, at or above a task, that something depends on.
+    waiting: HashMap<NodeId, usize>,
+}
+
+impl<'a> Graph<'a> {
+    fn new(document: &'a Document) -> Self {
+        let [depends_on, dependents] = Default::default();
+        let mut graph = Self {
+            document,
+            open: HashMap::new(),
+            depends_on,
+            dependents,
+            waiting: HashMap::new(),
+        };
+        let all = dependencies::all(document);
+        if !all.is_empty() {
+            document.children(None).iter().fold(0, |next, &main| graph.number(main, next));
+        }
+        for Ends { start, end } in
+            all.into_iter().filter(|ends| !graph.open[&ends.end].is_empty()).collect::<Vec<_>>()
+        {
+            graph.depends_on.entry(start).or_default().push(end);
+            graph.dependents.entry(end).or_default().push(start);
+        }
+        graph
+    }
+
+    fn number(&mut self, id: NodeId, first: usize) -> usize {
+        let document = self.document;
+        let own = usize::from(
+            document.get(id).and_then(|node| document.own_task(node)).is_some_and(Task::is_open),
+        );
+        let end = document
+            .children(Some(id))
+            .iter()
+            .fold(first + own, |next, &child| self.number(child, next));
+        self.open.insert(id, first..end);
+        end
+    }
+
+    /// The dependencies, of the node or of one above it, whose end has an open task.
+    fn blockers(&self, id: NodeId) -> impl Iterator<Item = Ends> {
+        let own = |node: &'a Node| {
+            self.depends_on
+                .get(&node.id)
+                .into_iter()
+                .flatten()
+                .map(|&end| Ends { start: node.id, end })
+        };
+        self.document.lineage(id).flat_map(own)
+    }
+
+    /// How many open tasks have this one among their blockers.
+    fn waiting_on(&mut self, id: NodeId) -> usize {
+        let mut awaited = self
+            .document
+            .lineage(id)
+            .filter(|node| self.dependents.contains_key(&node.id))
+            .peekable();
+        let Some(nearest) = awaited.peek().map(|node| node.id) else { return 0 };
+        *self.waiting.entry(nearest).or_insert_with(|| {
+            let mut ranges: Vec<_> = awaited
+                .flat_map(|node| &self.dependents[&node.id])
+                .map(|start| &self.open[start])
+                .collect();
+            ranges.sort_by_key(|range| range.start);
+            let add = |(sum, done): (usize, usize), range: &Range<usize>| {
+                (sum + range.end.saturating_sub(range.start.max(done)), done.max(range.end))
+            };
+            ranges.into_iter().fold((0, 0), add).0
+        })
+    }
+}
+
+pub fn rows(scope: &mut Scope<'_>, queue: Queue, today: Date) -> Vec<Row> {
+    let document = scope.document;
+    let mut graph = Graph::new(document);
+    let deadlocked =
+        if queue == Queue::Blocked { dependencies::deadlocked(document) } else { HashSet::new() };
+    let mut rows = Vec::new();
+    for (_, node) in document.walk(scope.branch) {
+        let belongs = match (queue, document.own_task(node)) {
+            (Queue::Ready, Some(Task::Todo)) => graph.blockers(node.id).next().is_none(),
+            (Queue::Blocked, Some(task)) => {
+                task.is_open() && graph.blockers(node.id).next().is_some()
+            }
+            _ => false,
+        };
+        if !belongs {
+            continue;
+        }
+        // A deadline on a branch is one for each task in it.
+        let due = document.lineage(node.id).filter_map(|node| document.due(node)).min();
+        let urgency = match due {
+            Some(date) if date < today => Urgency::Overdue,
+            Some(date) if date <= today.saturating_add(3.days()) => Urgency::Soon,
+            _ => Urgency::Later,
+        };
+        let waiting = graph.waiting_on(node.id);
+        let mut cells = vec![
+            scope.path(node.id),
+            document.short_id(node.id),
+            due.map(|date| date.to_string()).unwrap_or_default(),
+            document.assignees(node).join(" "),
+            waiting.to_string(),
+            node.title().into(),
+        ];
+        if queue == Queue::Blocked {
+            let mut seen = HashSet::new();
+            let waits = graph.blockers(node.id).filter(|ends| seen.insert(ends.end)).map(|ends| {
+                let cycle = if deadlocked.contains(&ends) { " (cycle)" } else { "" };
+                format!("{} [{}]{cycle}", scope.path(ends.end), document.short_id(ends.end))
+            });
+            cells.push(waits.collect::<Vec<_>>().join(", "));
+        }
+        let line = row(&cells.iter().map(String::as_str).collect::<Vec<_>>());
+        rows.push(Row {
+            rank: (urgency, std::cmp::Reverse(waiting), due.unwrap_or(Date::MAX)),
+            line,
+        });
+    }
+    rows
+}

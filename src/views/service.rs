@@ -1,0 +1,39 @@
+//! The definitions that have launchd or systemd run a command at login.
+
+use plist::{Dictionary, Value};
+
+pub const LABEL: &str = "mindfs.mount";
+
+pub fn launch_agent(command: &[String], log: &str) -> String {
+    let entries: [(_, Value); 5] = [
+        ("Label", LABEL.into()),
+        (
+            "ProgramArguments",
+            command.iter().map(|word| word.as_str().into()).collect::<Vec<Value>>().into(),
+        ),
+        ("RunAtLoad", true.into()),
+        // Again after a crash, but not after `mindfs unmount`.
+        ("KeepAlive", Dictionary::from_iter([("SuccessfulExit", false)]).into()),
+        ("StandardErrorPath", log.into()),
+    ];
+    let mut xml = Vec::new();
+    // Strings and booleans always serialise.
+    drop(Value::from(Dictionary::from_iter(entries)).to_writer_xml(&mut xml));
+    String::from_utf8_lossy(&xml).into_owned() + "\n"
+}
+
+pub fn systemd_unit(command: &[String]) -> String {
+    let quoted = |word: &String| {
+        let escaped = word.chars().map(|c| match c {
+            '\\' | '"' => format!("\\{c}"),
+            '%' | '$' => format!("{c}{c}"),
+            _ if c.is_ascii_control() => format!("\\x{:02x}", u32::from(c)),
+            _ => c.into(),
+        });
+        format!("\"{}\"", escaped.collect::<String>())
+    };
+    let command = command.iter().map(quoted).collect::<Vec<_>>().join(" ");
+    format!(
+        "[Unit]\nDescription=MindNode maps as folders and files\n\n[Service]\nExecStart={command}\nRestart=on-failure\nRestartSec=5\n\n[Install]\nWantedBy=default.target\n"
+    )
+}

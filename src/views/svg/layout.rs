@@ -1,0 +1,167 @@
+//! A tidy tree for each main node, with its branches on both sides, and the trees packed in rows.
+
+use std::ops::Range;
+
+use super::card::Card;
+use crate::document::geometry::Rect;
+use crate::document::{Document, NodeId, Parent};
+
+const TREE_GAP: f64 = 90.0;
+/// Past this height, a tree that is all on one side is shared between both.
+const ONE_SIDED_HEIGHT: f64 = 520.0;
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Side {
+    Left,
+    Right,
+}
+
+/// The nodes are in document order, so those of a branch follow each other.
+pub struct Placed {
+    pub id: NodeId,
+    pub parent: Option<usize>,
+    pub card: Card,
+    pub rect: Rect,
+    pub side: Side,
+    children: Vec<usize>,
+    /// The index after the last node of its branch.
+    end: usize,
+    depth: usize,
+}
+
+impl Placed {
+    /// The height at which branches meet it.
+    pub fn joint(&self) -> f64 {
+        if self.card.fill.is_some() { self.rect.centre()[1] } else { self.rect.bottom() }
+    }
+}
+
+pub fn lay_out(document: &Document, branch: Parent) -> Vec<Placed> {
+    let mut nodes: Vec<Placed> = Vec::new();
+    let mut open: Vec<usize> = Vec::new();
+    for (index, (depth, node)) in document.walk(branch).enumerate() {
+        open.truncate(depth);
+        open.iter().for_each(|&ancestor| nodes[ancestor].end = index + 1);
+        let parent = open.last().copied();
+        if let Some(parent) = parent {
+            nodes[parent].children.push(index);
+        }
+        let card = Card::new(document, node, depth);
+        let rect = Rect { x: 0.0, y: 0.0, width: card.size[0], height: card.size[1] };
+        nodes.push(Placed {
+            id: node.id,
+            parent,
+            card,
+            rect,
+            side: Side::Right,
+            children: Vec::new(),
+            end: index + 1,
+            depth,
+        });
+        open.push(index);
+    }
+    let trees: Vec<_> = (0..nodes.len())
+        .filter(|&index| nodes[index].depth == 0)
+        .map(|top| top..nodes[top].end)
+        .collect();
+    for tree in &trees {
+        let is_left = |node: &Placed| {
+            branch.is_none()
+                && document.get(node.id).is_some_and(|node| document.is_on_the_left(node))
+        };
+        two_sided(&mut nodes, tree.start, is_left);
+    }
+    pack(&mut nodes, &trees);
+    nodes
+}
+
+fn bounds(nodes: &[Placed]) -> Rect {
+    nodes.iter().map(|node| node.rect).reduce(Rect::union).unwrap_or_default()
+}
+
+fn shift(nodes: &mut [Placed], dx: f64, dy: f64) {
+    nodes.iter_mut().for_each(|node| node.rect = node.rect.moved(dx, dy));
+}
+
+fn branch_of(nodes: &mut [Placed], top: usize) -> &mut [Placed] {
+    let end = nodes[top].end;
+    &mut nodes[top..end]
+}
+
+/// Lays out the branch below a node, to its right.
+fn grow(nodes: &mut [Placed], top: usize) {
+    let children = nodes[top].children.clone();
+    children.iter().for_each(|&child| grow(nodes, child));
+    fan_out(nodes, top, &children);
+}
+
+/// Stacks branches that are laid out to the right of `top`, with their middle at its joint.
+fn fan_out(nodes: &mut [Placed], top: usize, children: &[usize]) {
+    let (Some(&first), Some(&last)) = (children.first(), children.last()) else { return };
+    let mut y = 0.0;
+    for &child in children {
+        let gap = if nodes[child].depth == 1 {
+            22.0
+        } else if nodes[child].children.is_empty() {
+            7.0
+        } else {
+            12.0
+        };
+        let branch = branch_of(nodes, child);
+        let size = bounds(branch);
+        shift(branch, 0.0, y - size.y);
+        y += size.height + gap;
+    }
+    let (high, low) = (nodes[first].joint(), nodes[last].joint());
+    // A tall fan needs more room to curve in.
+    let reach = if nodes[top].depth == 0 { 64.0 } else { 30.0 } + ((low - high) / 12.0).min(160.0);
+    let (dx, dy) = (nodes[top].rect.right() + reach, nodes[top].joint() - (high + low) / 2.0);
+    children.iter().for_each(|&child| shift(branch_of(nodes, child), dx, dy));
+}
+
+fn two_sided(nodes: &mut [Placed], top: usize, is_left: impl Fn(&Placed) -> bool) {
+    let children = nodes[top].children.clone();
+    children.iter().for_each(|&child| grow(nodes, child));
+    let (mut left, mut right): (Vec<_>, Vec<_>) =
+        children.iter().partition(|&&child| is_left(&nodes[child]));
+    let heights: Vec<_> =
+        children.iter().map(|&child| bounds(branch_of(nodes, child)).height).collect();
+    let total: f64 = heights.iter().sum();
+    if (left.is_empty() || right.is_empty()) && total > ONE_SIDED_HEIGHT {
+        let mut above = 0.0;
+        let is_in_first_half = |height: &&f64| {
+            above += **height;
+            above - **height / 2.0 <= total / 2.0
+        };
+        let (first, second) =
+            children.split_at(heights.iter().take_while(is_in_first_half).count());
+        (right, left) = (first.to_vec(), second.to_vec());
+    }
+    // Clockwise, as in the app.
+    left.reverse();
+    fan_out(nodes, top, &right);
+    fan_out(nodes, top, &left);
+    let width = nodes[top].rect.width;
+    for child in left {
+        for node in branch_of(nodes, child) {
+            (node.rect.x, node.side) = (width - node.rect.right(), Side::Left);
+        }
+    }
+}
+
+/// Fills columns with the trees, in order, aiming at a page that is a little wider than high.
+fn pack(nodes: &mut [Placed], trees: &[Range<usize>]) {
+    let sizes: Vec<_> =
+        trees.iter().map(|tree| bounds(&nodes[tree.clone()]).grown(TREE_GAP / 2.0)).collect();
+    let area: f64 = sizes.iter().map(|size| size.width * size.height).sum();
+    let page_height = sizes.iter().map(|size| size.height).fold(area.sqrt(), f64::max);
+    let (mut x, mut y, mut column_width) = (0.0, 0.0, 0.0f64);
+    for (tree, size) in trees.iter().zip(sizes) {
+        if y > 0.0 && y + size.height > page_height {
+            (x, y, column_width) = (x + column_width, 0.0, 0.0);
+        }
+        shift(&mut nodes[tree.clone()], x - size.x, y - size.y);
+        y += size.height;
+        column_width = column_width.max(size.width);
+    }
+}

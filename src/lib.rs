@@ -14,5 +14,8 @@ mod views;
 #[cfg(test)]
 #[path = "../tests/mindfs/fixture.rs"]
 mod fixture;
+#[cfg(test)]
+#[path = "../tests/mindfs/model.rs"]
+mod model;
 
 pub use cli::run;

@@ -113,24 +113,14 @@ impl Mount {
             Arc::new(Vfs::new(library, Mounted { paths: vec![given, point.clone()], description }));
         let invalidation =
             if self.no_invalidation { Invalidation::Off } else { Invalidation::NATIVE };
-        let mut mount = fuse::Mount::new(&vfs, &point, invalidation)
+        let mount = fuse::Mount::new(&vfs, &point, invalidation)
             .explain(format_args!("cannot mount {}", point.display()), DOCTOR)?;
         // Whether anyone reads this is no reason to stop serving.
         drop(output::line(format_args!("{announcement}\nStop it with Ctrl-C.")));
         while !mount.has_ended() && !must_stop.load(Ordering::Relaxed) {
             std::thread::sleep(POLL);
         }
-        let unmounted = if mount.has_ended() {
-            Ok(())
-        } else {
-            mount.unmount().or_else(|_| mount_point::unmount(&point, true))
-        };
-        // Requests that are under way finish. A shell that sits in the mount would keep it for ever.
-        let deadline = Instant::now() + Duration::from_secs(1);
-        while !mount.has_ended() && Instant::now() < deadline {
-            std::thread::sleep(POLL / 10);
-        }
-        drop(mount);
+        let unmounted = mount.end();
         vfs.close();
         vfs.library().finish(Some(Duration::ZERO));
         unmounted

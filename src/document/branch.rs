@@ -101,7 +101,7 @@ impl Document {
                 self.version.conform_node(&mut node.keys);
             }
             self.version.conform_rank(&mut node, None);
-            if self.nodes.insert(node.id, Arc::new(node)).is_some() {
+            if !self.nodes.insert(node) {
                 return Err(Error::Conflict("the branch is in the target map already".into()));
             }
         }

@@ -81,14 +81,14 @@ impl Document {
             .ok_or_else(|| Error::damaged("a node has no string as its nodeID"))?;
         let first = NodeId::derive(stored, 0);
         let mut id = first;
-        while self.nodes.contains_key(&id) {
+        while self.get(id).is_some() {
             let repeat = repeats.entry(first).or_default();
             *repeat += 1;
             id = NodeId::derive(stored, *repeat);
         }
         let mut node = Node::new(id, parent, keys)?;
         node.repeats_an_id = id != first;
-        self.nodes.insert(id, Arc::new(node));
+        self.nodes.insert(node);
         let children =
             subnodes.into_iter().map(|child| self.adopt(child, Some(id), level + 1, repeats));
         self.node_mut(id)?.children = children.collect::<Result<_>>()?;

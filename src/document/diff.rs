@@ -72,13 +72,9 @@ pub fn between(old: &Document, new: &Document) -> Vec<Difference> {
         );
     };
     reordered(None, &mut found);
-    // Both are sorted by ID, and most pairs are the same node, shared.
-    let mut olds = old.nodes.iter().peekable();
-    for (&id, b) in &new.nodes {
-        while let Some((&gone, _)) = olds.next_if(|(other, _)| **other < id) {
-            found.push(Difference::Removed(gone));
-        }
-        let Some((_, a)) = olds.next_if(|(other, _)| **other == id) else {
+    // Most pairs are the same node, shared.
+    for (&id, b) in new.nodes.iter() {
+        let Some(a) = old.nodes.get(&id) else {
             found.push(Difference::Added(id));
             continue;
         };
@@ -92,7 +88,12 @@ pub fn between(old: &Document, new: &Document) -> Vec<Difference> {
         let aspects = Aspect::ALL.into_iter().filter(|aspect| aspect.differs((old, a), (new, b)));
         found.extend(aspects.map(|aspect| Difference::Changed(id, aspect)));
     }
-    found.extend(olds.map(|(&gone, _)| Difference::Removed(gone)));
+    found.extend(
+        old.nodes
+            .iter()
+            .filter(|(id, _)| new.nodes.get(id).is_none())
+            .map(|(&id, _)| Difference::Removed(id)),
+    );
     if !Arc::ptr_eq(&old.connections, &new.connections) {
         connections(old, new, &mut found);
     }
@@ -153,9 +154,22 @@ pub fn out_of_order(old: &[NodeId], new: &[NodeId]) -> Vec<NodeId> {
         .collect()
 }
 
-/// `current` with each of `movers` put where `wanted` has it: before the next node there that stays
-/// put, or else last.
-pub fn interleave(current: &[NodeId], wanted: &[NodeId], movers: &HashSet<NodeId>) -> Vec<NodeId> {
+/// Where nodes go that have no sibling after them to go before.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Trailing {
+    /// They are new, so they follow even the siblings that are not mentioned.
+    Last,
+    /// They are coming back, so they go before the siblings that came meanwhile.
+    AfterPrevious,
+}
+
+/// `current` with each of `movers` put where `wanted` has it: before the next node there that stays put.
+pub fn interleave(
+    current: &[NodeId],
+    wanted: &[NodeId],
+    movers: &HashSet<NodeId>,
+    trailing: Trailing,
+) -> Vec<NodeId> {
     let staying: HashSet<_> = current.iter().filter(|id| !movers.contains(id)).collect();
     let mut before = HashMap::new();
     let mut waiting = Vec::new();
@@ -171,6 +185,10 @@ pub fn interleave(current: &[NodeId], wanted: &[NodeId], movers: &HashSet<NodeId
         order.extend(before.remove(id).unwrap_or_default());
         order.push(*id);
     }
-    order.extend(waiting);
+    let mentioned: HashSet<_> = wanted.iter().collect();
+    let after_previous =
+        || order.iter().rposition(|id| mentioned.contains(id)).map_or(0, |index| index + 1);
+    let at = if trailing == Trailing::Last { order.len() } else { after_previous() };
+    order.splice(at..at, waiting);
     order
 }

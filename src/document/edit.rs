@@ -189,7 +189,7 @@ impl Document {
             return Err(Error::TooManyNodes);
         }
         let node = self.styled_node(id, parent, title)?;
-        self.nodes.insert(id, Arc::new(node));
+        self.nodes.insert(node);
         self.attach(id, parent, loose)
     }
 

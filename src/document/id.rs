@@ -69,14 +69,14 @@ impl Document {
     }
 
     fn digits_shared_with_others(&self, id: NodeId) -> usize {
-        let below = self.nodes.range(..id).next_back();
-        let above = self.nodes.range((Bound::Excluded(id), Bound::Unbounded)).next();
-        below.into_iter().chain(above).map(|(other, _)| id.shared_digits(*other)).max().unwrap_or(0)
+        let below = self.nodes.ids().range(..id).next_back();
+        let above = self.nodes.ids().range((Bound::Excluded(id), Bound::Unbounded)).next();
+        below.into_iter().chain(above).map(|other| id.shared_digits(*other)).max().unwrap_or(0)
     }
 
     /// The IDs in the map that are not less than `bits`, in rising order.
     pub fn ids_from(&self, bits: u128) -> impl Iterator<Item = NodeId> {
-        self.nodes.range(NodeId::from_bits(bits)..).map(|(id, _)| *id)
+        self.nodes.ids().range(NodeId::from_bits(bits)..).copied()
     }
 
     /// An ID for a new node that lengthens no short ID in use.
@@ -95,8 +95,9 @@ impl Document {
         let by_prefix = || {
             let low = u128::from_str_radix(&format!("{lower:0<32}"), 16).ok()?;
             let high = u128::from_str_radix(&format!("{lower:f<32}"), 16).ok()?;
-            let mut found = self.nodes.range(NodeId::from_bits(low)..=NodeId::from_bits(high));
-            found.next().filter(|_| found.next().is_none()).map(|(_, node)| node.as_ref())
+            let mut found =
+                self.nodes.ids().range(NodeId::from_bits(low)..=NodeId::from_bits(high));
+            found.next().filter(|_| found.next().is_none()).and_then(|&id| self.get(id))
         };
         (self.get(NodeId::derive(text, 0)))
             .or_else(|| self.get(NodeId::derive(&text.to_ascii_uppercase(), 0)))

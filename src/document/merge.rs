@@ -103,7 +103,7 @@ impl Merge<'_> {
         let aspects = |a: (&Document, &Node), b: (&Document, &Node)| {
             Aspect::ALL.into_iter().find(|x| x.differs(a, b))
         };
-        for (&id, from) in &self.from.nodes {
+        for (&id, from) in self.from.nodes.iter() {
             match (self.to.get(id), self.current.get(id)) {
                 (None, None) => {}
                 (None, Some(current)) => {
@@ -128,7 +128,7 @@ impl Merge<'_> {
                 }
             }
         }
-        for (&id, to) in self
+        for (_, to) in self
             .to
             .nodes
             .iter()
@@ -140,7 +140,7 @@ impl Merge<'_> {
                 result.version.conform_node(&mut node.keys);
                 result.version.conform_rank(&mut node, None);
             }
-            result.nodes.insert(id, Arc::new(node));
+            result.nodes.insert(node);
         }
         Ok(())
     }
@@ -225,10 +225,11 @@ impl Merge<'_> {
             let current: Vec<_> =
                 self.current.children(parent).iter().copied().filter(belongs).collect();
             let wanted: Vec<_> = self.to.children(parent).iter().copied().filter(belongs).collect();
-            *result.children_mut(parent)? = diff::interleave(&current, &wanted, &movers);
+            *result.children_mut(parent)? =
+                diff::interleave(&current, &wanted, &movers, diff::Trailing::AfterPrevious);
         }
         let reached: HashSet<_> = result.walk(None).map(|(_, node)| node.id).collect();
-        if let Some(&lost) = result.nodes.keys().find(|id| !reached.contains(id)) {
+        if let Some(&lost) = result.nodes.ids().iter().find(|id| !reached.contains(id)) {
             return self.conflict(lost, "would be left without its parent");
         }
         if result.roots.iter().any(|&main| result.is_too_deep(main)) {

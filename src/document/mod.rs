@@ -20,6 +20,7 @@ pub mod limits;
 mod look;
 mod merge;
 mod node;
+mod nodes;
 mod placement;
 mod rich_text;
 mod tags;
@@ -29,9 +30,8 @@ pub mod theme;
 mod value;
 
 #[cfg(test)]
-mod tests;
+pub mod tests;
 
-use std::collections::BTreeMap;
 use std::sync::Arc;
 
 pub use branch::Branch;
@@ -46,6 +46,7 @@ pub use tags::Tag;
 pub use tasks::Task;
 
 use connection::Connections;
+use nodes::Nodes;
 use tags::Tags;
 use value::Dict;
 
@@ -58,7 +59,7 @@ pub struct Document {
     version: Version,
     /// The top-level dictionary without the nodes, connections and tags.
     shell: Dict,
-    nodes: BTreeMap<NodeId, Arc<Node>>,
+    nodes: Nodes,
     roots: Vec<NodeId>,
     /// What is stored in place of the main nodes while there are none.
     blank: Option<Arc<Node>>,
@@ -133,7 +134,7 @@ impl Document {
     }
 
     fn node_mut(&mut self, id: NodeId) -> Result<&mut Node> {
-        self.nodes.get_mut(&id).map(Arc::make_mut).ok_or(Error::NodeGone)
+        self.nodes.get_mut(&id).ok_or(Error::NodeGone)
     }
 
     fn children_mut(&mut self, parent: Parent) -> Result<&mut Vec<NodeId>> {
@@ -151,7 +152,10 @@ impl PartialEq for Document {
         self.shell == other.shell
             && self.roots == other.roots
             && self.nodes.len() == other.nodes.len()
-            && self.nodes.values().zip(other.nodes.values()).all(same_node)
+            && self
+                .nodes
+                .iter()
+                .all(|(id, a)| other.nodes.get(id).is_some_and(|b| same_node((a, b))))
             && (!self.roots.is_empty() || self.blank.iter().zip(&other.blank).all(same_node))
             && self.tags.all() == other.tags.all()
             && self.connections.in_order() == other.connections.in_order()

@@ -210,9 +210,15 @@ impl Document {
 
     pub(super) fn delete_tag(&mut self, name: &str) -> Result<()> {
         let id = self.tag_id(name)?;
-        for node in self.nodes.values_mut().filter(|node| node.tag_ids().any(|own| own == id)) {
+        for node in self
+            .nodes
+            .values()
+            .filter(|node| node.tag_ids().any(|own| own == id))
+            .cloned()
+            .collect::<Vec<_>>()
+        {
             let rest: Vec<_> = node.tag_ids().filter(|own| *own != id).map(String::from).collect();
-            Arc::make_mut(node).set_tag_ids(&rest);
+            self.node_mut(node.id)?.set_tag_ids(&rest);
         }
         self.tags = Arc::new(self.tags().iter().filter(|tag| tag.id() != id).cloned().collect());
         Ok(())

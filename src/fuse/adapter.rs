@@ -4,7 +4,7 @@ use std::ffi::OsStr;
 use std::io;
 use std::path::Path;
 use std::sync::Arc;
-use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
 use std::time::SystemTime;
 
 use fuser::*;
@@ -23,15 +23,17 @@ pub struct Adapter {
     busy: AtomicUsize,
     /// The kernel can do without opening folders, and then keeps their listings.
     skips_opendir: bool,
+    is_over: Arc<AtomicBool>,
 }
 
 impl Adapter {
-    pub fn new(vfs: Arc<Vfs>, invalidation: Invalidation) -> Self {
+    pub fn new(vfs: Arc<Vfs>, invalidation: Invalidation, is_over: Arc<AtomicBool>) -> Self {
         Self {
             vfs,
             replies: Replies::new(invalidation),
             busy: AtomicUsize::new(0),
             skips_opendir: false,
+            is_over,
         }
     }
 
@@ -95,6 +97,10 @@ impl Filesystem for Adapter {
         // Each reading thread keeps the pages that its largest request touched.
         config.set_max_write(1 << 20).map(drop).unwrap_or_default();
         Ok(())
+    }
+
+    fn destroy(&self) {
+        self.is_over.store(true, Ordering::Relaxed);
     }
 
     fn lookup(&self, _: &Request, parent: INodeNo, name: &OsStr, reply: ReplyEntry) {

@@ -6,12 +6,12 @@ pub mod mount_point;
 mod replies;
 
 use std::io;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::thread::JoinHandle;
+use std::time::{Duration, Instant};
 
-use fuser::{Config, MountOption, Session, SessionUnmounter};
+use fuser::{BackgroundSession, Config, MountOption, Session};
 
 use crate::vfs::Vfs;
 
@@ -29,8 +29,8 @@ impl Invalidation {
 
 /// A tree that is mounted.
 pub struct Mount {
-    unmounter: SessionUnmounter,
-    session: JoinHandle<io::Result<()>>,
+    session: BackgroundSession,
+    point: PathBuf,
     is_over: Arc<AtomicBool>,
 }
 
@@ -54,43 +54,51 @@ fn options() -> Vec<MountOption> {
 
 impl Mount {
     /// Mounts the tree, for the calling user only, and serves it from threads of its own.
-    pub fn new(vfs: &Arc<Vfs>, mount_point: &Path, invalidation: Invalidation) -> io::Result<Self> {
+    pub fn new(vfs: &Arc<Vfs>, point: &Path, invalidation: Invalidation) -> io::Result<Self> {
         let mut config = Config::default();
         (config.mount_options, config.n_threads) = (options(), Some(adapter::THREADS));
-        let mut session =
-            Session::new(adapter::Adapter::new(vfs.clone(), invalidation), mount_point, &config)?;
+        let is_over = Arc::new(AtomicBool::new(false));
+        let session = Session::new(
+            adapter::Adapter::new(vfs.clone(), invalidation, is_over.clone()),
+            point,
+            &config,
+        )?;
         if invalidation == Invalidation::On {
             vfs.on_stale(invalidate::start(session.notifier())?);
         }
-        let unmounter = session.unmount_callable();
         let session = session.spawn()?;
-        let session =
-            std::thread::Builder::new().name("session".into()).spawn(move || session.join())?;
-        let is_over = Arc::new(AtomicBool::new(false));
         let (vfs, stop) = (vfs.clone(), is_over.clone());
         std::thread::Builder::new().name("upkeep".into()).spawn(move || {
             while !stop.load(Ordering::Relaxed) {
-                let began = std::time::Instant::now();
+                let began = Instant::now();
                 vfs.tick();
                 // With many maps in use, a round takes long enough to be worth spacing out.
                 std::thread::sleep((began.elapsed() * 20).clamp(Vfs::TICK, 4 * Vfs::TICK));
             }
         })?;
-        Ok(Self { unmounter, session, is_over })
+        Ok(Self { session, point: point.into(), is_over })
     }
 
-    /// Whether it has been unmounted, by us or by another program.
+    /// Whether another program has unmounted it.
     pub fn has_ended(&self) -> bool {
-        self.session.is_finished()
+        self.is_over.load(Ordering::Relaxed)
     }
 
-    pub fn unmount(&mut self) -> io::Result<()> {
-        self.unmounter.unmount()
-    }
-}
-
-impl Drop for Mount {
-    fn drop(&mut self) {
-        self.is_over.store(true, Ordering::Relaxed);
+    /// Unmounts it, even if it is in use, and gives requests under way a moment to finish.
+    pub fn end(self) -> io::Result<()> {
+        let Self { session, point, is_over } = self;
+        let (report, reported) = std::sync::mpsc::channel();
+        std::thread::Builder::new()
+            .name("unmount".into())
+            .spawn(move || report.send(session.umount_and_join()))?;
+        let is_done = matches!(reported.recv_timeout(Duration::from_secs(2)), Ok(Ok(())));
+        // Linux detaches a busy mount by itself. macOS has to be told to.
+        if is_over.swap(true, Ordering::Relaxed)
+            || is_done
+            || mount_point::condition(&point)? == mount_point::Condition::Unmounted
+        {
+            return Ok(());
+        }
+        mount_point::unmount(&point, true)
     }
 }

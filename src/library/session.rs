@@ -1,5 +1,6 @@
 //! A map under its locks: reading what is really on disk, and recording that in history.
 
+use std::collections::HashSet;
 use std::path::Path;
 use std::sync::Arc;
 use std::sync::atomic::Ordering;
@@ -324,26 +325,24 @@ impl Session<'_> {
                 && !last.deleted
                 && entry.time.duration_since(last.time) < SUSPICION;
             entry.overwrote =
-                (is_recent && self.lacks_change(last, &before, document)).then(|| last.revision());
+                (is_recent && self.lacks_our_changes(&before, document)).then(|| last.revision());
         }
         Ok(self.history.record(entry)?)
     }
 
-    /// Whether `outside` has nothing of the change that made `ours`, as a save of a stale copy would.
-    fn lacks_change(&self, entry: &Entry, ours: &Document, outside: &Document) -> bool {
-        let Some(Ok(before)) =
-            self.history.entry(entry.seq.previous()).map(|entry| self.document(entry))
-        else {
-            return false;
-        };
-        let made = diff::between(&before, ours);
-        let kept: std::collections::HashSet<_> =
-            diff::between(&before, outside).into_iter().collect();
-        // If the node is gone, someone deleted it, and that is no sign of a stale copy.
-        let went_with_node = |difference: &Difference| matches!(difference, Difference::Changed(id, _) if outside.get(*id).is_none());
-        !made.is_empty()
-            && made
-                .iter()
-                .all(|difference| !kept.contains(difference) && !went_with_node(difference))
+    /// Whether `outside` has none of our changes since some earlier version, as a save of a stale
+    /// copy would. It tries the last few versions, and the one that our changes began from.
+    fn lacks_our_changes(&self, ours: &Document, outside: &Document) -> bool {
+        const RECENT: usize = 6;
+        let Some((_, earlier)) = self.history.entries().split_last() else { return false };
+        let run = &earlier[earlier.iter().rposition(|entry| !entry.kind.is_ours()).unwrap_or(0)..];
+        let candidates = run.iter().skip(1).rev().take(RECENT).chain(run.first());
+        candidates.filter_map(|entry| self.document(entry).ok()).any(|base| {
+            let kept: HashSet<_> = diff::between(&base, outside).into_iter().collect();
+            // A change that went with a node which was there before is no sign of a stale copy.
+            let went_with_node = |difference: &Difference| matches!(difference, Difference::Changed(id, _) if outside.get(*id).is_none());
+            let made = diff::between(&base, ours);
+            !made.is_empty() && made.iter().all(|difference| !kept.contains(difference) && !went_with_node(difference))
+        })
     }
 }

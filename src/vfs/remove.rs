@@ -2,8 +2,9 @@
 
 use super::control::listed_tag;
 use super::inode::{Inode, LinkRole, Role, View};
+use super::lookup::Found;
 use super::op::{Op, Subject};
-use super::overlay::{Extra, Prior};
+use super::overlay::Prior;
 use super::{Error, Ino, Result, Vfs};
 use crate::document::Edit;
 use crate::document::text::nfc;
@@ -14,11 +15,11 @@ impl Vfs {
     pub fn unlink(&self, dir: Ino, name: &str) -> Result<()> {
         let name = &*nfc(name);
         self.change(Subject::Entry(dir, name), |op| {
-            let ino = op.find(dir, name)?.ok_or(Error::NotFound)?.ino;
+            let found @ Found { ino, .. } = op.find(dir, name)?.ok_or(Error::NotFound)?;
             match op.state.inode(ino)? {
                 Inode::File { role: Role::Scratch, .. }
                 | Inode::Link { role: LinkRole::Scratch, .. } => op.remove_scratch(dir, name, ino),
-                Inode::File { role, .. } => op.remove_file(dir, name, ino, role)?,
+                Inode::File { role, .. } => op.remove_file(dir, name, found, role)?,
                 Inode::Link { role: LinkRole::Connection(end), .. } => {
                     op.disconnect(dir, name, ino, end)?
                 }
@@ -85,10 +86,16 @@ impl Op<'_> {
         if role.is_saved() || is_maps_picture { Ok(()) } else { Err(Error::Generated) }
     }
 
-    fn remove_file(&mut self, dir: Ino, name: &str, ino: Ino, role: Role) -> Result<()> {
+    fn remove_file(
+        &mut self,
+        dir: Ino,
+        name: &str,
+        Found { ino, is_listed }: Found,
+        role: Role,
+    ) -> Result<()> {
         self.check_may_remove(dir, role)?;
         let (node, content) = (self.place(dir)?.node, self.content_if_open(ino));
-        let is_alias = matches!(self.extra(dir, name), Some(Extra::Alias { .. }));
+        let is_alias = !is_listed;
         let is_attached =
             !is_alias || self.state.files.get(&ino).is_some_and(|file| file.is_attached);
         let plan = |now: &Snapshot| {

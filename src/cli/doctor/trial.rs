@@ -65,7 +65,7 @@ const TRIALS: [(&str, &str); 16] = [
         "ln -s and rm -r",
         "mkdir A A/B C; ln -s ../../C A/B/calls; stored A/B/calls@C/text C; rm -r A; [ ! -e A ] || fail 'A is still there'",
     ),
-    ("cp -R", "mkdir A; echo x > A/note; cp -R A B; stored B/note x"),
+    ("cp -R", "mkdir A B; echo x > A/note; cp -R A B/; stored B/A/note x"),
     ("map.md", "echo '- [ ] Added' >> .mindfs/map.md; stored Added/task todo"),
     (
         "an outside change",

@@ -114,6 +114,7 @@ pub(super) enum Record {
     /// The first line. `file` differs for each rewrite of the journal, as its inode may not.
     Format {
         version: u32,
+        #[serde(default)]
         file: String,
     },
     Map {

@@ -81,7 +81,7 @@ impl Parser {
             Line::Blank => {}
             Line::Plain(text) if line::is_cut_comment(text) => {}
             Line::Closing(token) => {
-                drop(self.outline.closing.get_or_insert_with(|| (token.into(), line)))
+                self.outline.closing.get_or_insert_with(|| (token.into(), line));
             }
             Line::Heading(level, text) => self.add(Shape::Heading(level), text)?,
             Line::Bullet(text) => self.add(Shape::Bullet(indent), text)?,

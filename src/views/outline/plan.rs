@@ -266,7 +266,7 @@ impl Planner<'_> {
             let movers: HashSet<_> =
                 wanted.iter().copied().filter(|id| self.movers.contains(id)).collect();
             if !movers.is_empty() {
-                let order = diff::interleave(current, wanted, &movers);
+                let order = diff::interleave(current, wanted, &movers, diff::Trailing::Last);
                 self.push(entry.line, Edit::Arrange { parent: *parent, order });
             }
         }

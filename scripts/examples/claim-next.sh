@@ -1,0 +1,19 @@
+#!/bin/sh
+# Claims the best task that is ready, and prints what to read before starting on it.
+# Several agents can run this at once, and each gets a task of its own.
+#
+#   claim-next.sh ~/MindMaps/Plan ana
+set -eu
+
+map=${1:?usage: claim-next.sh MAP NAME}
+name=${2:?usage: claim-next.sh MAP NAME}
+
+for id in $(cut -f2 "$map/.mindfs/ready"); do
+    task="$map/.mindfs/id/$id"
+    if echo "doing @$name" 2>/dev/null >"$task/task"; then
+        printf 'Claimed %s\n\n' "$task"
+        exec cat "$task/.mindfs/related"
+    fi
+done
+echo "No task could be claimed; see $map/.mindfs/blocked and $map/.mindfs/errors" >&2
+exit 1

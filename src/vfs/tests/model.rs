@@ -1,0 +1,47 @@
+//! Random operations, outside saves and undo among them, against the reference model.
+
+use super::*;
+use crate::library::Reach;
+use crate::model::{self, Outcome, Subject};
+
+impl Subject for Rig {
+    fn package(&self) -> PathBuf {
+        self.package("M")
+    }
+
+    fn attempt(&self, action: model::Action<'_>) -> Outcome {
+        let (paths, at) = (self.paths(), |path: &str| format!("M/{path}"));
+        let result = match action {
+            model::Action::Mkdir(path) => paths.mkdir(&at(path)),
+            model::Action::Write(path, text) => self.echo(&at(path), text),
+            model::Action::Append(path, text) => self.append(&at(path), text),
+            model::Action::Rename(from, to) => self.rename(&at(from), &at(to)),
+            model::Action::Link(target, path) => paths.symlink(target, &at(path)),
+            model::Action::RemoveTree(path) => paths.remove_all(&at(path)),
+            model::Action::Undo => self.map("M").undo(Reach::Change).map(drop).map_err(Error::from),
+        };
+        result.map_err(|error| error.to_string())
+    }
+
+    fn let_time_pass(&self) {
+        self.pass(2.0);
+    }
+
+    fn list(&self, path: &str) -> Vec<String> {
+        self.ls(&format!("M/{path}"))
+    }
+
+    fn read(&self, path: &str) -> String {
+        self.read(&format!("M/{path}"))
+    }
+}
+
+#[test]
+fn random_sequences_agree_with_the_model() {
+    for seed in crate::document::tests::cases(200) {
+        let rig = Rig::with(fixture::Kind::Folder, model::start(seed));
+        let end = model::run(&rig, seed, 12);
+        end.check(&rig.again(Policy::ReadOnly))
+            .unwrap_or_else(|fault| panic!("seed {seed}, loaded again: {fault}"));
+    }
+}

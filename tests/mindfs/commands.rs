@@ -1,0 +1,109 @@
+//! The subcommands that need no mount.
+
+use serde_json::{Value, json};
+
+use crate::harness::Home;
+
+#[test]
+fn the_tree_can_be_read_and_changed_with_no_mount_beside_a_running_one() {
+    let home = Home::new();
+    let _mount = home.mount(&[]);
+    let listed = home.sh(
+        r#"mindfs new Work/Plan > /dev/null; mindfs mkdir -p Work/Plan/R/a Work/Plan/R/b
+        echo one | mindfs write Work/Plan/R/a/note; echo two | mindfs write -a Work/Plan/R/a/note
+        mindfs ln -s ../b Work/Plan/R/a/uses; mindfs mv Work/Plan/R/b Work/Plan/R/c; mindfs write Work/Plan/R/a/x.png < pixel.png
+        mindfs rm -r M/Main/A; fails mindfs rm Work/Plan/R; fails mindfs new M/Main/X; fails mindfs new ../Out
+        fails mindfs write M/Main/B/task <<< finished 2> said; grep -q 'hint: write todo' said
+        fails mindfs write M/Main/note.tmp <<< x; fails mindfs cat M/Nothing; fails mindfs log Nothing
+        soon is mount/Work/Plan/R/a/uses/text c
+        mindfs cat Work/Plan/R/a/note; mindfs ls mount/Work/Plan/R/a"#,
+    );
+    assert_eq!(listed, "one\ntwo\ntext\nnote\ntask\ntags\nimage.png\nuses@c\n");
+    assert_eq!([home.shape("Work/Plan"), home.shape("M")], ["R(a c)", "Main(B C)"]);
+}
+
+#[test]
+fn log_diff_restore_and_undo_report_as_json() {
+    let home = Home::new();
+    home.sh("mindfs mv M/Main/A/A1 M/Main/C; mindfs mv M/Main/B M/Main/D; mindfs rm M/Main/A/A2; mindfs mkdir M/New; echo n | mindfs write M/Main/note");
+    let report = |command: &str| {
+        serde_json::from_str::<Value>(&home.sh(&format!("mindfs {command} --json"))).unwrap()
+    };
+    let log = report("log M");
+    let first = log[5]["revision"].as_str().unwrap();
+    assert_eq!(
+        (&log[5]["kind"], &log[0]["by"], &log[0]["summary"]),
+        (&json!("first"), &json!("ours"), &json!("changed the note of \"Main\""))
+    );
+    let changes = report(&format!("diff M {}", &first[..6]));
+    let changes: Vec<_> = changes
+        .as_array()
+        .unwrap()
+        .iter()
+        .map(|change| format!("{} {}", change["change"], change["path"]).replace('"', ""))
+        .collect();
+    assert_eq!(
+        changes,
+        ["changed Main", "retitled Main/D", "moved Main/C/A1", "added New", "removed Main/A/A2"]
+    );
+    assert_eq!(report(&format!("restore M {first}"))["revision"], first);
+    assert_eq!(report("undo M")["revision"], log[0]["revision"]);
+}
+
+#[test]
+fn doctor_tries_real_saves_and_names_a_remedy_for_each_failure() {
+    let home = Home::new();
+    let checks = |script: &str| serde_json::from_str::<Vec<Value>>(&home.sh(script)).unwrap();
+    let healthy = checks("mindfs doctor --json");
+    assert!(
+        healthy.len() > 20 && healthy.iter().all(|check| check["status"] == "ok"),
+        "{healthy:?}"
+    );
+
+    let broken = checks("mkdir library/Bad.mindnode; fails mindfs doctor --json");
+    let failed: Vec<_> = broken.iter().filter(|check| check["status"] == "failed").collect();
+    assert!(
+        failed.len() == 1 && failed[0]["check"] == "Bad" && failed[0]["remedy"].is_string(),
+        "{failed:?}"
+    );
+    let next = home.sh("unset MINDNODE_DOCS_DIR; mkdir -p Library/Containers/com.ideasoncanvas.mindnode; mindfs doctor");
+    assert!(next.contains("only MindNode Next") && next.contains("Markdown"), "{next}");
+}
+
+#[test]
+fn service_writes_a_definition_and_has_the_manager_start_and_stop_it() {
+    let said = Home::new().sh(
+        r#"mkdir bin; for manager in systemctl launchctl; do printf '#!/bin/sh\necho "$@" >> ~/calls\n' > bin/$manager; chmod +x bin/$manager; done
+        PATH=~/bin:$PATH; definition=$(mindfs service install --append-only 'My Maps' | sed -n 's/^Wrote //p')
+        cat "$definition"; mindfs service remove; test ! -e "$definition"; cat calls"#,
+    );
+    let calls = if cfg!(target_os = "macos") {
+        ["bootstrap gui/", "bootout gui/"]
+    } else {
+        ["--user enable mindfs.service", "--user disable --now"]
+    };
+    assert!(
+        ["/My Maps", "--append-only", "--library"]
+            .iter()
+            .chain(&calls)
+            .all(|part| said.contains(part)),
+        "{said}"
+    );
+}
+
+#[test]
+fn the_skill_is_the_mounts_guide_and_installs_where_claude_code_looks() {
+    let home = Home::new();
+    let skill = home.sh("mindfs skill --install > /dev/null; mindfs skill | cmp - .claude/skills/mindfs/SKILL.md; mindfs skill");
+    assert!(
+        skill.starts_with("---\nname: mindfs\ndescription: ")
+            && skill.ends_with(&home.sh("mindfs cat README.md"))
+    );
+}
+
+#[test]
+fn completions_and_the_man_page_know_every_command_and_a_closed_pipe_is_no_fault() {
+    Home::new().sh("mindfs completions bash > completions; bash -n completions; mindfs man > page
+        for word in reapply doctor append; do grep -q $word completions; grep -q $word page; done
+        mindfs completions zsh | head -c 1 > /dev/null");
+}

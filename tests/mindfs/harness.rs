@@ -1,0 +1,175 @@
+//! A scratch home with a library, and mounts of it that end on time whatever a test does.
+
+use std::fs;
+use std::io::{BufRead, BufReader};
+use std::path::{Path, PathBuf};
+use std::process::{Child, Command, ExitStatus, Output, Stdio};
+use std::sync::mpsc::{RecvTimeoutError, Sender, channel};
+use std::time::Duration;
+
+use rustix::process::{Pid, Signal, kill_process};
+
+use crate::fixture;
+
+pub const MINDFS: &str = env!("CARGO_BIN_EXE_mindfs");
+/// What [`fixture::sample`] holds.
+pub const SHAPE: &str = "Main(A(A1 A2) B C)";
+const LIMIT: Duration = Duration::from_secs(240);
+
+/// `fails CMD` wants a failure, `soon CMD` waits for a success, and `is FILE TEXT` compares.
+const PRELUDE: &str = r#"set -Eeuo pipefail
+trap 'echo "failed: $BASH_COMMAND" >&2' ERR
+fails() { if ("$@"); then echo "should have failed: $*" >&2; return 1; fi; }
+soon() { for _ in $(seq 200); do "$@" 2>/dev/null && return; sleep 0.05; done; "$@"; }
+is() { [ "$(cat "$1")" = "$2" ] || { echo "$1 is '$(cat "$1")', not '$2'" >&2; return 1; }; }
+put() { echo "$2" > "$1"; }
+"#;
+
+/// Kills a process that outlives the limit. That also frees whatever waits on its mount.
+pub struct Watchdog(#[expect(dead_code, reason = "dropping it calls the dog off")] Sender<()>);
+
+impl Watchdog {
+    pub fn on(child: &Child) -> Self {
+        let (pid, (sender, receiver)) = (Pid::from_child(child), channel());
+        std::thread::spawn(move || {
+            (receiver.recv_timeout(LIMIT) == Err(RecvTimeoutError::Timeout))
+                .then(|| kill_process(pid, Signal::KILL))
+        });
+        Self(sender)
+    }
+}
+
+pub struct Home(tempfile::TempDir);
+
+impl Home {
+    /// Its library has the sample as the map `M`.
+    pub fn new() -> Self {
+        Self::with(fixture::Kind::Folder)
+    }
+
+    pub fn with(kind: fixture::Kind) -> Self {
+        let home = Self(tempfile::tempdir().unwrap());
+        fixture::write(&home.package("M"), kind, fixture::sample(9));
+        fs::write(home.path("pixel.png"), fixture::PNG).unwrap();
+        home
+    }
+
+    pub fn path(&self, name: &str) -> PathBuf {
+        self.0.path().canonicalize().unwrap().join(name)
+    }
+
+    pub fn package(&self, name: &str) -> PathBuf {
+        self.path(&format!("library/{name}.mindnode"))
+    }
+
+    pub fn shape(&self, name: &str) -> String {
+        fixture::shape(&self.package(name))
+    }
+
+    pub fn note(&self, title: &str) -> String {
+        fixture::stored_note(&self.package("M"), title)
+    }
+
+    /// A command that sees only this home, with `mindfs` on its path.
+    pub fn command(&self, program: &str) -> Command {
+        let path = format!(
+            "{}:{}",
+            Path::new(MINDFS).parent().unwrap().display(),
+            std::env::var("PATH").unwrap()
+        );
+        let mut command = Command::new(program);
+        command.env_clear().envs([
+            ("PATH", path.as_str()),
+            ("LC_ALL", "C.UTF-8"),
+            ("SCRIPTS", concat!(env!("CARGO_MANIFEST_DIR"), "/scripts")),
+        ]);
+        command.envs([
+            ("HOME", self.path("")),
+            ("MINDNODE_DOCS_DIR", self.path("library")),
+            ("MINDFS_STATE_DIR", self.path("state")),
+        ]);
+        command.current_dir(self.path("")).stdin(Stdio::null());
+        command
+    }
+
+    pub fn run(&self, script: &str) -> Output {
+        let child = self
+            .command("bash")
+            .args(["-c", script])
+            .stdout(Stdio::piped())
+            .stderr(Stdio::piped())
+            .spawn()
+            .unwrap();
+        let _watchdog = Watchdog::on(&child);
+        child.wait_with_output().unwrap()
+    }
+
+    /// Runs a script in which every command must succeed, and gives what it printed.
+    #[track_caller]
+    pub fn sh(&self, script: &str) -> String {
+        let Output { status, stdout, stderr } = self.run(&format!("{PRELUDE}{script}"));
+        let stdout = String::from_utf8_lossy(&stdout).into_owned();
+        assert!(status.success(), "{status}\n{stdout}{}", String::from_utf8_lossy(&stderr));
+        stdout
+    }
+
+    pub fn mount(&self, flags: &[&str]) -> Mount<'_> {
+        self.mount_at("mount", flags)
+    }
+
+    pub fn mount_at(&self, name: &str, flags: &[&str]) -> Mount<'_> {
+        let mut command = self.command(MINDFS);
+        command.arg("mount").arg(self.path(name)).args(flags);
+        Mount::start(self, name, command)
+    }
+}
+
+/// For what a script mounted in the background, and for a mount that was killed.
+impl Drop for Home {
+    fn drop(&mut self) {
+        self.run("for point in MindMaps mount*; do mindfs unmount --force $point; done");
+    }
+}
+
+pub struct Mount<'a> {
+    pub home: &'a Home,
+    pub point: PathBuf,
+    child: Child,
+    _watchdog: Watchdog,
+}
+
+impl<'a> Mount<'a> {
+    pub fn start(home: &'a Home, name: &str, mut command: Command) -> Self {
+        let mut child = command.stdout(Stdio::piped()).spawn().unwrap();
+        let (said, _watchdog) =
+            (BufReader::new(child.stdout.take().unwrap()), Watchdog::on(&child));
+        let mount = Self { home, point: home.path(name), child, _watchdog };
+        assert!(
+            said.lines().any(|line| line.unwrap().starts_with("Mounted:")),
+            "cannot mount; `mindfs doctor` tells why"
+        );
+        mount
+    }
+
+    /// As [`Home::sh`], from the root of the mount.
+    #[track_caller]
+    pub fn sh(&self, script: &str) -> String {
+        self.home.sh(&format!("cd '{}'\n{script}", self.point.display()))
+    }
+
+    pub fn signal(&mut self, signal: Signal) -> ExitStatus {
+        if self.child.try_wait().unwrap().is_none() {
+            kill_process(Pid::from_child(&self.child), signal).unwrap();
+        }
+        self.child.wait().unwrap()
+    }
+}
+
+impl Drop for Mount<'_> {
+    fn drop(&mut self) {
+        self.signal(Signal::TERM);
+    }
+}
+
+/// The flags for a mount that tells the kernel what is stale, and for one that cannot.
+pub const BOTH_WAYS: [&[&str]; 2] = [&[], &["--no-invalidation"]];

@@ -15,7 +15,8 @@ import statistics
 import subprocess
 import tempfile
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from functools import partial
 from pathlib import Path
 
@@ -141,6 +142,23 @@ def writes(library: Library, small: Path, large: Path) -> None:
         at_most("1,000 nodes by map.md: / one write", *times, 4)
 
 
+@contextmanager
+def on_one_core(pid: int) -> Iterator[None]:
+    """Keep mindfs and what this script starts on one core, so that neither has to wake another."""
+    cores = os.sched_getaffinity(0)
+
+    def pin(allowed: set[int]) -> None:
+        for thread in ["0", *os.listdir(f"/proc/{pid}/task")]:
+            with suppress(ProcessLookupError):
+                os.sched_setaffinity(int(thread), allowed)
+
+    pin({min(cores)})
+    try:
+        yield
+    finally:
+        pin(cores)
+
+
 def walks(library: Library, large: Path) -> None:
     """Walking the large map against the same tree on disk, and the memory that it takes."""
     with library.mounted() as mount:
@@ -150,6 +168,9 @@ def walks(library: Library, large: Path) -> None:
             walk = [partial(subprocess.run, [*command, at], capture_output=True) for at in (tree, disk)]
             ours, theirs = medians(9, *walk)
             at_most(f"warm {name}: / disk", ours, theirs, limit)
+        with on_one_core(mount.pid):
+            ours, theirs = medians(9, *walk)
+        at_most("warm grep -r, both on one core: / disk", ours, theirs, None)
         medians(20, write_note(tree))
         peak = mount.megabytes("VmHWM")
         report("peak MB, large map walked and written", peak, "<= 60", peak <= 60, "")
@@ -205,12 +226,14 @@ def costs(library: Library, package: Path) -> dict[str, tuple[float, float]]:
         with library.mounted() as mount:
             folder = mount.point / package.stem
             took = timed((folder / "Root/text").read_bytes)
+            # The first look at a map is backed up in the background.
+            time.sleep(0.3)
             write = write_note(folder)
             if name == "write":
                 took = medians(5, write)[0]
             elif name != "load":
                 # A write before each read keeps the view from coming out of the cache.
-                took = medians(3, write, (folder / ".mindfs" / name).read_bytes)[1]
+                took = medians(7, write, (folder / ".mindfs" / name).read_bytes)[1]
             found[name] = took, mount.megabytes("VmHWM")
     return found
 

@@ -21,6 +21,7 @@ mod look;
 mod merge;
 mod node;
 mod nodes;
+mod parse;
 mod placement;
 mod rich_text;
 mod tags;

@@ -4,15 +4,13 @@
 //! fraction of the memory of `plist::Value`.
 
 use std::borrow::Cow;
-use std::collections::HashSet;
-use std::io::Cursor;
 use std::sync::Arc;
 
-use plist::stream::{Event, Reader, Writer};
+use plist::stream::Writer;
 
-use super::{Error, Result, census, limits};
+use super::{Error, Result};
 
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum Value {
     Bool(bool),
     Int(i64),
@@ -28,7 +26,7 @@ pub enum Value {
 }
 
 /// A dictionary, sorted by key: the app's own order is arbitrary.
-#[derive(Clone, Debug, Default, PartialEq)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Dict(Arc<Vec<(Arc<str>, Value)>>);
 
 /// Builds a [`Dict`] from `"key" => value` pairs.
@@ -134,7 +132,8 @@ impl Dict {
         out.write_end_collection()
     }
 
-    fn from_alternating(items: impl ExactSizeIterator<Item = Value>) -> Result<Self> {
+    /// From keys and values that take turns.
+    pub fn from_alternating(items: impl ExactSizeIterator<Item = Value>) -> Result<Self> {
         let mut entries = Vec::with_capacity(items.len() / 2);
         let mut items = items;
         while let Some(key) = items.next() {
@@ -208,81 +207,6 @@ impl Value {
             }
         }
     }
-
-    /// Reads a binary or XML plist, within the limits.
-    pub fn parse(bytes: &[u8]) -> Result<Self> {
-        /// Two for each level of nodes, and room for what is around and inside a node.
-        const MAX_NESTING: usize = 2 * limits::LEVELS + 20;
-        census::check(bytes)?;
-        let mut strings = HashSet::<Arc<str>>::new();
-        let mut values = Vec::new();
-        let mut open = Vec::new();
-        let mut nodes = 0;
-        for event in Reader::new(Cursor::new(bytes)) {
-            let value = match event.map_err(|error| Error::damaged(not_a_plist(error)))? {
-                start @ (Event::StartArray(_) | Event::StartDictionary(_)) => {
-                    if open.len() == MAX_NESTING {
-                        return Err(Error::TooDeep);
-                    }
-                    open.push((start, values.len()));
-                    continue;
-                }
-                Event::EndCollection => match open.pop() {
-                    Some((Event::StartArray(_), first)) => {
-                        Self::List(values.drain(first..).collect())
-                    }
-                    Some((_, first)) => {
-                        let dict = Dict::from_alternating(values.drain(first..))?;
-                        nodes += usize::from(dict.get("nodeID").is_some());
-                        Self::Dict(dict)
-                    }
-                    None => return Err(Error::damaged("a collection ends that never began")),
-                },
-                Event::String(text) => Self::Text(intern(&mut strings, &text)),
-                scalar => Self::from_scalar(scalar)?,
-            };
-            if nodes > limits::NODES {
-                return Err(Error::TooManyNodes);
-            }
-            values.push(value);
-        }
-        match (values.pop(), values.is_empty() && open.is_empty()) {
-            (Some(root), true) => Ok(root),
-            _ => Err(Error::damaged("contents.xml is empty or cut short")),
-        }
-    }
-
-    fn from_scalar(event: Event<'_>) -> Result<Self> {
-        let value = match event {
-            Event::Boolean(value) => Some(Self::Bool(value)),
-            Event::Integer(n) => {
-                n.as_signed().map(Self::Int).or(n.as_unsigned().map(Self::HugeInt))
-            }
-            Event::Real(value) => Some(value.into()),
-            Event::Data(data) => Some(Self::Data(data.as_ref().into())),
-            Event::Date(date) => Some(Self::Date(date)),
-            Event::Uid(uid) => Some(Self::Uid(uid.get())),
-            _ => None,
-        };
-        value.ok_or_else(|| Error::damaged("a value has an unknown type"))
-    }
-}
-
-fn not_a_plist(error: plist::Error) -> String {
-    format!("contents.xml is cut short or is not a property list ({error})")
-}
-
-fn intern(strings: &mut HashSet<Arc<str>>, text: &str) -> Arc<str> {
-    /// Longer strings are titles and notes, which rarely repeat.
-    const WORTH_SHARING: usize = 48;
-    if text.len() > WORTH_SHARING {
-        return text.into();
-    }
-    strings.get(text).cloned().unwrap_or_else(|| {
-        let shared = Arc::<str>::from(text);
-        strings.insert(shared.clone());
-        shared
-    })
 }
 
 macro_rules! value_from {

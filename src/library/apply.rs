@@ -19,11 +19,26 @@ pub struct Change {
     pub edits: Vec<Edit>,
     /// The bytes of the images that the edits name, by file name.
     pub images: Vec<Member>,
+    /// What these edits gave when they were tried, which spares making them again.
+    pub rehearsal: Option<Rehearsal>,
+}
+
+/// Edits that were allowed, and their result.
+#[derive(Clone)]
+pub struct Rehearsal {
+    before: Arc<Document>,
+    after: Document,
+}
+
+impl Rehearsal {
+    pub fn is_of(&self, document: &Arc<Document>) -> bool {
+        Arc::ptr_eq(&self.before, document)
+    }
 }
 
 impl From<Vec<Edit>> for Change {
     fn from(edits: Vec<Edit>) -> Self {
-        Self { edits, images: Vec::new() }
+        Self { edits, ..Self::default() }
     }
 }
 
@@ -81,14 +96,15 @@ impl Map {
     }
 
     /// Says whether edits would be refused, and saves nothing.
-    pub fn rehearse(&self, document: &Document, edits: &[Edit]) -> Result<()> {
+    pub fn rehearse(&self, document: &Arc<Document>, edits: &[Edit]) -> Result<Rehearsal> {
         let after = checked(document, edits)?;
         match self.shared.policy {
             Policy::AppendOnly => {
-                Policy::AppendOnly.check(&self.writer.lock().additions, document, &after)
+                Policy::AppendOnly.check(&self.writer.lock().additions, document, &after)?
             }
-            policy => policy.check_may_write(),
+            policy => policy.check_may_write()?,
         }
+        Ok(Rehearsal { before: document.clone(), after })
     }
 
     /// Refuses now what saving `extra` more bytes would be refused for: shells miss errors at close.
@@ -178,7 +194,10 @@ impl Session<'_> {
         occasion: &Occasion,
     ) -> Result<Applied> {
         let (shared, before) = (&self.map.shared, current.snapshot.clone());
-        let after = checked(&before.document, &change.edits)?;
+        let after = match change.rehearsal.as_ref().filter(|tried| tried.is_of(&before.document)) {
+            Some(tried) => tried.after.clone(),
+            None => checked(&before.document, &change.edits)?,
+        };
         let after = if change.edits.iter().any(Edit::restores) {
             after.for_container(current.contents.container == Container::Zip)
         } else {

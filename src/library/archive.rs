@@ -56,7 +56,10 @@ impl Map {
         // With a reader of its own, so that commits go on.
         let compacted =
             History::of(&self.shared.state, &self.path()).compact(self.shared.clock.timestamp());
-        compacted.unwrap_or_else(|error| log::warn!("{error}"));
+        // Another process may have taken the history along to a new name.
+        if let Some(error) = compacted.err().filter(|error| !error.is_not_found()) {
+            log::warn!("{error}");
+        }
     }
 
     fn is_due_for_compaction(&self, when_idle: Option<Duration>) -> bool {

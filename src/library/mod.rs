@@ -20,7 +20,7 @@ use std::sync::atomic::AtomicBool;
 use jiff::Timestamp;
 use parking_lot::Mutex;
 
-pub use apply::{Applied, Change};
+pub use apply::{Applied, Change, Rehearsal};
 pub use clock::Clock;
 pub use error::{Error, Result};
 pub use map::{Map, Snapshot};

@@ -34,6 +34,7 @@ impl Map {
             Ok::<_, Error>(Change {
                 edits: [Edit::Graft { parent, branch }].into_iter().chain(retitle).collect(),
                 images,
+                rehearsal: None,
             })
         })?;
         let branch = taken.ok_or(Error::Vanished)?;

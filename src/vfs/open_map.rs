@@ -170,9 +170,13 @@ impl Op<'_> {
         if let Some(&ino) = self.open_map(map)?.inos.get(&id) {
             return Ok(ino);
         }
-        let ino = self.state.inodes.add(Inode::Node { map, id });
-        self.open_map(map)?.inos.insert(id, ino);
-        Ok(ino)
+        // GNU `cp` copies in the order of inodes, so siblings get theirs together, in document order.
+        let document = self.document(map)?;
+        let open = self.maps.iter_mut().find(|open| open.ino == map).ok_or(Error::Gone)?;
+        for &id in document.children(document.node(id)?.parent) {
+            open.inos.entry(id).or_insert_with(|| self.state.inodes.add(Inode::Node { map, id }));
+        }
+        open.inos.get(&id).copied().ok_or(Error::Gone)
     }
 
     /// Prolongs, for the folder and those above it, what lasts until writes there have stopped.

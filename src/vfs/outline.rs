@@ -7,9 +7,10 @@ use super::buffer::{Moment, Pending};
 use super::file::Fh;
 use super::inode::{Key, Role};
 use super::op::{Op, Place};
+use super::save::is_piece;
 use super::{Error, Ino, Result};
 use crate::document::{Document, Parent};
-use crate::library::{self, Applied, Change, Revision};
+use crate::library::{self, Applied, Change, Rehearsal, Revision};
 use crate::views::fields::{self, Extent};
 use crate::views::outline::{self, Outline, Parser, Plan, Sheet};
 
@@ -24,6 +25,8 @@ pub struct Progress {
     parser: Parser,
     parsed: usize,
     saved: usize,
+    /// What the lines so far would do to the map as it was then.
+    rehearsed: Option<(Plan, Rehearsal)>,
 }
 
 /// The length of the start of `bytes` that is whole lines. A closing comment needs no newline.
@@ -130,10 +133,22 @@ impl Op<'_> {
         mut plan: impl FnMut(&Document) -> Result<Plan>,
     ) -> Result<Applied> {
         let (mut lines, mut written) = (Vec::new(), Sheet::default());
+        let progress = self
+            .state
+            .files
+            .get_mut(&ino)
+            .and_then(|file| Some(&mut file.buffer.as_mut()?.outline));
+        let mut rehearsed = progress
+            .filter(|progress| progress.parsed == text.len())
+            .and_then(|progress| progress.rehearsed.take());
         let applied = self.apply(ino, |snapshot| {
-            let made = plan(&snapshot.document)?;
+            let (made, rehearsal) =
+                match rehearsed.take().filter(|(_, tried)| tried.is_of(&snapshot.document)) {
+                    Some((made, tried)) => (made, Some(tried)),
+                    None => (plan(&snapshot.document)?, None),
+                };
             (lines, written) = (made.lines, made.written);
-            Ok(Change::from(made.edits))
+            Ok(Change { rehearsal, ..made.edits.into() })
         });
         let (applied, written) =
             (applied.map_err(|error| with_line(error, &lines))?, Arc::new(written));
@@ -148,13 +163,15 @@ impl Op<'_> {
         &mut self,
         ino: Ino,
         plan: impl FnOnce(&Document) -> Result<Plan>,
-    ) -> Result<()> {
+    ) -> Result<(Plan, Rehearsal)> {
         let map = self.place(ino)?.map;
         let (live, document) = (self.writable(map)?, self.document(map)?);
         self.unlocked(|| {
             let plan = plan(&document)?;
-            live.rehearse(&document, &plan.edits)
-                .map_err(|error| with_line(error.into(), &plan.lines))
+            let tried = live
+                .rehearse(&document, &plan.edits)
+                .map_err(|error| with_line(error.into(), &plan.lines))?;
+            Ok((plan, tried))
         })
     }
 
@@ -212,6 +229,7 @@ impl Op<'_> {
     /// Parses the lines that a write has completed, and saves them if the closing comment is among them.
     pub fn check_outline_write(&mut self, ino: Ino, fh: Fh, range: Range<usize>) -> Result<()> {
         let buffer = self.buffer(ino);
+        buffer.outline.rehearsed = None;
         if range.start < buffer.outline.parsed.max(buffer.outline.saved) {
             buffer.outline = Progress::default();
         }
@@ -237,6 +255,7 @@ impl Op<'_> {
             return self.save_outline_buffer(ino, Some(fh), &bytes, Moment::Close);
         }
         if was_closed
+            || is_piece(range.len())
             || !progress.parser.outline().has_no_ids()
             || self.state.handles.get(ino, fh)?.count > REHEARSED_WRITES
         {
@@ -247,7 +266,7 @@ impl Op<'_> {
             Ok(outline::plan(document, branch, None, parser.outline())?)
         }) {
             Err(Error::Outline(outline::Error::NoTarget { .. })) => Ok(()),
-            other => other,
+            other => other.map(|rehearsed| self.buffer(ino).outline.rehearsed = Some(rehearsed)),
         }
     }
 
@@ -260,7 +279,7 @@ impl Op<'_> {
             Err(Error::Outline(outline::Error::NoTarget { .. })) if lines.len() < tail.len() => {
                 Ok(())
             }
-            other => other,
+            other => other.map(drop),
         }
     }
 }

@@ -15,8 +15,10 @@ use crate::library::{Applied, Change, Policy};
 use crate::views::fields::{self, Extent, Field};
 use crate::views::{names, safe_name};
 
-/// Programs that write in pieces make them a multiple of this. A write of another size is an end.
-const BLOCK: usize = 512;
+/// Whether a write of this size is likely to have more after it: programs write in whole blocks.
+pub fn is_piece(size: usize) -> bool {
+    size.is_multiple_of(512)
+}
 
 #[derive(Clone, Copy)]
 pub enum Source<'a> {
@@ -153,6 +155,7 @@ impl Op<'_> {
                     Ok(Change {
                         edits: vec![Edit::SetImage { id, image: Some(image.clone()) }],
                         images,
+                        rehearsal: None,
                     })
                 }
             }
@@ -169,7 +172,9 @@ impl Op<'_> {
     fn rehearse(&mut self, ino: Ino, bytes: &[u8], extent: Extent) -> Result<()> {
         let target = self.target_of(ino)?;
         let (map, document) = (self.writable(target.place.map)?, self.document(target.place.map)?);
-        self.unlocked(|| Ok(map.rehearse(&document, &target.edits(&document, bytes, extent)?)?))
+        self.unlocked(|| {
+            Ok(map.rehearse(&document, &target.edits(&document, bytes, extent)?).map(drop)?)
+        })
     }
 
     pub fn rehearse_buffer(&mut self, ino: Ino) -> Result<()> {
@@ -194,7 +199,7 @@ impl Op<'_> {
             _ => return Ok(()),
         };
         let (live, document) = (self.writable(map)?, self.document(map)?);
-        Ok(self.unlocked(|| live.rehearse(&document, &[edit]))?)
+        Ok(self.unlocked(|| live.rehearse(&document, &[edit]).map(drop))?)
     }
 
     /// Checks the bytes that a write has just put into the buffer, and saves a task.
@@ -220,9 +225,9 @@ impl Op<'_> {
         } else {
             &bytes[..range.end]
         };
-        let is_piece = range.len().is_multiple_of(BLOCK)
+        let must_wait = is_piece(range.len())
             && self.value(ino)?.is_some_and(|old| old.as_bytes().starts_with(written));
-        if is_piece { Ok(()) } else { self.rehearse(ino, written, Extent::SoFar) }
+        if must_wait { Ok(()) } else { self.rehearse(ino, written, Extent::SoFar) }
     }
 
     /// Checks what a handle has appended since its tail had `before` bytes, and saves a task.
@@ -232,6 +237,7 @@ impl Op<'_> {
         check_new_text(tail, before)?;
         let (tail, length) = (tail.clone(), saved.len() + tail.len());
         match role {
+            Role::Outline if is_piece(tail.len() - before) => Ok(()),
             Role::Outline => self.check_outline_append(ino, fh, &tail),
             Role::Field(Field::Task) => self.save_tail(ino, fh, &tail, Moment::Close),
             _ if self.needs_early_look(role, length) => {

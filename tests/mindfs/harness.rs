@@ -81,6 +81,7 @@ impl Home {
         command.env_clear().envs([
             ("PATH", path.as_str()),
             ("LC_ALL", "C.UTF-8"),
+            ("MINDFS_LOG", "error"),
             ("SCRIPTS", concat!(env!("CARGO_MANIFEST_DIR"), "/scripts")),
         ]);
         command.envs([

@@ -123,7 +123,7 @@ impl Op<'_> {
         let saved = self.save(stand_in, Source::Whole { bytes, expects: None });
         let state = self.state.files.remove(&stand_in).unwrap_or_default();
         self.drop_file(stand_in);
-        if saved.is_err() && prior.cleared.is_some() {
+        if saved.is_err() {
             self.take_prior(to.dir, to.name);
             self.take_back(to.dir, prior.cleared.as_slice());
         }

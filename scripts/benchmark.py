@@ -189,8 +189,7 @@ def many_maps(few: Library, many: Library, small: Path) -> None:
     for library, count in [(few, 10), (many, 1000)]:
         for index in range(count):
             library.add(small, f"map{index}.mindnode")
-    rounds = [(mount_and_list(many), mount_and_list(few)) for _ in range(7)]
-    ours, theirs = (statistics.median(column) for column in zip(*rounds, strict=True))
+    ours, theirs = middle([[mount_and_list(many), mount_and_list(few)] for _ in range(7)])
     at_most("mount and ls, 1,000 maps: / (2 x 10 + 50 ms)", ours, 2 * theirs + 50, 1)
     with many.mounted() as mount:
         disk = many.folder / "tree"
@@ -219,31 +218,36 @@ def bounded_memory(folder: Path, mindfs: Path, large: Path) -> None:
     at_most("memory after grep -r: 100 / 25 large maps", left[1], left[0], None, "MB")
 
 
-def costs(library: Library, package: Path) -> dict[str, tuple[float, float]]:
-    """The time of each kind of work on a map, and the peak memory of a mount that does only that."""
-    found = {}
+def cost(folder: Path, name: str) -> float:
+    """The time of one kind of work on a map, begun when the backups of earlier work are done."""
+    write = write_note(folder)
+    if name != "write":
+        # This keeps the view from coming out of the cache.
+        write()
+    time.sleep(0.5)
+    return timed(write if name == "write" else (folder / ".mindfs" / name).read_bytes)
+
+
+def scaling(whole: Library, tenth: Library) -> None:
+    """Ten times the nodes: the time of each kind of work, and the peak memory of a mount that does it."""
+    stems = generate(whole, 25000).stem, generate(tenth, 2500).stem
+    loads = []
     for name in ["load", "write", *VIEWS]:
-        with library.mounted() as mount:
-            folder = mount.point / package.stem
-            took = timed((folder / "Root/text").read_bytes)
-            # The first look at a map is backed up in the background.
-            time.sleep(0.3)
-            write = write_note(folder)
-            if name == "write":
-                took = medians(5, write)[0]
-            elif name != "load":
-                # A write before each read keeps the view from coming out of the cache.
-                took = medians(7, write, (folder / ".mindfs" / name).read_bytes)[1]
-            found[name] = took, mount.megabytes("VmHWM")
-    return found
+        with whole.mounted() as first, tenth.mounted() as second:
+            folders = first.point / stems[0], second.point / stems[1]
+            loads.append([timed((folder / "Root/text").read_bytes) for folder in folders])
+            if name != "load":
+                rounds = [[cost(folder, name) for folder in folders] for _ in range(5)]
+                at_most(f"25,000 / 2,500 nodes, {name}: time", *middle(rounds), 12)
+            peaks = first.megabytes("VmHWM"), second.megabytes("VmHWM")
+            at_most(f"25,000 / 2,500 nodes, {name}: memory", *peaks, 12, "MB")
+    at_most("25,000 / 2,500 nodes, load: time", *middle(loads), 12)
 
 
-def scaling(library: Library) -> None:
-    """Ten times the nodes."""
-    tenth, whole = (costs(library, generate(library, nodes)) for nodes in (2500, 25000))
-    for name, (took, memory) in whole.items():
-        at_most(f"25,000 / 2,500 nodes, {name}: time", took, tenth[name][0], 12)
-        at_most(f"25,000 / 2,500 nodes, {name}: memory", memory, tenth[name][1], 12, "MB")
+def middle(rounds: list[list[float]]) -> tuple[float, float]:
+    """The medians of the two sides of a ratio."""
+    ours, theirs = (statistics.median(column) for column in zip(*rounds, strict=True))
+    return ours, theirs
 
 
 def main() -> None:
@@ -266,7 +270,7 @@ def main() -> None:
             partial(walks, library, large),
             partial(many_maps, Library(mindfs, folder / "few"), Library(mindfs, folder / "many"), small),
             partial(bounded_memory, folder / "memory", mindfs, large),
-            partial(scaling, Library(mindfs, folder / "scaling")),
+            partial(scaling, Library(mindfs, folder / "whole"), Library(mindfs, folder / "tenth")),
         ]
         for name, part in zip(parts, work, strict=True):
             if name in (arguments.only or parts):

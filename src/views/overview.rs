@@ -110,7 +110,10 @@ fn line(document: &Document, node: &Node, depth: usize) -> String {
     let check_box =
         document.own_task(node).map(|task| format!("{} ", task.check_box())).unwrap_or_default();
     let note = if node.note().is_empty() { "" } else { " ¶" };
-    let title = super::outline::escape_title(&short(node.title()));
+    let title = match super::outline::escape_title(&short(node.title())) {
+        title if title.is_empty() => node.image().map_or("(untitled)", |_| "(image)").into(),
+        title => title,
+    };
     format!("{}- {check_box}{title} [{}]{note}", "  ".repeat(depth), document.short_id(node.id))
 }
 

@@ -11,33 +11,57 @@ use crate::document::{Arrows, Colour, Document};
 
 const LABEL_SIZE: f64 = 12.0;
 const LABEL_STEP: f64 = 15.0;
-/// How far a curve may bow to either side, in order of preference.
+/// How far a curve may bow to either side.
 const BOWS: [f64; 10] = [40.0, -40.0, 90.0, -90.0, 160.0, -160.0, 260.0, -260.0, 400.0, -400.0];
 
 type Point = [f64; 2];
 
-/// A quadratic curve: its start, control point and end.
+/// A cubic curve: its start, two control points and end.
 #[derive(Clone, Copy)]
-struct Curve([Point; 3]);
+struct Curve([Point; 4]);
 
 impl Curve {
     /// From the edge of one rectangle to that of another, with its middle `bow` off the straight line.
-    fn between(from: Rect, to: Rect, bow: f64) -> Self {
+    fn arc(from: Rect, to: Rect, bow: f64) -> Self {
         let ([x0, y0], [x1, y1]) = (from.centre(), to.centre());
-        let scale = 2.0 * bow / (x1 - x0).hypot(y1 - y0).max(1.0);
-        let control = [(x0 + x1) / 2.0 + (y1 - y0) * scale, (y0 + y1) / 2.0 - (x1 - x0) * scale];
-        Self([edge(from.grown(3.0), control), control, edge(to.grown(3.0), control)])
+        let scale = 4.0 / 3.0 * bow / (x1 - x0).hypot(y1 - y0).max(1.0);
+        let control = |t: f64| {
+            [x0 + (x1 - x0) * t + (y1 - y0) * scale, y0 + (y1 - y0) * t - (x1 - x0) * scale]
+        };
+        let (first, second) = (control(0.25), control(0.75));
+        Self([edge(from.grown(3.0), first), first, second, edge(to.grown(3.0), second)])
+    }
+
+    /// Out of the right ends of both and round, or out of the left ends if `bow` is negative. This
+    /// is the way between nodes that stand one above the other.
+    fn bracket(from: Rect, to: Rect, bow: f64) -> Self {
+        let end = |rect: Rect| {
+            [if bow > 0.0 { rect.right() + 3.0 } else { rect.x - 3.0 }, rect.centre()[1]]
+        };
+        let ([x0, y0], [x1, y1]) = (end(from), end(to));
+        let x = if bow > 0.0 { x0.max(x1) } else { x0.min(x1) } + 4.0 / 3.0 * bow;
+        Self([[x0, y0], [x, y0], [x, y1], [x1, y1]])
     }
 
     fn at(self, t: f64) -> Point {
-        let Self([a, b, c]) = self;
+        let weights =
+            [(1.0 - t).powi(3), 3.0 * t * (1.0 - t).powi(2), 3.0 * t * t * (1.0 - t), t.powi(3)];
         [0, 1].map(|axis| {
-            (1.0 - t).powi(2) * a[axis] + 2.0 * t * (1.0 - t) * b[axis] + t * t * c[axis]
+            self.0.iter().zip(weights).map(|(point, weight)| point[axis] * weight).sum()
         })
     }
 
-    fn samples(self) -> impl Iterator<Item = Rect> {
-        (1..32).map(move |step| around(self.at(f64::from(step) / 32.0), [2.0, 2.0]))
+    fn samples(self) -> impl Iterator<Item = Point> {
+        (0..=24).map(move |step| self.at(f64::from(step) / 24.0))
+    }
+
+    /// Its length, in which a stretch across a node counts many times.
+    fn cost(self, occupied: &Occupied) -> f64 {
+        let stretch = |([x0, y0], to @ [x1, y1]): (Point, Point)| {
+            (x1 - x0).hypot(y1 - y0)
+                * if occupied.obstacle(around(to, [2.0, 2.0])).is_some() { 8.0 } else { 1.0 }
+        };
+        self.samples().zip(self.samples().skip(1)).map(stretch).sum()
     }
 }
 
@@ -78,16 +102,18 @@ pub fn route(document: &Document, nodes: &[Placed], occupied: &mut Occupied) -> 
                 [0.5, 0.4, 0.6, 0.3, 0.7, 0.2, 0.8].map(|t| Some(around(curve.at(t), size?)));
             places.into_iter().flatten().find(|place| occupied.obstacle(place.grown(4.0)).is_none())
         };
-        let cost = |&(rank, curve): &(usize, Curve)| {
-            let crossed =
-                curve.samples().filter(|&point| occupied.obstacle(point).is_some()).count();
-            2 * crossed
-                + rank / 2
-                + if size.is_some() && room_on(curve).is_none() { 100 } else { 0 }
+        let cost = |curve: Curve| {
+            curve.cost(occupied)
+                + if size.is_some() && room_on(curve).is_none() { 2000.0 } else { 0.0 }
         };
-        let curves = BOWS.map(|bow| Curve::between(from, to, bow));
-        let curve =
-            curves.into_iter().enumerate().min_by_key(cost).map_or(curves[0], |(_, curve)| curve);
+        let curves = BOWS
+            .into_iter()
+            .flat_map(|bow| [Curve::arc(from, to, bow), Curve::bracket(from, to, bow)]);
+        let Some((_, curve)) =
+            curves.map(|curve| (cost(curve), curve)).min_by(|a, b| a.0.total_cmp(&b.0))
+        else {
+            continue;
+        };
         let place =
             room_on(curve).or_else(|| Some(pushed_clear(around(curve.at(0.5), size?), occupied)));
         place.into_iter().for_each(|place| occupied.add(place));
@@ -113,17 +139,22 @@ fn pushed_clear(mut place: Rect, occupied: &Occupied) -> Rect {
 
 impl Arrow {
     pub fn bounds(&self) -> Rect {
-        self.curve.samples().reduce(Rect::union).unwrap_or_default()
+        self.curve
+            .samples()
+            .map(|point| around(point, [2.0, 2.0]))
+            .reduce(Rect::union)
+            .unwrap_or_default()
     }
 
     pub fn write_line(&self, out: &mut String) -> fmt::Result {
-        let (Curve([start @ [x0, y0], [cx, cy], end @ [x1, y1]]), colour) =
-            (self.curve, self.colour.hex());
-        write!(out, r#"<path d="M{x0:.1} {y0:.1}Q{cx:.1} {cy:.1} {x1:.1} {y1:.1}" "#)?;
+        let (Curve(points @ [start, first, second, end]), colour) = (self.curve, self.colour.hex());
+        let [from, controls_and_end @ ..] = points.map(|[x, y]| format!("{x:.1} {y:.1}"));
+        write!(out, r#"<path d="M{from}C{}" "#, controls_and_end.join(" "))?;
         writeln!(out, r#"stroke="{colour}" stroke-width="1.6" stroke-dasharray="6 5"/>"#)?;
-        for ([x, y], _) in [(start, self.heads.at_start), (end, self.heads.at_end)]
-            .into_iter()
-            .filter(|(_, has)| *has)
+        for ([x, y], [cx, cy], _) in
+            [(start, first, self.heads.at_start), (end, second, self.heads.at_end)]
+                .into_iter()
+                .filter(|(.., has)| *has)
         {
             let angle = (y - cy).atan2(x - cx).to_degrees();
             writeln!(

@@ -72,6 +72,15 @@ fn write(out: &mut String, document: &Document, branch: Parent, name: &str) -> f
     }
     arrows.iter().try_for_each(|arrow| arrow.write_line(out))?;
     writeln!(out, "</g>")?;
+    // A connection that has to cross a title passes behind it.
+    for node in placed.iter().filter(|node| !arrows.is_empty() && node.card.fill.is_none()) {
+        let Rect { x, y, width, height } = node.rect.grown(-4.0);
+        writeln!(
+            out,
+            r#"<rect x="{x:.1}" y="{y:.1}" width="{width}" height="{height}" fill="{}" opacity=".8"/>"#,
+            background.hex()
+        )?;
+    }
     placed.iter().try_for_each(|node| node.card.write(out, node.rect))?;
     arrows.iter().try_for_each(|arrow| arrow.write_label(out, background))?;
     if placed.is_empty() {

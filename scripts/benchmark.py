@@ -165,7 +165,9 @@ def walks(library: Library, large: Path) -> None:
         tree, disk = mount.point / large.stem, library.folder / "tree"
         run("cp", "-R", tree, disk)
         for name, command, limit in [("find", ["find"], 2.5), ("grep -r", ["grep", "-r", "zq"], 5)]:
-            walk = [partial(subprocess.run, [*command, at], capture_output=True) for at in (tree, disk)]
+            walk = [
+                partial(subprocess.run, [*command, at], capture_output=True) for at in (tree, disk)
+            ]
             ours, theirs = medians(9, *walk)
             at_most(f"warm {name}: / disk", ours, theirs, limit)
         with on_one_core(mount.pid):
@@ -255,7 +257,9 @@ def main() -> None:
     parts = ["writes", "walks", "library", "memory", "scaling"]
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--mindfs", type=Path, default=Path("target/release/mindfs"))
-    parser.add_argument("--large", type=Path, help="a folder package (default: 2,582 generated nodes)")
+    parser.add_argument(
+        "--large", type=Path, help="a folder package (default: 2,582 generated nodes)"
+    )
     parser.add_argument("--only", choices=parts, action="append")
     arguments = parser.parse_args()
     mindfs = arguments.mindfs.resolve()
@@ -268,7 +272,9 @@ def main() -> None:
         work: list[Work] = [
             partial(writes, library, small, large),
             partial(walks, library, large),
-            partial(many_maps, Library(mindfs, folder / "few"), Library(mindfs, folder / "many"), small),
+            partial(
+                many_maps, Library(mindfs, folder / "few"), Library(mindfs, folder / "many"), small
+            ),
             partial(bounded_memory, folder / "memory", mindfs, large),
             partial(scaling, Library(mindfs, folder / "whole"), Library(mindfs, folder / "tenth")),
         ]

@@ -98,7 +98,9 @@ class Subject:
 
     def ask(self, *arguments: str | Path) -> str:
         """What the checker prints."""
-        done = subprocess.run([sys.executable, self.checker, *arguments], capture_output=True, check=False)
+        done = subprocess.run(
+            [sys.executable, self.checker, *arguments], capture_output=True, check=False
+        )
         expect(not done.stderr, done.stderr.decode())
         return done.stdout.decode()
 
@@ -135,19 +137,30 @@ class Subject:
                     expect(len(path.read_bytes()) == path.stat().st_size > 0, f"{path} is wrong")
 
         def named(label: str) -> str:
-            return unicodedata.normalize("NFC", label).replace("\n", " ").strip().replace("/", "\u2215")
+            return (
+                unicodedata.normalize("NFC", label)
+                .replace("\n", " ")
+                .strip()
+                .replace("/", "\u2215")
+            )
 
-        stored = [(link["start"], link["end"], named(link["label"])) for link in dump["connections"]]
+        stored = [
+            (link["start"], link["end"], named(link["label"])) for link in dump["connections"]
+        ]
         expect(sorted(links) == sorted(stored), "the connections differ")
         ElementTree.fromstring(read(self.folder / "map.svg"))
         json.loads(read(self.folder / ".mindfs/map.json"))
-        expect(len(read(self.folder / ".mindfs/overview.md").encode()) <= 8000, "overview.md is long")
+        expect(
+            len(read(self.folder / ".mindfs/overview.md").encode()) <= 8000, "overview.md is long"
+        )
 
     def step(self, script: str, *allowed: str) -> list[str]:
         """Run a shell command in the first main node. Each pattern must be in the diff, and no more."""
         old = self.keep("old")
         environment = os.environ | {"HARD": HARD_TEXT, "PNG": str(self.scratch / "a.png")}
-        subprocess.run(["bash", "-ec", script], cwd=folders(self.folder)[0], env=environment, check=True)
+        subprocess.run(
+            ["bash", "-ec", script], cwd=folders(self.folder)[0], env=environment, check=True
+        )
         lint = self.ask("lint", self.package, old)
         expect(not lint, f"after `{script}`: {lint}")
         lines = self.ask("diff", old, self.package).splitlines()
@@ -161,12 +174,16 @@ class Subject:
         """Each kind of write changes only what it asks for, and leaves what the app would write."""
         original, main = self.keep("original"), folders(self.folder)[0]
         version = json.loads(self.ask("dump", self.package))["version"]
-        self.step("cat ../map.md > $PNG.md; cat $PNG.md > ../map.md; cat text > $PNG.md; cp $PNG.md text")
+        self.step(
+            "cat ../map.md > $PNG.md; cat $PNG.md > ../map.md; cat text > $PNG.md; cp $PNG.md text"
+        )
         self.step("mkdir Za Za/Zc Zb", r": \(absent\) => |\.subnodes: \[\] => ")
         self.step('printf %s "$HARD" > Za/text', r"\.title\.text: ")
         self.step('printf %s "$HARD" > Za/note; echo more >> Za/note', r"\.note")
         stored = json.loads(self.ask("dump", self.package))["nodes"][0]["children"][-2]
-        expect((stored["text"], stored["note"]) == (HARD_TEXT[:-1], HARD_TEXT + "more"), "text changed")
+        expect(
+            (stored["text"], stored["note"]) == (HARD_TEXT[:-1], HARD_TEXT + "more"), "text changed"
+        )
         self.step("echo done > Zb/task", r"\.task\.")
         self.step("if echo finished > Zb/task; then exit 1; fi 2> /dev/null")
         expect("todo, doing, done" in read(main / ".mindfs/errors"), "errors lacks the valid words")
@@ -191,6 +208,20 @@ class Subject:
         expect(len({line.split(".")[0] for line in changed}) == 1, "one line changed several nodes")
 
 
+def check_retention(subject: Subject, library: Library) -> None:
+    """A thousand quick edits leave at most 100 MB of history, and the original is still there."""
+    original, note = subject.keep("original"), folders(subject.folder)[0] / "note"
+    for edit in range(1000):
+        note.write_text(f"edit {edit}\n")
+    du = subprocess.run(["du", "-sb", library.folder / "state"], capture_output=True, check=False)
+    megabytes = int(du.stdout.split()[0]) / 1e6
+    print(f"history after 1,000 edits of {subject.package.name}: {megabytes:.0f} MB")
+    expect(megabytes <= 100, "that is too much")
+    first = min((subject.folder / ".mindfs/history").iterdir())
+    library.run("restore", str(subject.folder), first.name)
+    expect(not subject.ask("diff", original, subject.package), "the original is gone")
+
+
 def main() -> int:
     """Run every check on every document, and give the exit status."""
     parser = argparse.ArgumentParser(description=__doc__)
@@ -198,6 +229,7 @@ def main() -> int:
     parser.add_argument("checker", type=Path)
     parser.add_argument("--mindfs", type=Path, default=Path("target/release/mindfs"))
     arguments = parser.parse_args()
+    checker = arguments.checker.resolve()
     outcomes: list[bool] = []
 
     def attempt(name: str, check: Callable[[], None]) -> None:
@@ -219,13 +251,21 @@ def main() -> int:
             subjects = []
             for package in sorted(corpus.rglob("*.mindnode")):
                 folder = mount.point / package.relative_to(library.maps).with_suffix("")
-                scratch = library.folder
-                subjects.append(Subject(arguments.checker.resolve(), package, folder, scratch))
+                subjects.append(Subject(checker, package, folder, library.folder))
                 attempt(f"reading {package}", subjects[-1].check_reading)
-            attempt("reading changes nothing", partial(expect, fingerprint(corpus) == before, "it did"))
+            attempt(
+                "reading changes nothing", partial(expect, fingerprint(corpus) == before, "it did")
+            )
             for subject in subjects:
                 if json.loads(read(subject.folder / ".mindfs/map.json"))["version"] >= 5:
                     attempt(f"writing {subject.package}", subject.check_writing)
+        # The largest plist of a folder package, in a library of its own.
+        largest = max(arguments.corpus.rglob("*.mindnode/contents.xml"), key=os.path.getsize).parent
+        alone = Library(library.mindfs, library.folder / "alone")
+        package = alone.add(largest, largest.name)
+        with alone.mounted() as mount:
+            subject = Subject(checker, package, mount.point / package.stem, alone.folder)
+            attempt("retention", partial(check_retention, subject, alone))
     print(f"corpus: {sum(outcomes)} passed, {outcomes.count(False)} failed")
     return 0 if all(outcomes) and len(outcomes) > 1 else 1
 

@@ -1,0 +1,36 @@
+#!/usr/bin/env bash
+# Installs the committed mindfs from outside the checkout, from a git URL and from the packaged crate,
+# and has each binary mount the welcome library as root and as an ordinary user. Run it as root.
+set -euo pipefail
+checkout=$(cd "$(dirname "$0")/.." && pwd)
+export CARGO_TARGET_DIR=${CARGO_TARGET_DIR:-$checkout/target}
+work=$(mktemp -d)
+chmod 755 "$work"
+
+clean_up() {
+    for point in "$work"/home-*/MindMaps; do umount -l "$point" 2>/dev/null || true; done
+    rm -rf "$work"
+}
+trap clean_up EXIT
+
+mounts() {
+    local source=$1 user=$2 home="$work/home-$1-$2"
+    install -d -o "$user" "$home"
+    # shellcheck disable=SC2016  # The inner shell expands these.
+    timeout 60 setpriv --reuid "$user" --regid "$(id -g "$user")" --clear-groups \
+        env -i HOME="$home" PATH="$work/$source/bin:/usr/bin:/bin" sh -ec '
+            cd; mindfs mount --background >/dev/null
+            mkdir MindMaps/Welcome/Installed
+            mindfs unmount
+            test "$(mindfs cat Welcome/Installed/text 2>/dev/null)" = Installed'
+    echo "installed from $source: mounts as $user"
+}
+
+cd "$work"
+cargo install --quiet --locked --root git --git "file://$checkout" mindfs
+cargo package --quiet --locked --no-verify --manifest-path "$checkout/Cargo.toml"
+tar -xzf "$CARGO_TARGET_DIR"/package/mindfs-*.crate
+cargo install --quiet --locked --root crate --path mindfs-*/
+for source in git crate; do
+    for user in root nobody; do mounts "$source" "$user"; done
+done

@@ -24,7 +24,7 @@ from harness import Library
 
 Work = Callable[[], object]
 
-WORDS = "plan draft review budget launch design market survey vendor policy metric roadmap".split()
+WORDS = ["plan", "draft", "review", "budget", "launch", "design", "market", "survey", "vendor"]
 VIEWS = ["map.md", "map.svg", "map.json", "export.md", "overview.md", "ready", "blocked"]
 VIEWS += ["suggestions", "search/vendor"]
 COUNTER = itertools.count()
@@ -231,7 +231,7 @@ def cost(folder: Path, name: str) -> float:
 
 
 def scaling(whole: Library, tenth: Library) -> None:
-    """Ten times the nodes: the time of each kind of work, and the peak memory of a mount that does it."""
+    """Ten times the nodes: the time of each kind of work, and the peak memory for it."""
     stems = generate(whole, 25000).stem, generate(tenth, 2500).stem
     loads = []
     for name in ["load", "write", *VIEWS]:

@@ -155,7 +155,7 @@ class Subject:
         )
 
     def step(self, script: str, *allowed: str) -> list[str]:
-        """Run a shell command in the first main node. Each pattern must be in the diff, and no more."""
+        """Run a script in the first main node. The diff must have each pattern, and no more."""
         old = self.keep("old")
         environment = os.environ | {"HARD": HARD_TEXT, "PNG": str(self.scratch / "a.png")}
         subprocess.run(

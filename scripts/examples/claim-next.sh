@@ -8,7 +8,8 @@ set -eu
 map=${1:?usage: claim-next.sh MAP NAME}
 name=${2:?usage: claim-next.sh MAP NAME}
 
-for id in $(cut -f2 "$map/.mindfs/ready"); do
+ready=$(cut -f2 "$map/.mindfs/ready")
+for id in $ready; do
     task="$map/.mindfs/id/$id"
     if echo "doing @$name" 2>/dev/null >"$task/task"; then
         printf 'Claimed %s\n\n' "$task"

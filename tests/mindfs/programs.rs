@@ -29,7 +29,7 @@ fn save(home: &Home, flags: &[&str], folder: &str, file: &str, script: &str) {
     let before = mount.sh("find . | sort");
     mount.sh(&format!("cd {folder}; export F={file}; {script}"));
     assert_eq!(
-        mount.sh("find . | sort | sed s/new/plain/; cat .mindfs/errors"),
+        mount.sh("find . | sed s/new/plain/ | sort; cat .mindfs/errors"),
         before,
         "{script}"
     );

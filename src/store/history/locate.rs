@@ -1,6 +1,8 @@
 //! Which history belongs to which map, also after a rename.
 
 use std::fs;
+use std::io::Write;
+use std::os::unix::fs::OpenOptionsExt;
 use std::path::{Path, PathBuf};
 
 use super::History;
@@ -54,7 +56,9 @@ impl History {
             return Ok(());
         }
         files::make_private_folders(files::parent(&path))?;
-        fs::write(&path, format!("{known}{name}\n")).doing("write", &path)
+        let file = fs::File::options().append(true).create(true).mode(0o600).open(&path);
+        file.and_then(|mut file| file.write_all(format!("{name}\n").as_bytes()))
+            .doing("write", &path)
     }
 
     /// For a map without a history: takes over that of a like map that vanished, as one does that

@@ -13,7 +13,7 @@ use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM};
 
 use super::failure::Explain;
 use super::running::{Running, default_mount_point};
-use super::{Failure, Options, Result, output};
+use super::{Failure, Options, Result, allocator, output};
 use crate::fuse::mount_point::{self, Condition};
 use crate::fuse::{self, Invalidation};
 use crate::library::{Library, Policy, resolved};
@@ -117,8 +117,13 @@ impl Mount {
             .explain(format_args!("cannot mount {}", point.display()), DOCTOR)?;
         // Whether anyone reads this is no reason to stop serving.
         drop(output::line(format_args!("{announcement}\nStop it with Ctrl-C.")));
+        let mut loaded = 0;
         while !mount.has_ended() && !must_stop.load(Ordering::Relaxed) {
             std::thread::sleep(POLL);
+            let now = vfs.nodes_in_memory();
+            if now < std::mem::replace(&mut loaded, now).saturating_sub(1000) {
+                allocator::trim();
+            }
         }
         let unmounted = mount.end();
         vfs.close();

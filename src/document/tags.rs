@@ -131,10 +131,10 @@ impl Document {
         node.tag_ids().filter_map(|id| self.tags.with_id(id))
     }
 
-    /// A node's tags, without the one that makes its task `doing` or `dropped`.
+    /// A node's tags, without the one that makes its task `doing` or `dropped`, or any without a name.
     pub fn tags_of<'a>(&'a self, node: &'a Node) -> impl Iterator<Item = &'a Tag> {
         let state = self.state_tag(node).map(Tag::id);
-        self.all_tags_of(node).filter(move |tag| Some(tag.id()) != state)
+        self.all_tags_of(node).filter(move |tag| Some(tag.id()) != state && !tag.name().is_empty())
     }
 
     pub fn tag_names<'a>(&'a self, node: &'a Node) -> Vec<&'a str> {

@@ -8,7 +8,7 @@ use std::time::SystemTime;
 use super::file::Fh;
 use super::inode::Role;
 use super::op::Op;
-use super::outline::Progress;
+use super::outline::{Progress, whole_lines};
 use super::save::Source;
 use super::{Error, Ino, Result};
 use crate::document::{self, image, limits};
@@ -268,7 +268,7 @@ impl Op<'_> {
         handle.refusal = Some(error.clone());
         let (landed, has_appended) =
             (std::mem::take(&mut handle.landed), !std::mem::take(&mut handle.tail).is_empty());
-        if self.file(ino).is_ok_and(|(_, role)| role == Role::Scratch) {
+        if self.has_role(ino, Role::Scratch) {
             return;
         }
         let buffer = self.buffer(ino);
@@ -308,6 +308,7 @@ impl Op<'_> {
                 self.judge(ino, Some(fh), &tail, moment, saved)?;
             }
         }
+        let is_image = self.has_role(ino, Role::Image);
         let is_copy = self.state.files.get(&ino).is_some_and(|file| file.is_copy);
         let Some(buffer) = self.state.files.get(&ino).and_then(|file| file.buffer.as_ref()) else {
             return Ok(());
@@ -320,6 +321,7 @@ impl Op<'_> {
                 self.is_provisional = true;
                 if moment == Moment::Close { self.rehearse_buffer(ino) } else { Ok(()) }
             }
+            _ if moment == Moment::Sync && is_image && !image::is_complete(&buffer.bytes) => Ok(()),
             _ => {
                 let bytes = buffer.bytes.clone();
                 let moment = if moment == Moment::Release { Moment::Close } else { moment };
@@ -340,7 +342,12 @@ impl Op<'_> {
     ) -> Result<()> {
         let Err(error) = saved else { return Ok(()) };
         self.is_provisional = true;
-        if matches!(moment, Moment::Sync | Moment::Close) && error.may_be_mended(bytes) {
+        let ends_inside_a_line = self.has_role(ino, Role::Outline)
+            && whole_lines(bytes) < bytes.len()
+            && matches!(error, Error::Outline(_));
+        if matches!(moment, Moment::Sync | Moment::Close)
+            && (ends_inside_a_line || error.may_be_mended(bytes))
+        {
             return if moment == Moment::Sync { Ok(()) } else { Err(error) };
         }
         if bytes.is_empty() {
@@ -353,7 +360,7 @@ impl Op<'_> {
         }
         if let Some(fh) = fh {
             // The whole lines of an outline stand, even if what follows them is cut.
-            if self.file(ino).is_ok_and(|(_, role)| role == Role::Outline) {
+            if self.has_role(ino, Role::Outline) {
                 self.state.handles.get(ino, fh)?.landed.clear();
             }
             self.refuse(ino, fh, &error);
@@ -371,7 +378,6 @@ impl Op<'_> {
         let (_, role) = self.file(ino)?;
         let applied = match role {
             Role::Outline => return self.save_outline_buffer(ino, fh, bytes, moment),
-            Role::Image if moment == Moment::Sync && !image::is_complete(bytes) => return Ok(()),
             _ => {
                 let expects = self.buffer(ino).expects.clone();
                 self.save(ino, Source::Whole { bytes, expects: expects.as_deref() })?
@@ -388,7 +394,7 @@ impl Op<'_> {
     pub fn save_tail(&mut self, ino: Ino, fh: Fh, tail: &[u8], moment: Moment) -> Result<()> {
         let is_outline = self.file(ino)?.1 == Role::Outline;
         let length = if is_outline && matches!(moment, Moment::Sync | Moment::Close) {
-            super::outline::whole_lines(tail)
+            whole_lines(tail)
         } else {
             tail.len()
         };

@@ -44,6 +44,10 @@ impl Op<'_> {
         }
     }
 
+    pub fn has_role(&self, ino: Ino, role: Role) -> bool {
+        self.file(ino).is_ok_and(|(_, own)| own == role)
+    }
+
     pub fn file_name(&self, ino: Ino) -> String {
         self.state.files.get(&ino).map(|file| file.name.clone()).unwrap_or_default()
     }

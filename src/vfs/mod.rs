@@ -110,6 +110,8 @@ struct State {
     generation: u64,
     /// Rises whenever a request changes a library folder.
     folder_changes: u64,
+    /// As the last round of upkeep left it.
+    nodes_in_memory: usize,
 }
 
 /// What the tree knows of its own mount, if it has one.

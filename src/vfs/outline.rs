@@ -192,6 +192,25 @@ impl Op<'_> {
         self.apply_outline(ino, &text, |document| plan_appended(document, branch, tail))
     }
 
+    /// How much `close` saves of a text without a final newline: its whole lines, unless they need
+    /// the last one. A fault in that line is told now, since no one hears of the release.
+    fn length_to_save(&mut self, ino: Ino, bytes: &[u8]) -> Result<usize> {
+        let branch = self.place(ino)?.node;
+        let mut rehearse = |bytes: &[u8]| {
+            let parser = parse(bytes)?;
+            let base = self.base_of(ino, parser.outline())?;
+            self.rehearse_outline(ino, |document| {
+                Ok(outline::plan(document, branch, base.as_deref(), parser.outline())?)
+            })
+        };
+        rehearse(bytes)?;
+        Ok(if rehearse(&bytes[..whole_lines(bytes)]).is_ok() {
+            whole_lines(bytes)
+        } else {
+            bytes.len()
+        })
+    }
+
     pub fn save_outline_buffer(
         &mut self,
         ino: Ino,
@@ -199,7 +218,11 @@ impl Op<'_> {
         bytes: &[u8],
         moment: Moment,
     ) -> Result<()> {
-        let length = if moment == Moment::Last { bytes.len() } else { whole_lines(bytes) };
+        let length = match moment {
+            Moment::Last => bytes.len(),
+            Moment::Close if whole_lines(bytes) < bytes.len() => self.length_to_save(ino, bytes)?,
+            _ => whole_lines(bytes),
+        };
         let progress = &self.buffer(ino).outline;
         let is_parsed = progress.parsed == length;
         // Without its comment yet, a text that mindfs wrote would be taken at its word, undoing newer edits.
@@ -220,7 +243,7 @@ impl Op<'_> {
             self.note_landed(ino, fh, applied);
         }
         let buffer = self.buffer(ino);
-        if buffer.outline.saved == bytes.len() {
+        if buffer.outline.saved == buffer.bytes.len() {
             buffer.pending = Pending::Nothing;
         }
         Ok(())
@@ -251,7 +274,7 @@ impl Op<'_> {
         progress.parser.feed(&fields::decode(lines, Extent::Whole)?)?;
         progress.parsed += lines.len();
         if !was_closed && (progress.parser.outline().token().is_some() || is_closing(rest)) {
-            let bytes = buffer.bytes.clone();
+            let bytes = buffer.bytes[..whole_lines(&buffer.bytes)].to_vec();
             return self.save_outline_buffer(ino, Some(fh), &bytes, Moment::Close);
         }
         if was_closed

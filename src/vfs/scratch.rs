@@ -8,6 +8,7 @@ use super::inode::Inode;
 use super::op::Op;
 use super::overlay::Extra;
 use super::{Error, Ino, Result};
+use crate::views::names::has_image_extension;
 
 /// Room for the temporary copy of the largest image, and as much again.
 const MAX_BYTES: usize = 2 * crate::document::limits::IMAGE_BYTES;
@@ -33,10 +34,10 @@ const FILES: [(Class, &str); 4] = [
     (
         Class::Temporary,
         concat!(
-            r".+\.te?mp([.-].+|[0-9A-Za-z]+)?|.+___jb_tmp___|.+\.sb-[0-9a-f]{8}-\w{6}|.+\.vsctmp",
-            r"|sed\w{6}|\.!\d+!.+|tmp\w{8}(\.\w+)?|\.?tmp[.-]\w.*|\.tmp\w*|\.goutputstream-\w+|\.dat\.nosync.+",
+            r".+\.te?mp([.-].+|[0-9a-f]+|\w{6})?|.+___jb_tmp___|.+\.sb-[0-9a-f]{8}-\w{6}|.+\.vsctmp",
+            r"|sed\w{6}|\.!\d+!.+|tmp\w{8}(\.\w+)?|tmp[.-]\w{6,}|\.tmp[.-].+|\.tmp\w*|\.goutputstream-\w+|\.dat\.nosync.+",
             r"|\.(text|note|task|tags|map\.(md|svg)|.+\.(png|jpe?g|pdf))[._-]?\w+",
-            r"|(text|note|task|tags|map\.md)\.(new|save|part|\d+|\w{6}|\w{8})",
+            r"|(text|note|task|tags|map\.md)\.(new|save|part|\d+|\w*[0-9A-Z]\w{3,}|\w{3,}[0-9A-Z]\w*)",
         ),
     ),
 ];
@@ -59,14 +60,19 @@ pub fn file_class(name: &str, is_mkstemp: bool) -> Option<Class> {
     // Vim tries whether it can create 4913, or else 5036, and so on.
     let is_vim_probe =
         name.parse::<u32>().is_ok_and(|number| number >= 4913 && (number - 4913) % 123 == 0);
-    // Perl's names are eight random letters and digits, which now and then look like a word.
+    // Perl's names are eight random letters and digits.
     let is_mixed = name.bytes().skip(1).any(|b| b.is_ascii_uppercase())
         && name.bytes().any(|b| b.is_ascii_lowercase());
-    let is_perls = name.len() == 8
-        && name.bytes().all(|b| b.is_ascii_alphanumeric())
-        && (is_mixed || is_mkstemp);
+    let is_perls = name.len() == 8 && name.bytes().all(|b| b.is_ascii_alphanumeric()) && is_mixed;
+    // Now and then random letters look like a word, and the save must work all the same.
+    let is_random = is_mkstemp
+        && name.bytes().rev().take_while(|b| b.is_ascii_alphanumeric() || *b == b'_').count() >= 6;
     let listed = PATTERNS.iter().find(|(_, regex)| matches(regex, name)).map(|(class, _)| *class);
-    listed.or((is_vim_probe || is_perls).then_some(Class::Temporary))
+    // Screenshots and plots often have such names, and whoever copies one in means to attach it.
+    let is_image = has_image_extension(name) && !name.starts_with('.') && !is_mkstemp;
+    listed
+        .or((is_vim_probe || is_perls || is_random).then_some(Class::Temporary))
+        .filter(|_| !is_image)
 }
 
 pub fn is_folder(name: &str) -> bool {

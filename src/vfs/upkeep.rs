@@ -3,7 +3,7 @@
 use std::time::{Duration, SystemTime};
 
 use super::buffer::Moment;
-use super::inode::{Inode, Role};
+use super::inode::{Inode, Role, View};
 use super::op::{Op, Subject};
 use super::open_map::Usage;
 use super::overlay::{Extra, GRACE};
@@ -60,6 +60,11 @@ impl Vfs {
         self.library.tend();
     }
 
+    /// It falls when idle maps have been dropped.
+    pub fn nodes_in_memory(&self) -> usize {
+        self.state.lock().nodes_in_memory
+    }
+
     /// Saves what is open and keeps what is stray, for the tree is going away.
     pub fn close(&self) {
         let open = self.state.lock().handles.all();
@@ -109,6 +114,7 @@ impl Vfs {
                 total -= nodes;
             }
         }
+        self.state.lock().nodes_in_memory = total;
     }
 
     fn expire(&self, is_closing: bool) {
@@ -203,6 +209,12 @@ impl Op<'_> {
         let open = self.maps.iter_mut().find(|open| open.ino == map).ok_or(Error::Gone)?;
         parking_lot::MutexGuard::unlocked(&mut self.state, || open.unload());
         self.state.maps.get_mut(&map).ok_or(Error::Gone)?.usage = Usage::Dropped;
+        for role in [Role::Outline, Role::View(View::Picture)] {
+            // A `grep -r` leaves these two behind for every map.
+            if let Some(ino) = self.state.inodes.find(map, &role.key("")) {
+                self.state.rendered.remove(&ino);
+            }
+        }
         Ok(())
     }
 

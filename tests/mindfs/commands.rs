@@ -51,6 +51,19 @@ fn log_diff_restore_and_undo_report_as_json() {
 }
 
 #[test]
+fn a_history_in_format_1_opens_whole() {
+    let home = Home::new();
+    // Made by version 0.1.0 from a map at another path, with some versions still in the journal.
+    let stored = home.sh(&format!(
+        r#"cp -R '{}/tests/history-format-1/.' .
+        mindfs log Old | cut -f4; mindfs undo Old > /dev/null; mindfs cat Old/Main/note
+        mindfs undo Old > /dev/null; mindfs cat Old/Main/image.png | cmp - pixel.png"#,
+        env!("CARGO_MANIFEST_DIR")
+    ));
+    assert_eq!(stored, "change\nundo\nchange\nchange\nchange\nchange\nchange\ncreated\none\n");
+}
+
+#[test]
 fn doctor_tries_real_saves_and_names_a_remedy_for_each_failure() {
     let home = Home::new();
     let checks = |script: &str| serde_json::from_str::<Vec<Value>>(&home.sh(script)).unwrap();

@@ -62,7 +62,7 @@ fn what_is_no_image_or_too_large_is_refused_in_write() {
 #[test]
 fn an_image_that_is_synced_in_pieces_or_renamed_in_is_one_change() {
     let rig = Rig::new();
-    let file = rig.try_open("M/Main/B/shot.png", TRUNCATE).unwrap();
+    let file = rig.try_open("M/Main/B/tmpab12cd34.png", TRUNCATE).unwrap();
     for (index, piece) in PNG.chunks(5).enumerate() {
         file.write(5 * index, piece).and(file.sync()).unwrap();
     }

@@ -136,6 +136,8 @@ fn structure_is_refused_with_the_documented_errnos() {
         "notes",
         "todo.txt",
         "note.md",
+        "note.markdown",
+        "tmp.txt",
         "research",
         "Makefile",
         ".gitignore",

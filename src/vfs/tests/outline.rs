@@ -147,6 +147,15 @@ fn close_saves_the_whole_lines_and_the_last_release_the_rest() {
 }
 
 #[test]
+fn a_last_line_without_a_newline_is_judged_at_close() {
+    let rig = Rig::new();
+    assert_eq!(errno(rig.save("M/map.md", "- One\n- Two #due:soon")), EINVAL);
+    assert_eq!(rig.shape("M"), SHAPE);
+    rig.put("M/map.md", "- One\n  ~ -> Two\n- Two");
+    assert_eq!(rig.ls("M/One"), ["@Two"]);
+}
+
+#[test]
 fn an_edit_in_place_leaves_no_old_tail() {
     let rig = Rig::new();
     let text = without(&rig.read("M/map.md"), &["A1"]);

@@ -52,10 +52,7 @@ fn escape_at(text: &str) -> Option<(char, usize)> {
         'u' => {
             let hex = text.strip_prefix("u{")?;
             let hex = &hex[..hex.bytes().take(7).position(|byte| byte == b'}')?];
-            Some((
-                char::from_u32(u32::from_str_radix(hex, 16).ok()?).filter(|&c| c != '\0')?,
-                hex.len() + 3,
-            ))
+            Some((char::from_u32(u32::from_str_radix(hex, 16).ok()?)?, hex.len() + 3))
         }
         _ if c.is_ascii_punctuation() || c == ' ' || c == '¶' => Some((c, c.len_utf8())),
         _ => None,

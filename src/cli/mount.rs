@@ -104,6 +104,7 @@ impl Mount {
             library: root,
             state,
             history_cap: options.history_cap,
+            policy: library.policy(),
             pid: std::process::id(),
         };
         let _at_work = running.hold();

@@ -96,8 +96,17 @@ impl Options {
     }
 
     /// Runs `work` on the tree, with no mount. `first` is the command's first path: if that is in a
-    /// mount, or is a package, it says which library is meant.
+    /// mount, or is a package, it says which library is meant. A mount's restrictions hold too.
     pub fn in_tree<T>(&self, first: &str, work: impl FnOnce(&Tree<'_>) -> Result<T>) -> Result<T> {
+        self.with_policy(first, None, work)
+    }
+
+    fn with_policy<T>(
+        &self,
+        first: &str,
+        policy: Option<Policy>,
+        work: impl FnOnce(&Tree<'_>) -> Result<T>,
+    ) -> Result<T> {
         let given = library::resolved(first.as_ref());
         let mut options = self.clone();
         let mount = Running::around(&given).filter(|(_, running)| {
@@ -110,7 +119,8 @@ impl Options {
         } else if self.library.is_none() && given.exists() && Library::is_map_path(&given) {
             options.library = Some(given);
         }
-        let library = options.open(Policy::ReadWrite)?;
+        let policy = policy.or(mount.as_ref().map(|(_, running)| running.policy));
+        let library = options.open(policy.unwrap_or(Policy::ReadWrite))?;
         if options.library.is_none() {
             output::note(format_args!("Library: {}", library.root().display()));
         }
@@ -122,7 +132,10 @@ impl Options {
                 ..Mounted::default()
             },
         );
-        let result = work(&Tree { paths: Paths(&vfs), mount_point });
+        let tree = Tree { paths: Paths(&vfs), mount_point };
+        let result = work(&tree);
+        // The mount would notice within a second anyway, but the next command comes sooner.
+        drop(tree.mount_point.map(|point| std::fs::File::open(point)?.sync_all()));
         vfs.close();
         vfs.library().finish(None);
         result
@@ -134,7 +147,8 @@ impl Options {
         name: &str,
         work: impl FnOnce(&Arc<Map>, &str) -> Result<T>,
     ) -> Result<T> {
-        self.in_tree(name, |tree| {
+        // Taking back an agent's work must be possible from inside its append-only mount.
+        self.with_policy(name, Some(Policy::ReadWrite), |tree| {
             let (library, path) = (tree.paths.0.library(), tree.path(name));
             let map = tree.paths.map(&path).or_else(|| {
                 let map =

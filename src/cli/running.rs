@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 
 use super::Result;
 use super::failure::Explain;
-use crate::library::discovery;
+use crate::library::{Policy, discovery};
 use crate::vfs::{CONTROL_FOLDER, MOUNT_FILE};
 
 #[derive(Serialize, Deserialize)]
@@ -17,6 +17,7 @@ pub struct Running {
     pub library: PathBuf,
     pub state: PathBuf,
     pub history_cap: Option<u64>,
+    pub policy: Policy,
     pub pid: u32,
 }
 

@@ -44,8 +44,8 @@ pub enum Error {
     TagExists(String),
     #[error("only a leaf can be `doing`, `dropped` or claimed")]
     NotALeaf,
-    #[error("the task is already `doing` for {0}")]
-    Claimed(String),
+    #[error("the task is already `{state}` for {owners}")]
+    Claimed { state: &'static str, owners: String },
     #[error("the bytes are not a PNG, JPEG or PDF image")]
     NotAnImage,
     #[error("the move would cut the connection from {start:?} to {end:?}")]

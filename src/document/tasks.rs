@@ -145,8 +145,13 @@ impl Document {
         let new_owner =
             assignee.filter(|name| !owners.iter().any(|owner| fold(owner) == fold(name)));
         let current = self.own_task(node);
-        if new_owner.is_some() && current == Some(Task::Doing) && !owners.is_empty() {
-            return Err(Error::Claimed(owners.join(", ")));
+        // A claim from an old `ready` may come after another has both claimed and finished the task.
+        let is_taken =
+            |state: &Task| *state == Task::Doing || !state.is_open() && task == Some(Task::Doing);
+        if let Some(state) =
+            current.filter(|state| is_taken(state) && new_owner.is_some() && !owners.is_empty())
+        {
+            return Err(Error::Claimed { state: state.word(), owners: owners.join(", ") });
         }
         // A claim leaves one owner, or else a second assignee could claim the task as well.
         let is_claim = assignee.is_some() && task == Some(Task::Doing) && current != task;

@@ -397,9 +397,11 @@ impl Filesystem for Adapter {
         });
     }
 
-    /// Every change to a folder is durable by the time that it is answered.
-    fn fsyncdir(&self, _: &Request, _: INodeNo, _: FileHandle, _: bool, reply: ReplyEmpty) {
-        reply.ok();
+    fn fsyncdir(&self, _: &Request, ino: INodeNo, _: FileHandle, _: bool, reply: ReplyEmpty) {
+        self.serve(move |vfs, _| {
+            vfs.sync_folder(Ino(ino.0));
+            reply.ok();
+        });
     }
 
     fn statfs(&self, _: &Request, _: INodeNo, reply: ReplyStatfs) {

@@ -176,6 +176,11 @@ impl Map {
         }
     }
 
+    /// Has the next snapshot look at the disk, however recently that was done.
+    pub fn doubt(&self) {
+        self.loaded.lock().checked = None;
+    }
+
     /// Whether the disk has changed since the map was unloaded, or it has been read again.
     pub fn has_changed(&self) -> bool {
         let stamp = self.stamp();

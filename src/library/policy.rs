@@ -2,12 +2,14 @@
 
 use std::collections::{HashMap, HashSet};
 
+use serde::{Deserialize, Serialize};
+
 use super::{Error, Result};
 use crate::document::diff::{self, Aspect, Difference};
 use crate::document::text::excerpt;
 use crate::document::{Document, Ends, Node, NodeId};
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Policy {
     ReadWrite,
     ReadOnly,
@@ -158,16 +160,17 @@ impl Additions {
                 let (old, new) = (before.get(id)?, after.get(id)?);
                 let (is_allowed, what) = match aspect {
                     Aspect::Title => (false, "retitle"),
-                    Aspect::Note => {
-                        (new.note().starts_with(self.protected_note(old)), "rewrite the note of")
-                    }
+                    Aspect::Note => (
+                        new.note().starts_with(self.protected_note(old)),
+                        "rewrite or clear the note of",
+                    ),
                     Aspect::Task => (
                         after.task(new).is_some() || self.tasks.contains(&id),
                         "remove the task of",
                     ),
                     Aspect::Image => (
                         old.image().is_none_or(|name| self.images.contains(name)),
-                        "replace the image of",
+                        "replace or remove the image of",
                     ),
                     Aspect::Tags => {
                         let has = after.tag_names(new);

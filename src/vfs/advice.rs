@@ -47,15 +47,20 @@ impl Error {
                 "read map.md again (for 2 s after a save it reads as it was written), then repeat the edit",
             ),
             Self::Outline(outline::Error::Refused { cause, .. }) => of_document(cause),
+            Self::OutlineGoesBack => (
+                ESTALE,
+                "take the save back with `mindfs undo MAP --one`, or read map.md again and edit that",
+            ),
+            Self::NameClash => {
+                (ENOTEMPTY, "move it under another name, or move its children instead")
+            }
             Self::NotFound => (ENOENT, "list the folder to see the names in use"),
             Self::Exists => {
                 (EEXIST, "choose another name, and write any title that you like to `text`")
             }
             Self::NotAFolder => (ENOTDIR, "name a folder"),
-            Self::IsAFolder => (EISDIR, "name one of its files, or remove it with `rm -r`"),
-            Self::NotEmpty => {
-                (ENOTEMPTY, "use `rm -r` to delete a branch, or choose a name that is free")
-            }
+            Self::IsAFolder => (EISDIR, "name one of its files"),
+            Self::NotEmpty => (ENOTEMPTY, "use `rm -r` to delete a branch"),
             // On ESTALE the kernel looks the path up afresh, which is often all that is needed.
             Self::Gone | Self::ChangedSinceOpen => (ESTALE, REREAD),
             Self::BadHandle => (EBADF, "open the file again"),
@@ -161,7 +166,7 @@ fn of_document(error: &document::Error) -> (i32, &'static str) {
         NoSuchTag(_) => (ENOENT, "list .mindfs/tags in the map's folder"),
         TagExists(_) => (EEXIST, "choose another name"),
         NotALeaf => (EINVAL, "write it to a task below; a parent takes todo, done or nothing"),
-        Claimed(_) => (EEXIST, "take another task from .mindfs/ready"),
+        Claimed { .. } => (EEXIST, "take another task from .mindfs/ready"),
         NotAnImage => (EINVAL, "MindNode stores PNG, JPEG and PDF; convert it to one of those"),
         WouldCutConnection { .. } => {
             (EPERM, "remove that connection first, or move a branch that holds both of its ends")

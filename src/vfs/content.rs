@@ -94,7 +94,9 @@ impl Op<'_> {
                 .into()
             }
             Role::Scratch | Role::Detached => Bytes::default(),
-            Role::View(View::Guide) => guide::TEXT.as_bytes().into(),
+            Role::View(View::Guide) => {
+                guide::for_mount(self.vfs.library.policy()).into_bytes().into()
+            }
             Role::View(View::Mount) => self.vfs.mounted.description.as_bytes().into(),
             Role::View(View::Errors) => {
                 let folder = self.parent(dir).map(|about| self.path_of(about, None))?;

@@ -35,6 +35,10 @@ pub enum Error {
     ChangedSinceOpen,
     #[error("this map.md was read too long ago to be merged")]
     OutlineTooOld,
+    #[error("this is map.md as it was before it was last saved, and a merge would keep that save")]
+    OutlineGoesBack,
+    #[error("a node or map of that name is there already")]
+    NameClash,
     #[error("the map cannot be read: {0}")]
     Unreadable(library::Error),
     #[error("a past version cannot be changed")]

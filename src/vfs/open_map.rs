@@ -12,6 +12,7 @@ use super::{Error, Ino, Result, State};
 use crate::document::{Document, NodeId, Parent};
 use crate::library::{self, Map, Revision, Snapshot};
 use crate::views::names::{Link, Names};
+use crate::views::outline::Sheet;
 use crate::views::search::Index;
 
 /// How long after the last write at or below a node its name catches up with its `text`.
@@ -60,6 +61,8 @@ pub struct OpenMap {
     pub ghosts: (Vec<(NodeId, Link)>, SystemTime),
     /// The documents behind the last few `map.md` files that were read, by their token.
     pub outlines: VecDeque<(String, Parent, Arc<Document>)>,
+    /// The token of the last outline whose save changed the map, and what it said.
+    pub last_outline: Option<(String, Arc<Sheet>)>,
     pub index: Option<Arc<Index>>,
 }
 
@@ -83,7 +86,7 @@ impl OpenMap {
 
     /// Frees what can be read again. Names and inodes stay, since paths must hold.
     pub fn unload(&mut self) {
-        (self.shown, self.index) = (None, None);
+        (self.shown, self.index, self.last_outline) = (None, None, None);
         self.outlines.clear();
         if self.past.is_none() {
             self.map.unload();
@@ -108,6 +111,7 @@ impl State {
             links: HashMap::new(),
             ghosts: (Vec::new(), SystemTime::UNIX_EPOCH),
             outlines: VecDeque::new(),
+            last_outline: None,
             index: None,
         };
         self.maps.insert(

@@ -82,6 +82,12 @@ impl Op<'_> {
         Ok(self.unlocked(|| outline::render(&snapshot.document, place.node, &token)))
     }
 
+    /// What an earlier save with this same closing comment said.
+    fn saved_under(&mut self, place: Place, outline: &Outline) -> Option<Arc<Sheet>> {
+        let (token, sheet) = self.open_map(place.map).ok()?.last_outline.clone()?;
+        (outline.token() == Some(&token)).then_some(sheet)
+    }
+
     /// What the outline was read as, if it has this file's own closing comment.
     fn base_of(&mut self, ino: Ino, outline: &Outline) -> Result<Option<Arc<Sheet>>> {
         let (place, Some(token)) = (self.place(ino)?, outline.token()) else { return Ok(None) };
@@ -96,6 +102,7 @@ impl Op<'_> {
             open.map.clone(),
             Revision::try_from(token.to_owned()).ok().map(|named| named.keyed(key)),
         );
+        let saved = self.saved_under(place, outline);
         let predecessor = self.state.files.get(&ino).and_then(|file| file.predecessor.clone());
         self.unlocked(|| {
             let document = match (remembered, revision) {
@@ -107,9 +114,13 @@ impl Op<'_> {
                 }
                 (remembered, _) => remembered,
             };
-            Ok(document.map(|document| {
-                predecessor.unwrap_or_else(|| Arc::new(Sheet::of(&document, place.node)))
-            }))
+            let base = |document: Arc<Document>| {
+                let read = Sheet::of(&document, place.node);
+                saved
+                    .filter(|saved| saved.is_continued_by(&read, outline))
+                    .unwrap_or_else(|| Arc::new(read))
+            };
+            Ok(document.map(|document| predecessor.unwrap_or_else(|| base(document))))
         })
     }
 
@@ -131,7 +142,7 @@ impl Op<'_> {
         ino: Ino,
         text: &[u8],
         mut plan: impl FnMut(&Document) -> Result<Plan>,
-    ) -> Result<Applied> {
+    ) -> Result<(Applied, Arc<Sheet>)> {
         let (mut lines, mut written) = (Vec::new(), Sheet::default());
         let progress = self
             .state
@@ -155,8 +166,8 @@ impl Op<'_> {
         self.set_echo(ino, text, Some((applied.after.revision(), written.clone())))?;
         let is_unfinished = self.state.handles.writers(ino) > 0;
         self.state.files.entry(ino).or_default().predecessor =
-            (is_unfinished && is_closed(text)).then_some(written);
-        Ok(applied)
+            (is_unfinished && is_closed(text)).then(|| written.clone());
+        Ok((applied, written))
     }
 
     fn rehearse_outline(
@@ -181,15 +192,31 @@ impl Op<'_> {
     }
 
     fn save_parsed(&mut self, ino: Ino, bytes: &[u8], outline: &Outline) -> Result<Applied> {
-        let (branch, base) = (self.place(ino)?.node, self.base_of(ino, outline)?);
-        self.apply_outline(ino, bytes, |document| {
-            Ok(outline::plan(document, branch, base.as_deref(), outline)?)
-        })
+        let (place, base) = (self.place(ino)?, self.base_of(ino, outline)?);
+        let saved = self.saved_under(place, outline);
+        let (applied, written) = self.apply_outline(ino, bytes, |document| {
+            let plan = outline::plan(document, place.node, base.as_deref(), outline)?;
+            // To a merge this is no edit at all, but its writer means to take the earlier save back.
+            let goes_back = |base: &Sheet| {
+                saved.as_ref().is_some_and(|saved| !saved.says_the_same(base))
+                    && plan.written.says_the_same(base)
+                    && !Sheet::of(document, place.node).says_the_same(base)
+            };
+            if base.as_deref().is_some_and(goes_back) {
+                Err(Error::OutlineGoesBack)
+            } else {
+                Ok(plan)
+            }
+        })?;
+        if let Some(token) = outline.token().filter(|_| applied.changed()) {
+            self.open_map(place.map)?.last_outline = Some((token.into(), written));
+        }
+        Ok(applied)
     }
 
     pub fn append_outline(&mut self, ino: Ino, tail: &[u8]) -> Result<Applied> {
         let (branch, text) = (self.place(ino)?.node, [&self.saved(ino)?, tail].concat());
-        self.apply_outline(ino, &text, |document| plan_appended(document, branch, tail))
+        Ok(self.apply_outline(ino, &text, |document| plan_appended(document, branch, tail))?.0)
     }
 
     /// How much `close` saves of a text without a final newline: its whole lines, unless they need

@@ -27,37 +27,56 @@ const VIEW_LIFE: Duration = Duration::from_secs(30);
 /// How long a round waits for a changed map to load. A slower one is shown in a later round.
 const PATIENCE: Duration = Duration::from_millis(20);
 
+#[derive(Clone, Copy, PartialEq)]
+enum Haste {
+    InPassing,
+    /// Someone waits for the result.
+    Now,
+}
+
 impl Vfs {
     /// How often [`Self::tick`] should be called.
     pub const TICK: Duration = Duration::from_millis(100);
 
     /// One round of upkeep. It passes over a map that is busy.
     pub fn tick(&self) {
-        let (folders, maps) = {
-            let state = self.state.lock();
-            let folders: Vec<_> = state
-                .folders
-                .iter()
-                .filter(|(_, folder)| folder.is_listed)
-                .map(|(ino, _)| *ino)
-                .collect();
-            let maps: Vec<_> = state
-                .maps
-                .iter()
-                .map(|(ino, slot)| (*ino, slot.usage))
-                .filter(|(_, usage)| *usage != Usage::Unvisited)
-                .collect();
-            (folders, maps)
-        };
-        for folder in folders {
-            self.if_free(folder, |op| op.refresh_folder(folder));
-        }
-        for &(map, usage) in &maps {
-            self.if_free(map, |op| op.look_at_disk(map, usage));
-        }
+        let maps = self.look_at_library(Haste::InPassing);
         self.drop_idle_maps(&maps);
         self.expire(false);
         self.library.tend();
+    }
+
+    /// Our own changes are durable already. Syncing the root shows those of others at once.
+    pub fn sync_folder(&self, dir: Ino) {
+        if dir == Ino::ROOT {
+            self.look_at_library(Haste::Now);
+        }
+    }
+
+    /// Looks for outside changes to all that has been visited, and gives those maps.
+    fn look_at_library(&self, haste: Haste) -> Vec<(Ino, Usage)> {
+        let (folders, maps) = {
+            let state = self.state.lock();
+            let folders = state.folders.iter().filter(|(_, folder)| folder.is_listed);
+            let maps = state.maps.iter().map(|(ino, slot)| (*ino, slot.usage));
+            let maps: Vec<_> = maps.filter(|(_, usage)| *usage != Usage::Unvisited).collect();
+            (folders.map(|(ino, _)| *ino).collect::<Vec<_>>(), maps)
+        };
+        // The kernel holds the root's lock for a sync.
+        let urgent = || (haste == Haste::Now).then(|| vec![Ino::ROOT]);
+        for folder in folders {
+            self.if_free(folder, |op| {
+                op.stale.urgent = urgent();
+                op.refresh_folder(folder)
+            });
+        }
+        for &(map, usage) in &maps {
+            self.if_free(map, |op| {
+                op.stale.urgent = urgent();
+                op.look_at_disk(map, usage, haste)
+            });
+        }
+        maps
     }
 
     /// It falls when idle maps have been dropped.
@@ -155,7 +174,7 @@ impl Vfs {
 }
 
 impl Op<'_> {
-    fn look_at_disk(&mut self, map: Ino, usage: Usage) -> Result<()> {
+    fn look_at_disk(&mut self, map: Ino, usage: Usage, haste: Haste) -> Result<()> {
         let open = self.open_map(map)?;
         let (live, is_loaded, has_holds) =
             (open.map.clone(), open.shown.is_some(), !open.holds.is_empty());
@@ -169,7 +188,10 @@ impl Op<'_> {
         {
             return Ok(());
         }
-        self.catch_up(map, PATIENCE)?;
+        if haste == Haste::Now {
+            live.doubt();
+        }
+        self.catch_up(map, if haste == Haste::Now { GRACE } else { PATIENCE })?;
         if usage == Usage::Dropped {
             self.mark_used(map, self.now)?;
         }

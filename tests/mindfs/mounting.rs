@@ -10,7 +10,7 @@ fn the_first_command_mounts_a_welcome_library_on_any_machine() {
     let said = Home::new().sh(r#"unset MINDNODE_DOCS_DIR MINDFS_STATE_DIR
         mindfs mount --background
         is "MindMaps/Welcome/Welcome to mindfs/Try it/task" todo
-        (cd MindMaps/Welcome; mkdir Mine; mindfs undo .; soon test ! -e Mine)
+        (cd MindMaps/Welcome; mkdir Mine; mindfs undo .; test ! -e Mine)
         fails mindfs mount 2> said; grep -q 'mounted already' said
         mindfs unmount
         test -z "$(ls MindMaps)"
@@ -85,7 +85,7 @@ fn the_flags_for_read_only_and_append_only_reach_the_tree() {
     home.mount(&["--read-only"])
         .sh("fails put M/Main/note x; fails mkdir N; grep -q read-only .mindfs/errors");
     home.mount(&["--append-only"]).sh(
-        "cd M/Main; fails put A/note x; fails truncate -s 0 A/note; fails sed -i.bak s/plain/x/ A/note; fails rm -r B; fails mv C D
+        "cd M/Main; fails put A/note x; fails truncate -s 0 A/note; fails sed -i.bak s/plain/x/ A/note; fails rm -r B; fails mv C D; fails mindfs rm A/note
         echo more >> A/note; sed -i.bak s/more/much/ A/note; mkdir New",
     );
     assert_eq!(

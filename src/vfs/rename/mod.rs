@@ -59,7 +59,7 @@ impl Vfs {
                 (Inode::File { .. } | Inode::Link { .. }, Some(_)) => Err(Error::IsAFolder),
                 (_, Some(Inode::File { .. } | Inode::Link { .. })) => Err(Error::NotAFolder),
                 // Every node has files, so none is an empty folder that could be replaced.
-                (_, Some(_)) => Err(Error::NotEmpty),
+                (_, Some(_)) => Err(Error::NameClash),
                 (inode, None) => op.rename_folder(from, ino, inode, to),
             }
         })

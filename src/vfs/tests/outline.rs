@@ -177,6 +177,33 @@ fn a_filter_that_reads_what_was_just_written_builds_on_it() {
 }
 
 #[test]
+fn an_editor_that_saves_again_without_reading_builds_on_its_own_save() {
+    let rig = Rig::new();
+    let first =
+        rig.read("M/map.md").replace("- A1 ", "- One ").replace("- A2 ", "- Two ") + "- Tpyo\n";
+    rig.put("M/map.md", &first);
+    rig.wait(5.0);
+    rig.paths().mkdir("M/Main/Theirs").unwrap();
+    rig.put("M/map.md", first.replace("Tpyo", "Typo"));
+    assert_eq!(rig.shape("M"), "Main(A(One Two) B C Theirs) Typo");
+    rig.put("M/map.md", without(&first, &["- C "]));
+    assert_eq!(errno(rig.echo("M/map.md", first)), ESTALE, "C would be back without its image");
+}
+
+#[test]
+fn two_edits_of_one_reading_are_merged_but_going_back_to_it_is_refused() {
+    let rig = Rig::new();
+    let text = rig.read("M/map.md");
+    for edited in [text.clone() + "- X\n", text.clone() + "- Y\n", text.replace("- A1 ", "- Z ")] {
+        rig.put("M/map.md", &edited);
+        assert_eq!(rig.read("M/map.md"), edited);
+    }
+    assert_eq!(errno(rig.echo("M/map.md", &text)), ESTALE);
+    assert!(rig.read("M/.mindfs/errors").contains("mindfs undo"));
+    assert_eq!(rig.shape("M"), "Main(A(Z A2) B C) X Y");
+}
+
+#[test]
 fn outlines_as_people_type_them_give_the_same_map() {
     let forms = [
         "# R\n\n## a\n\n- b\n- c\n\n## d\n",
@@ -200,6 +227,8 @@ fn what_is_ambiguous_is_refused_with_its_line() {
         ("- R\n  - a\n\t- b\n".into(), 3),
         ("# R\nSome prose.\n".into(), 2),
         ("> a note\n".into(), 1),
+        ("R\n├── a\n".into(), 2),
+        ("- R\n  - ~ depends_on -> A\n".into(), 2),
         ("- R\n  ~ no arrow\n".into(), 2),
         ("- R\n  ~ -> Nowhere\n".into(), 2),
         ("- R\n  - x\n  - x\n- S\n  ~ -> x\n".into(), 5),

@@ -70,6 +70,8 @@ fn a_claim_wins_once_even_on_a_shared_handle_or_from_a_stale_view() {
     assert_eq!(errno(other.echo("M/Main/B/task", "done @bob\n")), EEXIST);
     rig.echo("M/Main/B/task", "doing @Ana\n").and(rig.echo("M/Main/B/task", "todo\n")).unwrap();
     other.echo("M/Main/B/task", "doing @bob\n").unwrap();
+    other.echo("M/Main/B/task", "done\n").unwrap();
+    assert_eq!(errno(rig.echo("M/Main/B/task", "doing @cy\n")), EEXIST, "it is finished");
     assert_eq!(other.read("M/Main/B/tags"), "@bob\n");
 }
 

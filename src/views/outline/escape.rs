@@ -110,7 +110,8 @@ pub fn title(text: &str) -> String {
     phrase(text, |word, is_first, is_last| {
         let may_be_a_box =
             word == "[" || word.starts_with('[') && word.ends_with(']') && word.len() <= 3;
-        is_first && may_be_a_box || is_last && (word == NOTE_MARK || tag_in(word).is_some())
+        is_first && (may_be_a_box || word == "~")
+            || is_last && (word == NOTE_MARK || tag_in(word).is_some())
     })
 }
 

@@ -205,7 +205,10 @@ impl<'a> Targets<'a> {
             }),
             many => ambiguous(
                 link.line,
-                format!("{} nodes have the title {title:?}; name one by its [ID]", many.len()),
+                format!(
+                    "{} nodes have the title {title:?}; name one by its [ID], or save without this line and use `ln -s`",
+                    many.len()
+                ),
             ),
         }
     }

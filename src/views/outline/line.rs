@@ -72,6 +72,11 @@ pub fn classify(text: &str) -> Line<'_> {
         .unwrap_or(Line::Plain(text))
 }
 
+/// Whether the text after a bullet reads as a `~` line.
+pub fn is_link_in_disguise(text: &str) -> bool {
+    matches!(classify(text), Line::Link(rest) if link(rest, 0).is_ok())
+}
+
 /// Whether the line could be the start of a closing comment that was cut off.
 pub fn is_cut_comment(text: &str) -> bool {
     const OPENING: &str = "<!-- mindfs ";

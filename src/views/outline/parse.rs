@@ -84,6 +84,18 @@ impl Parser {
                 self.outline.closing.get_or_insert_with(|| (token.into(), line));
             }
             Line::Heading(level, text) => self.add(Shape::Heading(level), text)?,
+            Line::Bullet(text) if line::is_link_in_disguise(text) => {
+                return ambiguous(
+                    line,
+                    "is this a node or a connection? Drop the bullet, or write `\\~`",
+                );
+            }
+            Line::Plain(text) if text.starts_with(['├', '└', '│']) => {
+                return ambiguous(
+                    line,
+                    "the lines of a drawn tree are no indent; replace them with spaces and `- `",
+                );
+            }
             Line::Bullet(text) => self.add(Shape::Bullet(indent), text)?,
             Line::Plain(_) if self.takes_plain_lines == Some(false) => {
                 return ambiguous(

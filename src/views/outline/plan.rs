@@ -117,6 +117,10 @@ impl Planner<'_> {
         let now = self.document.get(id).map(|node| Row::of(self.document, node));
         let read = self.base.and_then(|base| base.rows.get(&id));
         let was = read.cloned().or_else(|| now.clone());
+        // An earlier save of this same text deleted it, and a line cannot bring back its note or style.
+        if how == How::ById && was.is_none() {
+            return conflict(entry.line, &entry.item.title, "was deleted");
+        }
         let mut links: Vec<(NodeId, Link)> = Vec::new();
         let mut ends = HashSet::new();
         for link in &entry.links {

@@ -1,7 +1,8 @@
 //! All that an outline shows of a map, by node. Sheets are what the three-way merge compares.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
+use super::Outline;
 use crate::document::{Arrows, Document, Node, NodeId, Parent, Task};
 
 #[derive(Clone, Debug, PartialEq)]
@@ -56,6 +57,26 @@ impl Sheet {
             sheet.ids.insert(document.short_id(node.id), node.id);
         }
         sheet
+    }
+
+    /// Whether the two say the same of every node.
+    pub fn says_the_same(&self, other: &Self) -> bool {
+        self.rows == other.rows && self.children == other.children
+    }
+
+    /// Whether `outline` has most of the lines by which this sheet differs from `base`. Then it is
+    /// a later state of the same text, as from an editor that saves twice without reading again.
+    pub fn is_continued_by(&self, base: &Self, outline: &Outline) -> bool {
+        fn line(row: &Row) -> (&str, Option<&str>, &[String]) {
+            (&row.title, row.task.map(Task::word), &row.tags)
+        }
+        let items = outline.entries.iter().map(|entry| &entry.item);
+        let written: HashSet<_> =
+            items.map(|item| (&*item.title, item.task.map(Task::word), &*item.tags)).collect();
+        let read: HashSet<_> = base.rows.values().map(line).collect();
+        let own: Vec<_> =
+            self.rows.values().map(line).filter(|line| !read.contains(line)).collect();
+        2 * own.iter().filter(|line| written.contains(line)).count() > own.len()
     }
 
     pub(super) fn push(&mut self, id: NodeId, row: Row) {

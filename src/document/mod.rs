@@ -44,7 +44,7 @@ pub use id::NodeId;
 pub use look::Colour;
 pub use node::Node;
 pub use tags::Tag;
-pub use tasks::Task;
+pub use tasks::{Progress, Task};
 
 use connection::Connections;
 use nodes::Nodes;

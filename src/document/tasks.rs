@@ -47,10 +47,29 @@ impl Task {
 }
 
 /// How many of the tasks in a branch are closed.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, serde::Serialize)]
 pub struct Progress {
     pub closed: usize,
     pub total: usize,
+}
+
+impl Progress {
+    pub fn of(task: Task) -> Self {
+        Self { closed: usize::from(!task.is_open()), total: 1 }
+    }
+
+    /// What a parent with these tasks below it reads.
+    pub fn sum(self) -> Option<Task> {
+        (self.total > 0).then_some(if self.closed == self.total { Task::Done } else { Task::Todo })
+    }
+}
+
+impl std::ops::Add for Progress {
+    type Output = Self;
+
+    fn add(self, other: Self) -> Self {
+        Self { closed: self.closed + other.closed, total: self.total + other.total }
+    }
 }
 
 impl Node {
@@ -85,17 +104,12 @@ impl Document {
         if node.is_leaf() {
             return self.own_task(node);
         }
-        let Progress { closed, total } = self.progress(Some(node.id));
-        (total > 0).then_some(if closed == total { Task::Done } else { Task::Todo })
+        self.progress(Some(node.id)).sum()
     }
 
     pub fn progress(&self, branch: Parent) -> Progress {
-        let mut progress = Progress::default();
-        for task in self.walk(branch).filter_map(|(_, node)| node.stored_task()) {
-            progress.total += 1;
-            progress.closed += usize::from(!task.is_open());
-        }
-        progress
+        let tasks = self.walk(branch).filter_map(|(_, node)| node.stored_task());
+        tasks.map(Progress::of).fold(Progress::default(), std::ops::Add::add)
     }
 
     /// Whether a node added here joins a list of tasks, and so should be one.

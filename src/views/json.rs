@@ -3,9 +3,9 @@
 use serde::Serialize;
 
 use super::Scope;
-use super::names::image_name;
+use super::names::{Names, image_name};
 use super::outline::arrow;
-use crate::document::{Document, Node, Task};
+use crate::document::{Document, Node, NodeId, Progress, Task};
 
 const SCHEMA: u32 = 1;
 
@@ -38,12 +38,6 @@ struct Item<'a> {
 }
 
 #[derive(Serialize)]
-struct Progress {
-    closed: usize,
-    total: usize,
-}
-
-#[derive(Serialize)]
 struct Connection<'a> {
     start: String,
     end: String,
@@ -64,7 +58,10 @@ pub fn render(scope: &mut Scope<'_>, name: &str, revision: &str) -> String {
     let nodes = document
         .tops(branch)
         .into_iter()
-        .filter_map(|id| Some(item(scope, document, document.get(id)?)))
+        .filter_map(|id| {
+            let path = scope.path(id);
+            Some(item(scope.names, document, document.get(id)?, path))
+        })
         .collect();
     let touching = document.connections().into_iter();
     let touching = touching.filter(|c| {
@@ -96,26 +93,29 @@ pub fn render(scope: &mut Scope<'_>, name: &str, revision: &str) -> String {
     serde_json::to_string_pretty(&map).unwrap_or_default() + "\n"
 }
 
-fn item<'a>(scope: &mut Scope<'_>, document: &'a Document, node: &'a Node) -> Item<'a> {
-    let progress = document.progress(Some(node.id));
+fn item<'a>(names: &mut Names, document: &'a Document, node: &'a Node, path: String) -> Item<'a> {
+    let prefix = if path == "." { String::new() } else { format!("{path}/") };
+    let child = |&id: &NodeId| {
+        let path = format!("{prefix}{}", names.name(document, id));
+        Some(item(names, document, document.get(id)?, path))
+    };
+    let children: Vec<_> = node.children().iter().filter_map(child).collect();
+    let own = document.own_task(node);
+    let below = children.iter().filter_map(|child| child.progress);
+    let progress = below.reduce(std::ops::Add::add).or(own.map(Progress::of));
     Item {
         id: document.short_id(node.id),
         full_id: node.stored_id(),
-        path: scope.path(node.id),
+        path,
         text: node.title(),
         note: node.note(),
         urls: node.urls(),
-        task: document.task(node).map(Task::word),
-        progress: (progress.total > 0)
-            .then_some(Progress { closed: progress.closed, total: progress.total }),
+        task: own.or_else(|| progress?.sum()).map(Task::word),
+        progress,
         tags: document.tag_names(node),
         due: document.due(node).map(|date| date.to_string()),
         assignees: document.assignees(node),
         image: node.image().map(image_name),
-        children: node
-            .children()
-            .iter()
-            .filter_map(|&id| Some(item(scope, document, document.get(id)?)))
-            .collect(),
+        children,
     }
 }

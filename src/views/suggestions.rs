@@ -1,8 +1,7 @@
 //! `suggestions`: connections that the text implies and the map lacks.
 
-use std::collections::{HashMap, HashSet};
-
-use aho_corasick::{AhoCorasick, MatchKind};
+use aho_corasick::{AhoCorasick, AhoCorasickKind};
+use foldhash::{HashMap, HashMapExt, HashSet, HashSetExt};
 
 use super::Scope;
 use super::table::row;
@@ -90,8 +89,11 @@ pub fn render(scope: &mut Scope<'_>) -> String {
         }
     }
     let patterns = titles.distinctive.iter().map(|(title, _)| title);
+    // It is used once, so the kind that is quickest to build is the best.
     // Building fails only past billions of bytes, which the limit on a plist rules out.
-    let Ok(finder) = AhoCorasick::builder().match_kind(MatchKind::Standard).build(patterns) else {
+    let Ok(finder) =
+        AhoCorasick::builder().kind(Some(AhoCorasickKind::NoncontiguousNFA)).build(patterns)
+    else {
         return out;
     };
     for (_, node) in document.walk(branch) {

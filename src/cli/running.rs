@@ -12,11 +12,13 @@ use super::failure::Explain;
 use crate::library::{Policy, discovery};
 use crate::vfs::{CONTROL_FOLDER, MOUNT_FILE};
 
+/// A mount may be of an older release than the command that asks it, so a new key needs a default.
 #[derive(Serialize, Deserialize)]
 pub struct Running {
     pub library: PathBuf,
     pub state: PathBuf,
     pub history_cap: Option<u64>,
+    #[serde(default)]
     pub policy: Policy,
     pub pid: u32,
 }

@@ -1,6 +1,7 @@
 //! How new things look: a new map and its theme, and a new node in any map.
 
 use std::sync::Arc;
+use std::time::SystemTime;
 
 use plist::stream::{BinaryWriter, XmlWriter};
 
@@ -156,24 +157,43 @@ fn first_level(main: &Node, sibling: Option<&Node>, keys: &mut Dict, look: &mut 
 }
 
 /// The members of a new package other than its `contents.xml`, by name.
-pub fn package_members() -> Result<Vec<(String, Vec<u8>)>> {
+pub fn package_members(now: SystemTime) -> Result<Vec<(String, Vec<u8>)>> {
     let metadata = dict!["id" => new_uuid().as_str(), "title" => "mindfs", "author" => "mindfs", "version" => 4];
-    let view = dict![
-        "version" => 2,
-        "zoomScale" => 1.0,
-        "scrollCenterPoint" => Value::pair(0.0, 0.0),
-        "selectedObjects" => Vec::new(),
-        "isHidingConnections" => false,
-    ];
     let [mut style_bytes, mut metadata_bytes, mut view_bytes] = [const { Vec::new() }; 3];
     style().write(&mut XmlWriter::new(&mut style_bytes)).map_err(Error::damaged)?;
     metadata.write(&mut XmlWriter::new(&mut metadata_bytes)).map_err(Error::damaged)?;
-    view.write(&mut BinaryWriter::new(&mut view_bytes)).map_err(Error::damaged)?;
+    view_state(now).write(&mut BinaryWriter::new(&mut view_bytes)).map_err(Error::damaged)?;
     Ok(vec![
         ("style.mindnodestyle/contents.xml".into(), style_bytes),
         ("style.mindnodestyle/metadata.plist".into(), metadata_bytes),
         ("viewState.plist".into(), view_bytes),
     ])
+}
+
+/// The window of a map that has never been opened. The numbers of `type` name the app's sidebars.
+fn view_state(now: SystemTime) -> Dict {
+    let sidebar = |kind: i64| dict!["isVisible" => false, "type" => kind, "sizePreference" => 0, "preferredWidth" => dict!["mac" => 280.0]];
+    let outline = dict![
+        "showOnlyOpenTasks" => false,
+        "showTags" => true,
+        "showContentIndicators" => true,
+        "showNotesInline" => true,
+        "showAttachmentsInline" => false,
+        "contentSizeCategory" => "UICTContentSizeCategoryL",
+    ];
+    dict![
+        "version" => 2,
+        "metaData" => dict!["date" => Value::Date(now.into()), "device" => dict!["mac" => dict![]]],
+        "zoomScale" => 1.0,
+        "scrollCenterPoint" => Value::pair(0.0, 0.0),
+        "windowFrame" => "100 100 1100 700 0 0 1440 900 ",
+        "selectedObjects" => Vec::new(),
+        "isHidingConnections" => false,
+        "activeUIArea" => 0,
+        "inspectorSidebar" => sidebar(7),
+        "outlineSidebar" => sidebar(8),
+        "outline" => outline,
+    ]
 }
 
 /// The theme from which the app styles the nodes that are added there.

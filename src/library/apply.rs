@@ -129,7 +129,7 @@ impl Map {
     pub fn create(&self, change: &Change) -> Result<()> {
         self.shared.policy.check_may_write()?;
         let bytes = checked(&Document::new()?, &change.edits)?.encode()?;
-        let members = theme::package_members()?;
+        let members = theme::package_members(self.shared.clock.now())?;
         self.session(Purpose::Write(Intention::Change), |session| {
             let occasion = Occasion { kind: Kind::Created, undoes: None, aim: None };
             session.create(
@@ -292,7 +292,7 @@ impl Session<'_> {
             }
         }
         let mut manifest = self.history.manifest(digest)?;
-        removed.extend(manifest.members.contains_key(PREVIEW).then(|| PREVIEW.to_owned()));
+        removed.push(PREVIEW.into());
         manifest.members.retain(|name, _| !removed.contains(name));
 
         let mut added = Vec::new();

@@ -9,8 +9,9 @@ use crate::document::diff::{self, Aspect, Difference};
 use crate::document::text::excerpt;
 use crate::document::{Document, Ends, Node, NodeId};
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Policy {
+    #[default]
     ReadWrite,
     ReadOnly,
     /// Whatever this process did not add itself cannot be rewritten, moved or deleted.

@@ -42,7 +42,7 @@ impl StateFolder {
             format!("{}-{}-{label}", now.strftime("%Y%m%dT%H%M%SZ"), Digest::of(bytes).revision());
         let path = folder.join(name);
         files::install(
-            &folder.join(format!("{}-{}", files::TEMPORARY, std::process::id())),
+            &folder.join(format!("{}-{}", files::TEMPORARY, uuid::Uuid::new_v4())),
             &path,
             0o600,
             bytes,

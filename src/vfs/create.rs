@@ -1,6 +1,7 @@
 //! New files and folders, each judged by its name.
 
-use super::file::{Fh, Opening};
+use super::file::Opening;
+use super::handles::Fh;
 use super::inode::{Inode, Part, Role, View};
 use super::op::{Op, Place, Subject};
 use super::overlay::{Extra, Prior};

@@ -14,6 +14,7 @@ mod file;
 mod folders;
 mod follow;
 pub mod guide;
+mod handles;
 mod inode;
 mod links;
 mod lookup;
@@ -27,6 +28,7 @@ mod remove;
 mod rename;
 mod save;
 mod scratch;
+mod settle;
 mod upkeep;
 
 #[cfg(test)]
@@ -42,7 +44,8 @@ use parking_lot::Mutex;
 pub use control::{MOUNT_FILE, NAME as CONTROL_FOLDER};
 pub use create::{FOLDER_MODE, FolderMode};
 pub use error::{Error, Result};
-pub use file::{Fh, Opening};
+pub use file::Opening;
+pub use handles::Fh;
 pub use inode::Ino;
 pub use lookup::Listed;
 pub use paths::Paths;
@@ -101,7 +104,7 @@ struct State {
     maps: HashMap<Ino, open_map::Slot>,
     overlays: HashMap<Ino, overlay::Overlay>,
     files: HashMap<Ino, file::FileState>,
-    handles: file::Handles,
+    handles: handles::Handles,
     /// For what has changed since its map was first read.
     modified: HashMap<Ino, SystemTime>,
     rendered: HashMap<Ino, content::Rendered>,

@@ -3,11 +3,12 @@
 use std::ops::Range;
 use std::sync::Arc;
 
-use super::buffer::{Moment, Pending};
-use super::file::Fh;
+use super::buffer::Pending;
+use super::handles::Fh;
 use super::inode::{Key, Role};
 use super::op::{Op, Place};
 use super::save::is_piece;
+use super::settle::Moment;
 use super::{Error, Ino, Result};
 use crate::document::{Document, Parent};
 use crate::library::{self, Applied, Change, Rehearsal, Revision};

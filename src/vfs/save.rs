@@ -2,12 +2,12 @@
 
 use std::ops::Range;
 
-use super::buffer::Moment;
 use super::content::value_in;
 use super::control::listed_tag;
-use super::file::Fh;
+use super::handles::Fh;
 use super::inode::Role;
 use super::op::{Op, Place};
+use super::settle::Moment;
 use super::{Error, Ino, Result};
 use crate::document::image::{self, Attachment};
 use crate::document::{Document, Edit, Node};

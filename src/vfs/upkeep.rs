@@ -2,13 +2,13 @@
 
 use std::time::{Duration, SystemTime};
 
-use super::buffer::Moment;
 use super::inode::{Inode, Role, View};
 use super::op::{Op, Subject};
 use super::open_map::Usage;
 use super::overlay::{Extra, GRACE};
 use super::save::Source;
 use super::scratch::Class;
+use super::settle::Moment;
 use super::{Error, Ino, Result, Vfs};
 use crate::library::watch::overwrite_warning;
 use crate::views::names;
@@ -87,7 +87,8 @@ impl Vfs {
     /// Saves what is open and keeps what is stray, for the tree is going away.
     pub fn close(&self) {
         let open = self.state.lock().handles.all();
-        for (ino, fh) in open {
+        // A map that hangs must not keep the process from ending.
+        for (ino, fh) in open.into_iter().filter(|(ino, _)| self.is_free(*ino, GRACE)) {
             let is_only_truncated = self
                 .state
                 .lock()
@@ -107,6 +108,10 @@ impl Vfs {
             self.release(ino, fh).unwrap_or_else(|error| log::warn!("{error}"));
         }
         self.expire(true);
+    }
+
+    fn is_free(&self, ino: Ino, patience: Duration) -> bool {
+        self.begin(&[ino], Some(patience)).is_ok()
     }
 
     fn if_free(&self, ino: Ino, work: impl FnOnce(&mut Op<'_>) -> Result<()>) {
@@ -164,8 +169,7 @@ impl Vfs {
         }
         op.end();
         for ino in due {
-            let is_free = is_closing || self.begin(&[ino], Some(Duration::ZERO)).is_ok();
-            if is_free {
+            if self.is_free(ino, if is_closing { GRACE } else { Duration::ZERO }) {
                 self.change(Subject::File(ino), |op| op.expire_file(ino))
                     .unwrap_or_else(|error| log::debug!("{error}"));
             }

@@ -47,11 +47,17 @@ impl NodeId {
     pub fn is_short(text: &str) -> bool {
         (SHORT..=32).contains(&text.len())
             && text.bytes().all(|b| matches!(b, b'0'..=b'9' | b'a'..=b'f'))
+            && !is_like_a_date(text)
     }
 
     fn shared_digits(self, other: Self) -> usize {
         (self.bits() ^ other.bits()).leading_zeros() as usize / 4
     }
+}
+
+/// People end titles with `[20270115]`, which an outline would drop as an unknown ID.
+fn is_like_a_date(digits: &str) -> bool {
+    digits.len() == 8 && matches!(digits.parse(), Ok(1900_0101..=2099_1231))
 }
 
 /// A new ID as the app writes them, for a node, a tag, a connection or a file.
@@ -64,7 +70,7 @@ impl Document {
     pub fn short_id(&self, id: NodeId) -> String {
         let digits = (self.digits_shared_with_others(id) + 1).clamp(SHORT, 32);
         let mut hex = format!("{:032x}", id.bits());
-        hex.truncate(digits);
+        hex.truncate(digits + usize::from(is_like_a_date(&hex[..digits])));
         hex
     }
 

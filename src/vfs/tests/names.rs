@@ -119,6 +119,19 @@ fn short_ids_grow_only_on_collision() {
 }
 
 #[test]
+fn a_short_id_never_reads_as_a_date() {
+    let mut nodes = ["P", "Q"].map(|title| node(title, [200, 0], vec![]));
+    for (node, digit) in nodes.iter_mut().zip(1..) {
+        fixture::set(node, "nodeID", format!("2027011{digit}-A000-4000-8000-000000000000"));
+    }
+    let rig =
+        Rig::with(Folder, fixture::document(9, vec![node("Main", [0, 0], nodes.into())], vec![]));
+    rig.put("M/map.md", rig.read("M/map.md").replace("- P [", "- Meeting [20270112] ["));
+    assert_eq!(rig.shape("M"), "Main(Meeting [20270112] Q)");
+    assert!(rig.has("M/.mindfs/id/20270111a") && !rig.has("M/.mindfs/id/20270111"));
+}
+
+#[test]
 fn structure_is_refused_with_the_documented_errnos() {
     let rig = Rig::new();
     assert_eq!(errno(rig.paths().remove("M/Main/A")), ENOTEMPTY);

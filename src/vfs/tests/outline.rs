@@ -24,6 +24,12 @@ fn an_outline_makes_a_map_and_saving_it_twice_adds_nothing() {
 }
 
 #[test]
+fn a_date_in_brackets_stays_in_its_title() {
+    let rig = Rig::planned("- R\n  - Meeting [20270115]\n");
+    assert_eq!(rig.shape("P"), "R(Meeting [20270115])");
+}
+
+#[test]
 fn lines_with_ids_are_retitled_moved_reordered_and_deleted_in_one_change() {
     let rig = Rig::new();
     let text = rig.read("M/map.md");

@@ -10,6 +10,7 @@ use std::time::SystemTime;
 use fuser::*;
 
 use super::Invalidation;
+use super::linger::Linger;
 use super::replies::{self, BLOCK, GENERATION, Replies, empty, errno, opening, text};
 use crate::vfs::{self, Entry, Fh, FolderMode, Ino, Keep, Listed, Vfs};
 
@@ -23,16 +24,23 @@ pub struct Adapter {
     busy: AtomicUsize,
     /// The kernel can do without opening folders, and then keeps their listings.
     skips_opendir: bool,
+    linger: Linger,
     is_over: Arc<AtomicBool>,
 }
 
 impl Adapter {
-    pub fn new(vfs: Arc<Vfs>, invalidation: Invalidation, is_over: Arc<AtomicBool>) -> Self {
+    pub fn new(
+        vfs: Arc<Vfs>,
+        invalidation: Invalidation,
+        linger: Linger,
+        is_over: Arc<AtomicBool>,
+    ) -> Self {
         Self {
             vfs,
             replies: Replies::new(invalidation),
             busy: AtomicUsize::new(0),
             skips_opendir: false,
+            linger,
             is_over,
         }
     }
@@ -244,6 +252,9 @@ impl Filesystem for Adapter {
             Ok((fh, keep)) => reply.opened(FileHandle(fh.0), replies.open_flags(keep, opening)),
             Err(error) => reply.error(errno(&error)),
         });
+        if !opening.writes {
+            self.linger.for_next_request();
+        }
     }
 
     fn create(
@@ -332,7 +343,8 @@ impl Filesystem for Adapter {
         reply: ReplyEmpty,
     ) {
         if self.vfs.release_if_idle(Ino(ino.0), Fh(fh.0)) {
-            return reply.ok();
+            reply.ok();
+            return self.linger.for_next_request();
         }
         self.serve(move |vfs, _| empty(vfs.release(Ino(ino.0), Fh(fh.0)), reply));
     }

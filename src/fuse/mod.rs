@@ -2,6 +2,7 @@
 
 mod adapter;
 mod invalidate;
+mod linger;
 pub mod mount_point;
 mod replies;
 
@@ -58,13 +59,16 @@ impl Mount {
         let mut config = Config::default();
         (config.mount_options, config.n_threads) = (options(), Some(adapter::THREADS));
         let is_over = Arc::new(AtomicBool::new(false));
+        let linger = linger::Linger::default();
         let session = Session::new(
-            adapter::Adapter::new(vfs.clone(), invalidation, is_over.clone()),
+            adapter::Adapter::new(vfs.clone(), invalidation, linger.clone(), is_over.clone()),
             point,
             &config,
         )?;
         if invalidation == Invalidation::On {
             vfs.on_stale(invalidate::start(session.notifier())?);
+            // Only Linux comes here. On macOS, fuser has no device to poll.
+            linger.on(&session)?;
         }
         let session = session.spawn()?;
         let (vfs, stop) = (vfs.clone(), is_over.clone());

@@ -1,5 +1,7 @@
 //! `suggestions`: connections that the text implies and the map lacks.
 
+use std::cell::LazyCell;
+
 use aho_corasick::{AhoCorasick, AhoCorasickKind};
 use foldhash::{HashMap, HashMapExt, HashSet, HashSetExt};
 
@@ -11,12 +13,10 @@ use crate::document::{Document, Ends, Node, NodeId};
 const MIN_CHARS: usize = 8;
 const MIN_WIDE_CHARS: usize = 4;
 
-/// The nodes with each form of a title.
+/// The nodes with each form of a title that a reference may have.
 struct Titles<'a> {
     exact: HashMap<&'a str, Vec<NodeId>>,
     loose: HashMap<String, Vec<NodeId>>,
-    /// Folded titles that are unique and long enough to be meant when they occur.
-    distinctive: Vec<(String, NodeId)>,
 }
 
 fn without_punctuation(text: &str) -> String {
@@ -25,21 +25,12 @@ fn without_punctuation(text: &str) -> String {
 
 impl<'a> Titles<'a> {
     fn new(document: &'a Document) -> Self {
-        let mut titles =
-            Self { exact: HashMap::new(), loose: HashMap::new(), distinctive: Vec::new() };
-        let mut folded = HashMap::<String, Vec<NodeId>>::new();
+        let mut titles = Self { exact: HashMap::new(), loose: HashMap::new() };
         for (_, node) in document.walk(None) {
             titles.exact.entry(node.title().trim()).or_default().push(node.id);
             titles.loose.entry(without_punctuation(node.title())).or_default().push(node.id);
-            folded.entry(fold(node.title().trim())).or_default().push(node.id);
         }
         titles.loose.remove("");
-        let is_long = |title: &str| {
-            let is_cjk = title.chars().any(|c| is_wide(c) && c.is_alphabetic());
-            title.chars().count() >= if is_cjk { MIN_WIDE_CHARS } else { MIN_CHARS }
-        };
-        let unique = folded.into_iter().filter(|(title, ids)| ids.len() == 1 && is_long(title));
-        titles.distinctive = unique.map(|(title, ids)| (title, ids[0])).collect();
         titles
     }
 
@@ -56,6 +47,23 @@ impl<'a> Titles<'a> {
     }
 }
 
+/// Folded titles that are unique and long enough to be meant when they occur.
+///
+/// They are in the map's order, so that the search walks its automaton in order too.
+fn distinctive_titles(document: &Document) -> Vec<(String, NodeId)> {
+    let is_long = |title: &str| {
+        let is_cjk = title.chars().any(|c| is_wide(c) && c.is_alphabetic());
+        title.chars().count() >= if is_cjk { MIN_WIDE_CHARS } else { MIN_CHARS }
+    };
+    let folded = document.walk(None).map(|(_, node)| (fold(node.title().trim()), node.id));
+    let mut titles: Vec<_> = folded.filter(|(title, _)| is_long(title)).collect();
+    let mut seen = HashSet::with_capacity(titles.len());
+    let repeats = titles.iter().map(|(title, _)| title).filter(|&title| !seen.insert(title));
+    let repeats: HashSet<String> = repeats.cloned().collect();
+    titles.retain(|(title, _)| !repeats.contains(title));
+    titles
+}
+
 fn references(line: &str) -> impl Iterator<Item = &str> {
     line.split("[[")
         .skip(1)
@@ -70,7 +78,7 @@ fn lines(node: &Node) -> impl Iterator<Item = &str> {
 /// One row a proposal: path, the target's path, kind, evidence.
 pub fn render(scope: &mut Scope<'_>) -> String {
     let (document, branch) = (scope.document, scope.branch);
-    let titles = Titles::new(document);
+    let titles = LazyCell::new(|| Titles::new(document));
     let mut proposed = HashSet::new();
     let mut out = String::new();
     let mut propose = |start: NodeId, end: NodeId, kind: &str, evidence: &str| {
@@ -88,7 +96,8 @@ pub fn render(scope: &mut Scope<'_>) -> String {
             }
         }
     }
-    let patterns = titles.distinctive.iter().map(|(title, _)| title);
+    let distinctive = distinctive_titles(document);
+    let patterns = distinctive.iter().map(|(title, _)| title);
     // It is used once, so the kind that is quickest to build is the best.
     // Building fails only past billions of bytes, which the limit on a plist rules out.
     let Ok(finder) =
@@ -100,7 +109,7 @@ pub fn render(scope: &mut Scope<'_>) -> String {
         for line in lines(node) {
             let folded = fold(line);
             for hit in finder.find_overlapping_iter(&folded) {
-                let (title, end) = &titles.distinctive[hit.pattern().as_usize()];
+                let (title, end) = &distinctive[hit.pattern().as_usize()];
                 let joins = |inside: Option<char>, outside: Option<char>| {
                     inside.zip(outside).is_some_and(|(a, b)| is_word_char(a) && is_word_char(b))
                 };

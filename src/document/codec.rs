@@ -101,9 +101,8 @@ impl Document {
         const SURELY_WITHIN_LIMITS: usize = limits::PLIST_BYTES / 64;
         let mut bytes = Vec::with_capacity(self.nodes.len() * 800);
         self.write(&mut BinaryWriter::new(&mut bytes)).map_err(Error::damaged)?;
-        let text: usize =
-            self.nodes.values().map(|node| node.title().len() + node.note().len()).sum();
-        if bytes.len().max(text) > SURELY_WITHIN_LIMITS {
+        let text = self.nodes.values().map(|node| node.title().len() + node.note().len());
+        if bytes.len() > SURELY_WITHIN_LIMITS || text.sum::<usize>() > SURELY_WITHIN_LIMITS {
             super::census::check(&bytes)?;
         }
         Ok(bytes)

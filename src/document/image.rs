@@ -1,6 +1,7 @@
 //! Images as attachments. The app stores PNG, JPEG and PDF, so mindfs does too.
 
 use std::collections::BTreeSet;
+use std::sync::Arc;
 
 use super::id::new_uuid;
 use super::value::{Value, dict};
@@ -86,6 +87,19 @@ impl Document {
     /// The names of the files in `resources/` that the map needs.
     pub fn images(&self) -> BTreeSet<&str> {
         self.nodes.values().filter_map(|node| node.image()).collect()
+    }
+
+    /// The images that this map needs and `other` does not. It is quick where they share most nodes.
+    pub fn images_not_in(&self, other: &Self) -> BTreeSet<&str> {
+        let unshared = self.nodes.iter().filter(|(id, node)| {
+            !other.nodes.get(id).is_some_and(|theirs| Arc::ptr_eq(node, theirs))
+        });
+        let mut images: BTreeSet<_> = unshared.filter_map(|(_, node)| node.image()).collect();
+        if !images.is_empty() {
+            let theirs = other.images();
+            images.retain(|name| !theirs.contains(name));
+        }
+        images
     }
 
     pub(super) fn set_image(&mut self, id: NodeId, image: Option<&Attachment>) -> Result<()> {

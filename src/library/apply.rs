@@ -278,8 +278,8 @@ impl Session<'_> {
         change: &Change,
     ) -> Result<(Vec<Member>, Vec<String>, Manifest)> {
         let before = &current.snapshot;
-        let (had, has) = (before.document.images(), after.images());
-        let gone = had.difference(&has).filter(|name| before.image_size(name).is_some());
+        let gone = before.document.images_not_in(after).into_iter();
+        let gone = gone.filter(|name| before.image_size(name).is_some());
         let mut removed: Vec<_> = gone.map(|name| format!("{RESOURCES}{name}")).collect();
         let mut digest = self.history.entries().last().ok_or(Error::Thinned)?.manifest;
         if !removed.is_empty() {
@@ -296,7 +296,8 @@ impl Session<'_> {
         manifest.members.retain(|name, _| !removed.contains(name));
 
         let mut added = Vec::new();
-        for name in has.difference(&had).filter(|name| before.image_size(name).is_none()) {
+        let new = after.images_not_in(&before.document).into_iter();
+        for name in new.filter(|name| before.image_size(name).is_none()) {
             let member = format!("{RESOURCES}{name}");
             let supplied = change
                 .images

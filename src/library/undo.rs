@@ -86,6 +86,18 @@ impl Map {
         })
     }
 
+    /// Whether an undo, a restore or a stale save came after our change that made this revision.
+    pub fn went_back_since(&self, revision: Revision) -> Result<bool> {
+        self.session(Purpose::Look, |session| {
+            let entries = session.history.entries().iter().rev();
+            Ok(entries
+                .take_while(|entry| entry.kind != Kind::Change || entry.revision() != revision)
+                .any(|entry| {
+                    matches!(entry.kind, Kind::Undo | Kind::Restore) || entry.overwrote.is_some()
+                }))
+        })
+    }
+
     /// Takes back our last step that has not been taken back, and keeps what others did since.
     pub fn undo(&self, reach: Reach) -> Result<Option<Entry>> {
         self.going_back(|session| {

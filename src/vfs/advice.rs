@@ -51,13 +51,18 @@ impl Error {
                 ESTALE,
                 "take the save back with `mindfs undo MAP --one`, or read map.md again and edit that",
             ),
+            Self::UnknownId { .. } => (
+                EINVAL,
+                "if it is part of the title, write it again with a backslash before the bracket",
+            ),
             Self::NameClash => {
                 (ENOTEMPTY, "move it under another name, or move its children instead")
             }
             Self::NotFound => (ENOENT, "list the folder to see the names in use"),
             Self::Exists => {
-                (EEXIST, "choose another name, and write any title that you like to `text`")
+                (EEXIST, "choose another name; a node can then have any title, through its `text`")
             }
+            Self::NoName => (EINVAL, "name a map, a node or a file"),
             Self::NotAFolder => (ENOTDIR, "name a folder"),
             Self::IsAFolder => (EISDIR, "name one of its files"),
             Self::NotEmpty => (ENOTEMPTY, "use `rm -r` to delete a branch"),

@@ -17,6 +17,8 @@ pub enum Error {
     NotFound,
     #[error("that name is taken")]
     Exists,
+    #[error("the path does not end in a name")]
+    NoName,
     #[error("it is not a folder")]
     NotAFolder,
     #[error("it is a folder")]
@@ -37,6 +39,8 @@ pub enum Error {
     OutlineTooOld,
     #[error("this is map.md as it was before it was last saved, and a merge would keep that save")]
     OutlineGoesBack,
+    #[error("line {line}: saved without [{id}], which is no node's ID")]
+    UnknownId { line: usize, id: String },
     #[error("a node or map of that name is there already")]
     NameClash,
     #[error("the map cannot be read: {0}")]

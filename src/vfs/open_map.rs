@@ -61,8 +61,8 @@ pub struct OpenMap {
     pub ghosts: (Vec<(NodeId, Link)>, SystemTime),
     /// The documents behind the last few `map.md` files that were read, by their token.
     pub outlines: VecDeque<(String, Parent, Arc<Document>)>,
-    /// The token of the last outline whose save changed the map, and what it said.
-    pub last_outline: Option<(String, Arc<Sheet>)>,
+    /// The token of the last outline whose save changed the map, the result, and what it said.
+    pub last_outline: Option<(String, Revision, Arc<Sheet>)>,
     pub index: Option<Arc<Index>>,
 }
 

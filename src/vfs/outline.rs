@@ -83,10 +83,13 @@ impl Op<'_> {
         Ok(self.unlocked(|| outline::render(&snapshot.document, place.node, &token)))
     }
 
-    /// What an earlier save with this same closing comment said.
+    /// What an earlier save with this same closing comment said, unless it may have been taken back.
     fn saved_under(&mut self, place: Place, outline: &Outline) -> Option<Arc<Sheet>> {
-        let (token, sheet) = self.open_map(place.map).ok()?.last_outline.clone()?;
-        (outline.token() == Some(&token)).then_some(sheet)
+        let open = self.open_map(place.map).ok()?;
+        let (map, (token, revision, sheet)) = (open.map.clone(), open.last_outline.clone()?);
+        let stands = outline.token() == Some(&token)
+            && !self.unlocked(|| map.went_back_since(revision)).ok()?;
+        stands.then_some(sheet)
     }
 
     /// What the outline was read as, if it has this file's own closing comment.
@@ -144,7 +147,7 @@ impl Op<'_> {
         text: &[u8],
         mut plan: impl FnMut(&Document) -> Result<Plan>,
     ) -> Result<(Applied, Arc<Sheet>)> {
-        let (mut lines, mut written) = (Vec::new(), Sheet::default());
+        let (mut lines, mut written, mut unknown_id) = (Vec::new(), Sheet::default(), None);
         let progress = self
             .state
             .files
@@ -159,11 +162,16 @@ impl Op<'_> {
                     Some((made, tried)) => (made, Some(tried)),
                     None => (plan(&snapshot.document)?, None),
                 };
-            (lines, written) = (made.lines, made.written);
+            (lines, written, unknown_id) = (made.lines, made.written, made.unknown_id);
             Ok(Change { rehearsal, ..made.edits.into() })
         });
         let (applied, written) =
             (applied.map_err(|error| with_line(error, &lines))?, Arc::new(written));
+        if let Some((line, id)) = unknown_id {
+            let notice = Error::UnknownId { line, id };
+            log::warn!("{}: {notice}", self.path_of(ino, None));
+            self.report(ino, None, &notice);
+        }
         self.set_echo(ino, text, Some((applied.after.revision(), written.clone())))?;
         let is_unfinished = self.state.handles.writers(ino) > 0;
         self.state.files.entry(ino).or_default().predecessor =
@@ -210,7 +218,8 @@ impl Op<'_> {
             }
         })?;
         if let Some(token) = outline.token().filter(|_| applied.changed()) {
-            self.open_map(place.map)?.last_outline = Some((token.into(), written));
+            self.open_map(place.map)?.last_outline =
+                Some((token.into(), applied.after.revision(), written));
         }
         Ok(applied)
     }

@@ -53,7 +53,7 @@ impl Paths<'_> {
     pub fn split(self, path: &str) -> Result<(Ino, &str)> {
         let path = path.trim_end_matches('/');
         match path.rsplit_once('/').unwrap_or(("", path)) {
-            (_, "" | "." | "..") => Err(Error::Exists),
+            (_, "" | "." | "..") => Err(Error::NoName),
             (folder, name) => Ok((self.resolve(folder)?.ino, name)),
         }
     }

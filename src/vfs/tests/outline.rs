@@ -30,6 +30,17 @@ fn a_date_in_brackets_stays_in_its_title() {
 }
 
 #[test]
+fn an_unknown_id_that_may_be_text_is_dropped_with_a_notice() {
+    let rig = Rig::planned("- R\n  - Kept \\[100234]\n  - Invoice [100234]\n");
+    assert_eq!(rig.shape("P"), "R(Kept [100234] Invoice)");
+    rig.put("P/map.md", rig.read("M/map.md"));
+    assert_eq!(
+        rig.column(".mindfs/errors", 2),
+        ["line 3: saved without [100234], which is no node's ID"]
+    );
+}
+
+#[test]
 fn lines_with_ids_are_retitled_moved_reordered_and_deleted_in_one_change() {
     let rig = Rig::new();
     let text = rig.read("M/map.md");
@@ -207,6 +218,24 @@ fn two_edits_of_one_reading_are_merged_but_going_back_to_it_is_refused() {
     assert_eq!(errno(rig.echo("M/map.md", &text)), ESTALE);
     assert!(rig.read("M/.mindfs/errors").contains("mindfs undo"));
     assert_eq!(rig.shape("M"), "Main(A(Z A2) B C) X Y");
+}
+
+#[test]
+fn an_edit_that_was_undone_or_overwritten_can_be_saved_again() {
+    let rig = Rig::new();
+    let original = rig.stored();
+    let edited = without(&rig.read("M/map.md"), &["A2"]).replace("- A1 ", "- One ");
+    for is_undone in [true, false, true] {
+        rig.put("M/map.md", &edited);
+        assert_eq!(rig.shape("M"), "Main(A(One) B C)");
+        if is_undone {
+            rig.map("M").undo(crate::library::Reach::Change).unwrap();
+        } else {
+            fixture::save(&rig.package("M"), &original);
+        }
+        rig.wait(3.0);
+        assert_eq!(rig.ls("M/Main/A"), ["A1", "A2"]);
+    }
 }
 
 #[test]

@@ -16,6 +16,8 @@ pub struct Plan {
     pub lines: Vec<usize>,
     /// What the outline says. An edit of this same text is to be compared with it.
     pub written: Sheet,
+    /// The first new node's line that ended in an unknown ID, which may have been meant as text.
+    pub unknown_id: Option<(usize, String)>,
 }
 
 /// `base` is what was read. Without it nothing is deleted, and the lines are taken at their word.
@@ -46,6 +48,13 @@ pub fn plan(
         let line = planner.read(entry, identity, &targets)?;
         planner.plan.written.push(identity.id, line.mine.clone());
         lines.push(line);
+    }
+    // An outline that was read from another map is full of them, and they are no text.
+    if base.is_some() || outline.closing.is_none() {
+        let mut new =
+            outline.entries.iter().zip(&identities).filter(|(_, own)| own.how == How::New);
+        planner.plan.unknown_id =
+            new.find_map(|(entry, _)| Some((entry.line, entry.item.id.clone()?)));
     }
     planner.plan.written.ids = base.map(|base| base.ids.clone()).unwrap_or_default();
     lines.iter().try_for_each(|line| planner.node(line))?;

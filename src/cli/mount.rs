@@ -110,8 +110,8 @@ impl Mount {
         let _at_work = running.hold();
         let description = serde_json::to_string(&running)
             .explain("cannot describe the mount", "use paths in UTF-8")?;
-        let vfs =
-            Arc::new(Vfs::new(library, Mounted { paths: vec![given, point.clone()], description }));
+        let mounted = Mounted { paths: vec![given, point.clone()], description, lender: None };
+        let vfs = Arc::new(Vfs::new(library, mounted));
         let invalidation =
             if self.no_invalidation { Invalidation::Off } else { Invalidation::NATIVE };
         let mount = fuse::Mount::new(&vfs, &point, invalidation)

@@ -8,7 +8,7 @@ use super::failure::Explain;
 use super::running::Running;
 use super::{Failure, Result, output};
 use crate::library::{self, Clock, Library, Map, Policy, Settings, discovery};
-use crate::vfs::{Mounted, Paths, Vfs};
+use crate::vfs::{Lender, Mounted, Paths, Vfs};
 
 const DEFAULT_CAP: u64 = 1 << 30;
 
@@ -23,8 +23,12 @@ pub struct Options {
     #[arg(long, global = true, value_name = "DIR", env = "MINDFS_STATE_DIR")]
     pub state: Option<PathBuf>,
     /// How much history to keep in all, such as 200MB [default: 1GiB]
-    #[arg(long, global = true, value_name = "SIZE", env = "MINDFS_HISTORY_CAP", value_parser = |text: &str| parse_size::parse_size(text))]
+    #[arg(long, global = true, value_name = "SIZE", env = "MINDFS_HISTORY_CAP", value_parser = size)]
     pub history_cap: Option<u64>,
+}
+
+fn size(text: &str) -> Result<u64, &'static str> {
+    parse_size::parse_size(text).map_err(|_| "it is not a size such as 200MB or 1GiB")
 }
 
 /// How the library was found.
@@ -95,8 +99,20 @@ impl Options {
         arguments
     }
 
+    /// The mount that a path is in, with its mount point, unless --library names another library.
+    /// These options take what they lack from it.
+    pub fn adopt_mount(&mut self, path: &Path) -> Option<(PathBuf, Running)> {
+        let (point, running) = Running::around(path).filter(|(_, running)| {
+            self.library.as_ref().is_none_or(|own| library::resolved(own) == running.library)
+        })?;
+        self.library = Some(running.library.clone());
+        self.state.get_or_insert_with(|| running.state.clone());
+        self.history_cap = self.history_cap.or(running.history_cap);
+        Some((point, running))
+    }
+
     /// Runs `work` on the tree, with no mount. `first` is the command's first path: if that is in a
-    /// mount, or is a package, it says which library is meant. A mount's restrictions hold too.
+    /// mount, or is a package, it says which library is meant. A mount's names and restrictions hold too.
     pub fn in_tree<T>(&self, first: &str, work: impl FnOnce(&Tree<'_>) -> Result<T>) -> Result<T> {
         self.with_policy(first, None, work)
     }
@@ -109,14 +125,8 @@ impl Options {
     ) -> Result<T> {
         let given = library::resolved(first.as_ref());
         let mut options = self.clone();
-        let mount = Running::around(&given).filter(|(_, running)| {
-            self.library.as_ref().is_none_or(|own| library::resolved(own) == running.library)
-        });
-        if let Some((_, running)) = &mount {
-            options.library = Some(running.library.clone());
-            options.state.get_or_insert_with(|| running.state.clone());
-            options.history_cap = options.history_cap.or(running.history_cap);
-        } else if self.library.is_none() && given.exists() && Library::is_map_path(&given) {
+        let mount = options.adopt_mount(&given);
+        if options.library.is_none() && given.exists() && Library::is_map_path(&given) {
             options.library = Some(given);
         }
         let policy = policy.or(mount.as_ref().map(|(_, running)| running.policy));
@@ -125,10 +135,14 @@ impl Options {
             output::note(format_args!("Library: {}", library.root().display()));
         }
         let mount_point = mount.map(|(point, _)| point);
+        let lender = mount_point
+            .clone()
+            .map(|point| -> Lender { Box::new(move |path| std::fs::read(point.join(path)).ok()) });
         let vfs = Vfs::new(
             library,
             Mounted {
                 paths: mount_point.iter().cloned().chain(["/".into()]).collect(),
+                lender,
                 ..Mounted::default()
             },
         );

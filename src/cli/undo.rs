@@ -7,7 +7,8 @@ use crate::library::Reach;
 /// Take back the last step made through mindfs, and keep what others did since
 ///
 /// Changes less than a second apart are one step, so this takes back a whole `rm -r`, or brings back
-/// a deleted map. Repeating it goes further back. It adds a version and removes none.
+/// a deleted map. Repeating it goes further back. It adds a version and removes none. Renaming a
+/// map is not a step: move it back instead.
 #[derive(clap::Args)]
 pub struct Undo {
     map: String,

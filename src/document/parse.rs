@@ -12,6 +12,7 @@ use super::{Error, Result, census, limits};
 /// Longer strings are titles and notes, and larger dictionaries are nodes. Those rarely repeat.
 const SHORT_TEXT: usize = 48;
 const SMALL_DICT: usize = 3;
+const NOT_A_PLIST: &str = "contents.xml is cut short or is not a property list";
 
 impl Value {
     /// Reads a binary or XML plist, within the limits.
@@ -24,7 +25,7 @@ impl Value {
         let mut open = Vec::new();
         let mut nodes = 0;
         for event in Reader::new(Cursor::new(bytes)) {
-            let value = match event.map_err(|error| Error::damaged(not_a_plist(error)))? {
+            let value = match event.map_err(|_| Error::damaged(NOT_A_PLIST))? {
                 start @ (Event::StartArray(_) | Event::StartDictionary(_)) => {
                     if open.len() == MAX_NESTING {
                         return Err(Error::TooDeep);
@@ -71,10 +72,6 @@ impl Value {
         };
         value.ok_or_else(|| Error::damaged("a value has an unknown type"))
     }
-}
-
-fn not_a_plist(error: plist::Error) -> String {
-    format!("contents.xml is cut short or is not a property list ({error})")
 }
 
 #[derive(Default)]

@@ -67,6 +67,10 @@ impl Library {
         let root = root
             .canonicalize()
             .map_err(|cause| Error::NoLibrary { path: root, cause: cause.into() })?;
+        if !root.is_dir() && !Self::is_map_path(&root) {
+            let cause = std::io::Error::from(std::io::ErrorKind::NotADirectory).into();
+            return Err(Error::NoLibrary { path: root, cause });
+        }
         if resolved(&state).starts_with(&root) {
             return Err(Error::StateInsideLibrary(state));
         }

@@ -98,6 +98,10 @@ impl Op<'_> {
                 guide::for_mount(self.vfs.library.policy()).into_bytes().into()
             }
             Role::View(View::Mount) => self.vfs.mounted.description.as_bytes().into(),
+            Role::View(View::Names) => {
+                let about = self.parent(dir)?;
+                self.lend_names(about)?.into()
+            }
             Role::View(View::Errors) => {
                 let folder = self.parent(dir).map(|about| self.path_of(about, None))?;
                 self.collect_news();

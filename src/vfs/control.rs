@@ -1,6 +1,7 @@
 //! `.mindfs/`, which every folder has and none lists.
 
 use super::inode::{Inode, Key, LinkRole, Part, Role, View};
+use super::lending::NAMES_FILE;
 use super::lookup::Row;
 use super::op::{Op, Place};
 use super::{Error, Ino, Result, guide};
@@ -31,6 +32,7 @@ impl View {
             Self::Guide => guide::NAME,
             Self::Unreadable => names::UNREADABLE,
             Self::Mount => MOUNT_FILE,
+            Self::Names => NAMES_FILE,
             Self::Errors => "errors",
             Self::Overview => "overview.md",
             Self::Queue(Queue::Ready) => "ready",
@@ -121,6 +123,12 @@ impl Op<'_> {
             }
             Part::Top if about == Ino::ROOT && name == MOUNT_FILE => {
                 Some(self.file_ino(dir, Role::View(View::Mount), name))
+            }
+            Part::Top
+                if name == NAMES_FILE
+                    && !matches!(self.state.inode(about)?, Inode::Node { .. }) =>
+            {
+                Some(self.file_ino(dir, Role::View(View::Names), name))
             }
             Part::Top | Part::Tags | Part::History => self
                 .control_rows(dir, about, part, 0, usize::MAX)?

@@ -4,10 +4,10 @@ use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
 use std::time::{Duration, SystemTime};
 
-use super::guide;
 use super::inode::Inode;
+use super::lending::{self, Lent};
 use super::op::Op;
-use super::{Error, Ino, Result, State};
+use super::{Error, Ino, Result, State, guide};
 use crate::document::text::fold;
 use crate::library::{self, Change, FolderStamp, Library};
 use crate::views::safe_name;
@@ -74,7 +74,7 @@ impl State {
         ino
     }
 
-    fn path_on_disk(&self, ino: Ino) -> Result<PathBuf> {
+    pub(super) fn path_on_disk(&self, ino: Ino) -> Result<PathBuf> {
         self.maps
             .get(&ino)
             .map_or_else(|| Ok(self.folder(ino)?.path.clone()), |slot| Ok(slot.map.path()))
@@ -89,6 +89,8 @@ impl Op<'_> {
 
     /// `given` is an entry that goes by the name that it was just given.
     fn relist_folder(&mut self, dir: Ino, given: Option<(&str, Ino)>) -> Result<()> {
+        let mut lent =
+            if self.state.folder(dir)?.is_listed { Lent::new() } else { self.borrow_names(dir) };
         let (library, folder) = (&self.vfs.library, self.state.folder(dir)?);
         let (path, known, generation) = (
             folder.path.clone(),
@@ -115,6 +117,11 @@ impl Op<'_> {
             .iter()
             .map(|item| self.state.place_ino(library, dir, &item.path, item.kind))
             .collect();
+        let borrowed = items.iter().zip(&inos);
+        names
+            .extend(borrowed.filter_map(|(item, ino)| {
+                Some((*ino, lent.remove(&lending::key_of(&item.path))?))
+            }));
         let mut taken: HashSet<_> =
             inos.iter().filter_map(|ino| names.get(ino)).map(|name| fold(name)).collect();
         taken.extend((dir == Ino::ROOT).then(|| fold(guide::NAME)));

@@ -25,7 +25,7 @@ impl Op<'_> {
         match (old, new) {
             (None, Ok(new)) if revision.is_none() && open.generation == 0 => {
                 (open.modified, open.generation) = (new.modified, 1);
-                Ok(())
+                self.borrow_node_names(map)
             }
             (None, Ok(_)) if revision == open.revision => Ok(()),
             (Some(Ok(old)), Ok(new)) => {

@@ -78,6 +78,8 @@ pub enum View {
     Guide,
     /// Tells the command which library a mount shows.
     Mount,
+    /// Tells the command the names in use.
+    Names,
     Unreadable,
     Errors,
     Overview,

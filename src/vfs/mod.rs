@@ -16,6 +16,7 @@ mod follow;
 pub mod guide;
 mod handles;
 mod inode;
+mod lending;
 mod links;
 mod lookup;
 mod op;
@@ -47,6 +48,7 @@ pub use error::{Error, Result};
 pub use file::Opening;
 pub use handles::Fh;
 pub use inode::Ino;
+pub use lending::Lender;
 pub use lookup::Listed;
 pub use paths::Paths;
 pub use rename::Replacing;
@@ -124,6 +126,8 @@ pub struct Mounted {
     pub paths: Vec<PathBuf>,
     /// What [`MOUNT_FILE`] reads.
     pub description: String,
+    /// For a tree with no mount: a mount of the same library, whose names it is to use.
+    pub lender: Option<Lender>,
 }
 
 pub struct Vfs {

@@ -122,6 +122,11 @@ impl Names {
         self.listings.keys().copied().collect()
     }
 
+    /// Each node whose name has been worked out.
+    pub fn in_use(&self) -> impl Iterator<Item = &Child> {
+        self.listings.values().flat_map(|listing| &listing.children)
+    }
+
     /// The names that a folder had when they were last worked out.
     pub fn last_listed(&self, parent: Parent) -> Vec<String> {
         self.listings

@@ -15,11 +15,35 @@ fn the_tree_can_be_read_and_changed_with_no_mount_beside_a_running_one() {
         mindfs rm -r M/Main/A; fails mindfs rm Work/Plan/R; fails mindfs new M/Main/X; fails mindfs new ../Out
         fails mindfs write M/Main/B/task <<< finished 2> said; grep -q 'hint: write todo' said
         fails mindfs write M/Main/note.tmp <<< x; fails mindfs cat M/Nothing; fails mindfs log Nothing
+        fails mindfs rm -r . 2> said; grep -q 'does not end in a name' said
+        fails mindfs ls --library pixel.png 2> said; grep -q 'hint: pass --library' said
         soon is mount/Work/Plan/R/a/uses/text c
         mindfs cat Work/Plan/R/a/note; mindfs ls mount/Work/Plan/R/a"#,
     );
     assert_eq!(listed, "one\ntwo\ntext\nnote\ntask\ntags\nimage.png\nuses@c\n");
     assert_eq!([home.shape("Work/Plan"), home.shape("M")], ["R(a c)", "Main(B C)"]);
+}
+
+#[test]
+fn inside_a_mount_a_path_means_what_the_mount_shows_there() {
+    let home = Home::new();
+    home.mount(&[]).sh(r#"cd M/Main; put A/text Archive; put B/text A
+        [ "$(mindfs ls)" = "$(ls -U)" ]; [ "$(mindfs cat A/text)" = Archive ]
+        mindfs mkdir -p B/Child; mindfs ln -s ../../A/A1 B/Child/uses; is B/Child/uses/text A1
+        cd ../..; [ "$(mindfs cat .mindfs/search/Child | cut -f1)" = M/Main/B/Child ]
+        mindfs rm -r M/Main/A"#);
+    assert_eq!(home.shape("M"), "Main(A(Child) C)");
+    // A new mount would give the plain name to the folder, not to the map.
+    home.mount(&[]).sh(r#"ls > /dev/null; mkdir ~/library/M; soon sh -c 'test -d M~*'
+        [ "$(mindfs cat M/Main/text)" = Main ]"#);
+}
+
+#[test]
+fn inside_a_mount_doctor_checks_that_mounts_library() {
+    let said = Home::new().mount(&[]).sh(
+        "unset MINDNODE_DOCS_DIR; echo bplist00 > ~/library/M.mindnode/contents.xml; fails mindfs doctor",
+    );
+    assert!(said.contains("FAIL  M: the document is damaged") && !said.contains('{'), "{said}");
 }
 
 #[test]

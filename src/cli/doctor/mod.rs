@@ -83,7 +83,9 @@ impl Doctor {
         let mut report = Report { format: &self.format, checks: Vec::new() };
         report.outcome("system", machine::system())?;
         let can_mount = report.outcome("FUSE", machine::fuse())?;
-        maps::check(&mut report, options)?;
+        let mut options = options.clone();
+        options.adopt_mount(&crate::library::resolved(".".as_ref()));
+        maps::check(&mut report, &options)?;
         if can_mount {
             trial::run(&mut report)?;
         }

@@ -1,13 +1,13 @@
 //! Following a library's changes, whoever makes them, by comparing stamps and reading history.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
 
 use jiff::Timestamp;
 use serde::Serialize;
 
 use super::session::Purpose;
-use super::{Entry, Library, Map, Result, Revision, Stamp};
+use super::{Entry, Library, Map, Result, Revision, Seq, Stamp};
 use crate::store::history::Kind;
 use crate::views::changes::{self, Change};
 
@@ -53,6 +53,8 @@ pub struct Watcher<'a> {
     stamps: HashMap<PathBuf, Option<Stamp>>,
     /// Maps that were missing at the last look. The app takes a package away for a moment as it saves.
     missing: Vec<PathBuf>,
+    /// The entries that have been reported. A renamed map brings them all again.
+    told: HashSet<(Seq, Timestamp)>,
 }
 
 impl<'a> Watcher<'a> {
@@ -61,21 +63,21 @@ impl<'a> Watcher<'a> {
         let stamps = stamps(library)?;
         stamps.keys().for_each(|path| library.map(path).unsettle());
         library.tend();
-        Ok(Self { library, stamps, missing: Vec::new() })
+        Ok(Self { library, stamps, missing: Vec::new(), told: HashSet::new() })
     }
 
     /// What has happened since the last call.
     pub fn poll(&mut self) -> Result<Vec<Event>> {
         let mut now = stamps(self.library)?;
         let mut events = Vec::new();
-        let mut gone: Vec<_> =
-            self.stamps.iter().filter(|(path, _)| !now.contains_key(*path)).collect();
+        let before = std::mem::take(&mut self.stamps);
+        let mut gone: Vec<_> = before.iter().filter(|(path, _)| !now.contains_key(*path)).collect();
         for (path, stamp) in &now {
             let map = self.library.map(path);
-            if self.stamps.get(path) != Some(stamp) {
+            if before.get(path) != Some(stamp) {
                 map.unsettle();
             }
-            if !self.stamps.contains_key(path) {
+            if !before.contains_key(path) {
                 let is_same = |old: &Option<Stamp>| {
                     old.zip(*stamp).is_some_and(|(old, new)| old.is_same_file(new))
                 };
@@ -111,9 +113,9 @@ impl<'a> Watcher<'a> {
                 now.insert(path.clone(), *stamp);
             }
         }
-        self.stamps = now;
         self.library.tend();
-        events.extend(self.stamps.keys().flat_map(|path| self.news(&self.library.map(path))));
+        events.extend(now.keys().flat_map(|path| self.news(&self.library.map(path))));
+        self.stamps = now;
         Ok(events)
     }
 
@@ -123,9 +125,10 @@ impl<'a> Watcher<'a> {
         Event { time, map: self.library.name_of(path), event, by, from: None, version: None }
     }
 
-    fn news(&self, map: &Map) -> Vec<Event> {
-        let news = map
-            .take_news()
+    fn news(&mut self, map: &Map) -> Vec<Event> {
+        let mut news = map.take_news();
+        news.retain(|entry| self.told.insert((entry.seq, entry.time)));
+        let news = news
             .into_iter()
             .filter(|entry| !entry.deleted && !matches!(entry.kind, Kind::First | Kind::Created));
         let events = news.map(|entry| {

@@ -79,7 +79,7 @@ fn watch_marks_each_change_and_all_three_warn_of_a_stale_save() {
         mkdir M/Main/Ours; seen Ours
         cp ~/stale.xml ~/library/M.mindnode/contents.xml; seen reapply; soon grep -q 'mindfs reapply M' M/.mindfs/errors; [ ! -e M/Main/Ours ]
         eval "$(mindfs log M | grep -o 'mindfs reapply M [0-9a-f]*')" > /dev/null; soon test -d M/Main/Ours; seen '"kind":"reapply'
-        mkdir N; seen '"event":"added'; mv N O; seen '"from":"N'
+        mkdir N; seen '"event":"added'; mkdir N/Once; seen Once; mv N O; seen '"from":"N'
         mv ~/library/O.mindnode ~/library/P.mindnode; seen '"from":"O'; rm -r ~/library/P.mindnode; seen '"event":"removed'
         cat ~/events"#,
     );
@@ -92,6 +92,7 @@ fn watch_marks_each_change_and_all_three_warn_of_a_stale_save() {
         "M changed outside",
         "M changed ours",
         "N added ours",
+        "N changed ours",
         "O renamed ours",
         "P renamed outside",
         "P removed outside",

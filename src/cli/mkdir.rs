@@ -1,5 +1,7 @@
 //! `mindfs mkdir`.
 
+use std::fs::DirBuilder;
+
 use super::failure::At;
 use super::{Options, Result};
 
@@ -18,6 +20,11 @@ impl Mkdir {
         options.in_tree(&self.paths[0], |tree| {
             for given in &self.paths {
                 let path = tree.path(given);
+                if tree.in_mount(&path).is_some_and(|folder| {
+                    DirBuilder::new().recursive(self.parents).create(folder).is_ok()
+                }) {
+                    continue;
+                }
                 let parents =
                     path.match_indices('/').map(|(end, _)| &path[..end]).filter(|_| self.parents);
                 for folder in parents.chain([path.as_str()]) {

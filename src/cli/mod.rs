@@ -22,6 +22,7 @@ mod rm;
 mod running;
 mod service;
 mod skill;
+mod tree;
 mod undo;
 mod unmount;
 mod watch;

@@ -1,5 +1,7 @@
 //! `mindfs mv`.
 
+use std::path::{Path, PathBuf};
+
 use super::failure::At;
 use super::{Options, Result};
 
@@ -19,9 +21,22 @@ impl Mv {
             if self.sources.len() > 1 {
                 tree.paths.list(&destination).at(&self.destination)?;
             }
-            self.sources
-                .iter()
-                .try_for_each(|given| tree.paths.rename(&tree.path(given), &destination).at(given))
+            for given in &self.sources {
+                let source = tree.path(given);
+                let in_mount = tree.in_mount(&source).zip(tree.in_mount(&destination));
+                if !in_mount.is_some_and(|(from, to)| moves_folder(&from, to)) {
+                    tree.paths.rename(&source, &destination).at(given)?;
+                }
+            }
+            Ok(())
         })
     }
+}
+
+/// Moves `from` as `mv` would if it is a folder, and says whether that was done.
+fn moves_folder(from: &Path, mut to: PathBuf) -> bool {
+    if to.is_dir() {
+        to.extend(from.file_name());
+    }
+    from.symlink_metadata().is_ok_and(|own| own.is_dir()) && std::fs::rename(from, to).is_ok()
 }

@@ -6,6 +6,7 @@ use std::time::SystemTime;
 
 use super::failure::Explain;
 use super::running::Running;
+use super::tree::{Tree, working_folder};
 use super::{Failure, Result, output};
 use crate::library::{self, Clock, Library, Map, Policy, Settings, discovery};
 use crate::vfs::{Lender, Mounted, Paths, Vfs};
@@ -123,17 +124,22 @@ impl Options {
         policy: Option<Policy>,
         work: impl FnOnce(&Tree<'_>) -> Result<T>,
     ) -> Result<T> {
-        let given = library::resolved(first.as_ref());
+        let here = working_folder()?;
+        let given = library::resolved(&here.join(first));
         let mut options = self.clone();
-        let mount = options.adopt_mount(&given);
+        let mut mount = options.adopt_mount(&given);
         if options.library.is_none() && given.exists() && Library::is_map_path(&given) {
             options.library = Some(given);
         }
+        mount = mount.or_else(|| options.adopt_mount(&here));
         let policy = policy.or(mount.as_ref().map(|(_, running)| running.policy));
         let library = options.open(policy.unwrap_or(Policy::ReadWrite))?;
         if options.library.is_none() {
             output::note(format_args!("Library: {}", library.root().display()));
         }
+        let shares_history = mount.as_ref().is_some_and(|(_, running)| {
+            library::resolved(&running.state) == library::resolved(library.state_folder())
+        });
         let mount_point = mount.map(|(point, _)| point);
         let lender = mount_point
             .clone()
@@ -146,7 +152,7 @@ impl Options {
                 ..Mounted::default()
             },
         );
-        let tree = Tree { paths: Paths(&vfs), mount_point };
+        let tree = Tree { paths: Paths(&vfs), here, mount_point, shares_history };
         let result = work(&tree);
         // The mount would notice within a second anyway, but the next command comes sooner.
         drop(tree.mount_point.map(|point| std::fs::File::open(point)?.sync_all()));
@@ -163,13 +169,8 @@ impl Options {
     ) -> Result<T> {
         // Taking back an agent's work must be possible from inside its append-only mount.
         self.with_policy(name, Some(Policy::ReadWrite), |tree| {
-            let (library, path) = (tree.paths.0.library(), tree.path(name));
-            let map = tree.paths.map(&path).or_else(|| {
-                let map =
-                    library.map(&Library::map_path(library.root(), path.trim_end_matches('/')));
-                (map.exists() || map.has_history()).then_some(map)
-            });
-            let map = map.ok_or_else(|| {
+            let library = tree.paths.0.library();
+            let map = tree.map(name).ok_or_else(|| {
                 Failure::new(
                     format_args!("{} has no map {name:?}", library.root().display()),
                     "`mindfs ls` lists the maps, and --library names another library",
@@ -177,29 +178,5 @@ impl Options {
             })?;
             work(&map, &library.name_of(&map.path()))
         })
-    }
-}
-
-/// The tree that a command works on.
-pub struct Tree<'a> {
-    pub paths: Paths<'a>,
-    /// The mount that the command's paths are in, if any.
-    mount_point: Option<PathBuf>,
-}
-
-impl Tree<'_> {
-    /// A path from the command line as one from the root of the tree.
-    pub fn path(&self, given: &str) -> String {
-        let path = Path::new(given);
-        // A symlink at the end is itself what is meant.
-        let full = path.file_name().zip(path.parent()).map_or_else(
-            || library::resolved(path),
-            |(name, parent)| library::resolved(&Path::new(".").join(parent)).join(name),
-        );
-        let root = self
-            .mount_point
-            .as_deref()
-            .or(path.is_absolute().then(|| self.paths.0.library().root()));
-        root.and_then(|root| full.strip_prefix(root).ok()?.to_str()).unwrap_or(given).into()
     }
 }

@@ -39,6 +39,32 @@ fn inside_a_mount_a_path_means_what_the_mount_shows_there() {
 }
 
 #[test]
+fn inside_a_mount_given_names_last_and_a_maps_name_means_that_map() {
+    let home = Home::new();
+    home.mount(&[]).sh(
+        r#"mkdir -p Other/R; cd M/Main; put B/text Zed; mindfs mv B Zed; is Zed/text Zed
+        mindfs mkdir -p c/one; mindfs mkdir -p c/two; mindfs mv c/two C; mindfs mkdir c/three
+        fails mindfs mv A/A1 A/A1/In 2> ~/said; grep -q 'hint: choose a parent' ~/said
+        fails mindfs mkdir -p ../../../outside; fails mindfs mkdir ~/outside; test ! -e ~/outside
+        mindfs undo Other --one; mindfs undo M --one; fails mindfs undo Nothing"#,
+    );
+    assert_eq!([home.shape("M"), home.shape("Other")], ["Main(A(A1 A2) Zed C(two) c(one))", ""]);
+}
+
+#[test]
+fn from_a_folder_that_was_retitled_or_removed_no_command_reaches_another_place() {
+    for flags in crate::harness::BOTH_WAYS {
+        let home = Home::new();
+        home.mount(flags).sh(
+            r#"mkdir M/Main/A/A1/M M/Main/A/A2/M; refused() { fails mindfs rm -r M 2> ~/said; grep -q 'working folder' ~/said; }
+            cd M/Main/A/A2; rmdir M ../A2; refused
+            cd ~/mount/M/Main/A/A1; mindfs write text <<< New; mindfs rm -r M || true; mindfs rm -r M || true"#,
+        );
+        assert!(home.shape("M").starts_with("Main(A(New"));
+    }
+}
+
+#[test]
 fn inside_a_mount_doctor_checks_that_mounts_library() {
     let said = Home::new().mount(&[]).sh(
         "unset MINDNODE_DOCS_DIR; echo bplist00 > ~/library/M.mindnode/contents.xml; fails mindfs doctor",

@@ -25,7 +25,7 @@ pub fn key_of(path: &Path) -> String {
 impl Op<'_> {
     /// What [`NAMES_FILE`] reads for a library folder or a map.
     pub fn lend_names(&mut self, about: Ino) -> Result<Vec<u8>> {
-        let names: Vec<(String, &str)> = match self.state.folders.get(&about) {
+        let names: HashMap<String, &str> = match self.state.folders.get(&about) {
             Some(folder) => {
                 let entries = folder.entries.iter();
                 entries
@@ -34,7 +34,7 @@ impl Op<'_> {
             }
             None => {
                 let children = self.open_map(about)?.names.in_use();
-                children.map(|child| (format!("{:x}", child.id.bits()), &*child.name)).collect()
+                children.map(|child| (format!("{:032x}", child.id.bits()), &*child.name)).collect()
             }
         };
         // Strings always serialise.
@@ -46,18 +46,16 @@ impl Op<'_> {
         let Some(lender) = &self.vfs.mounted.lender else { return Lent::new() };
         let file = Path::new(&self.path_of(about, None)).join(control::NAME).join(NAMES_FILE);
         let bytes = self.unlocked(|| lender(&file)).unwrap_or_default();
-        serde_json::from_slice::<Vec<_>>(&bytes).unwrap_or_default().into_iter().collect()
+        serde_json::from_slice(&bytes).unwrap_or_default()
     }
 
     /// Has the nodes of a map that was just loaded go by the lender's names.
     pub fn borrow_node_names(&mut self, map: Ino) -> Result<()> {
-        for (key, name) in self.borrow_names(map) {
-            let document = self.document(map)?;
-            let bits = u128::from_str_radix(&key, 16).ok();
-            let id =
-                bits.and_then(|bits| document.ids_from(bits).next().filter(|id| id.bits() == bits));
-            if let Some(id) = id {
-                self.open_map(map)?.names.give(id, &name);
+        let (lent, document) = (self.borrow_names(map), self.document(map)?);
+        let names = &mut self.open_map(map)?.names;
+        for (id, name) in lent {
+            if let Some(node) = document.find(&id) {
+                names.give(node.id, &name);
             }
         }
         Ok(())

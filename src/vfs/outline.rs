@@ -92,8 +92,14 @@ impl Op<'_> {
         stands.then_some(sheet)
     }
 
-    /// What the outline was read as, if it has this file's own closing comment.
-    fn base_of(&mut self, ino: Ino, outline: &Outline) -> Result<Option<Arc<Sheet>>> {
+    /// What the outline was read as, if it has this file's own closing comment. `saved` is from
+    /// [`Self::saved_under`].
+    fn base_of(
+        &mut self,
+        ino: Ino,
+        outline: &Outline,
+        saved: Option<Arc<Sheet>>,
+    ) -> Result<Option<Arc<Sheet>>> {
         let (place, Some(token)) = (self.place(ino)?, outline.token()) else { return Ok(None) };
         let key = self.comment_key(place)?;
         let open = self.open_map(place.map)?;
@@ -106,7 +112,6 @@ impl Op<'_> {
             open.map.clone(),
             Revision::try_from(token.to_owned()).ok().map(|named| named.keyed(key)),
         );
-        let saved = self.saved_under(place, outline);
         let predecessor = self.state.files.get(&ino).and_then(|file| file.predecessor.clone());
         self.unlocked(|| {
             let document = match (remembered, revision) {
@@ -201,8 +206,9 @@ impl Op<'_> {
     }
 
     fn save_parsed(&mut self, ino: Ino, bytes: &[u8], outline: &Outline) -> Result<Applied> {
-        let (place, base) = (self.place(ino)?, self.base_of(ino, outline)?);
+        let place = self.place(ino)?;
         let saved = self.saved_under(place, outline);
+        let base = self.base_of(ino, outline, saved.clone())?;
         let (applied, written) = self.apply_outline(ino, bytes, |document| {
             let plan = outline::plan(document, place.node, base.as_deref(), outline)?;
             // To a merge this is no edit at all, but its writer means to take the earlier save back.
@@ -232,10 +238,11 @@ impl Op<'_> {
     /// How much `close` saves of a text without a final newline: its whole lines, unless they need
     /// the last one. A fault in that line is told now, since no one hears of the release.
     fn length_to_save(&mut self, ino: Ino, bytes: &[u8]) -> Result<usize> {
-        let branch = self.place(ino)?.node;
+        let place @ Place { node: branch, .. } = self.place(ino)?;
         let mut rehearse = |bytes: &[u8]| {
             let parser = parse(bytes)?;
-            let base = self.base_of(ino, parser.outline())?;
+            let saved = self.saved_under(place, parser.outline());
+            let base = self.base_of(ino, parser.outline(), saved)?;
             self.rehearse_outline(ino, |document| {
                 Ok(outline::plan(document, branch, base.as_deref(), parser.outline())?)
             })

@@ -101,6 +101,27 @@ fn log_diff_restore_and_undo_report_as_json() {
 }
 
 #[test]
+fn the_flag_for_the_cap_thins_the_history_and_wants_a_size() {
+    let versions = |flag: &str| {
+        Home::new().sh(&format!(
+            "for n in 1 2 3 4 5 6; do mindfs {flag} write M/Main/note <<< $n; done; mindfs log M | cut -f4"
+        ))
+    };
+    assert_eq!(versions("").lines().count(), 7);
+    assert_eq!(versions("--history-cap 1B"), "change\nchange\nfirst\n");
+    Home::new().sh("fails mindfs ls --history-cap banana 2> said; grep -q 'such as 200MB' said");
+}
+
+#[test]
+#[ignore = "needs util-linux's script"]
+fn doctor_shows_progress_on_a_terminal_only() {
+    Home::new().sh(
+        "TERM=xterm script -qec 'stty cols 80; mindfs doctor' shown > /dev/null; grep -q 'Reading maps' shown
+        mindfs doctor &> piped; fails grep -q 'Reading maps' piped",
+    );
+}
+
+#[test]
 fn a_history_in_format_1_opens_whole() {
     let home = Home::new();
     // Made by version 0.1.0 from a map at another path, with some versions still in the journal.

@@ -185,6 +185,17 @@ fn a_save_keeps_the_files_mode() {
 }
 
 #[test]
+fn a_save_drops_the_stale_preview() {
+    for kind in [Folder, Zip] {
+        let rig = Rig::with(kind, fixture::sample(9));
+        let has_preview = || fixture::member(&rig.package("M"), "QuickLook/Preview.jpg").is_some();
+        assert!(has_preview());
+        rig.put("M/Main/note", "x");
+        assert!(!has_preview());
+    }
+}
+
+#[test]
 fn an_idle_map_is_dropped_and_comes_back_with_its_names_and_inodes() {
     let rig = Rig::new();
     rig.paths().mkdir("M/Main/b").unwrap();

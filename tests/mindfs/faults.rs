@@ -3,7 +3,7 @@
 use std::fs;
 
 use crate::fixture::{self, Kind};
-use crate::harness::Home;
+use crate::harness::{Home, MINDFS, Mount, SHAPE};
 
 const CALLS: [&str; 6] = ["write", "fsync", "fdatasync", "rename", "renameat", "renameat2"];
 const PDF: &str = "%PDF-1.4 %%EOF";
@@ -152,6 +152,21 @@ fn a_branch_on_its_way_between_maps_is_in_one_or_both_and_never_in_neither() {
     assert!(
         try_every_fault(Kind::Folder, "mindfs mv M/Main/C T/Main/A", &["M", "T"], in_both) > 40
     );
+}
+
+#[test]
+#[ignore = "needs strace"]
+fn a_move_that_the_mount_left_half_done_fails_and_is_not_made_again() {
+    let home = home(Kind::Folder, true);
+    // The target is saved. Then saving the source fails, and so does taking the target back.
+    let mut command = home.command("strace");
+    command
+        .args("-D -f -o trace -e trace=/^rename -e inject=/^rename:error=EIO:when=2+".split(' '));
+    command.args([MINDFS, "mount", "mount"]);
+    Mount::start(&home, "mount", command)
+        .sh("fails mindfs mv M/Main/A/A1 T/D 2> ~/said; grep -q 'Input/output error' ~/said
+        grep -q 'cannot replace.*M.mindnode' .mindfs/errors");
+    assert_eq!([home.shape("M"), home.shape("T")], [SHAPE.into(), format!("{SHAPE} D")]);
 }
 
 #[test]

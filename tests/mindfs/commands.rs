@@ -52,6 +52,14 @@ fn inside_a_mount_given_names_last_and_a_maps_name_means_that_map() {
 }
 
 #[test]
+fn inside_a_mount_a_change_is_backed_up_in_the_state_folder_that_was_named() {
+    let home = Home::new();
+    home.mount(&[]).sh("export MINDFS_STATE_DIR=~/other; cd M/Main
+        mindfs mkdir New; mindfs mv B Bee; mindfs undo M --one; mindfs undo M --one");
+    assert_eq!(home.shape("M"), crate::harness::SHAPE);
+}
+
+#[test]
 fn from_a_folder_that_was_retitled_or_removed_no_command_reaches_another_place() {
     for flags in crate::harness::BOTH_WAYS {
         let home = Home::new();

@@ -12,11 +12,11 @@ fn the_tree_can_be_read_and_changed_with_no_mount_beside_a_running_one() {
         r#"mindfs new Work/Plan > /dev/null; mindfs mkdir -p Work/Plan/R/a Work/Plan/R/b
         echo one | mindfs write Work/Plan/R/a/note; echo two | mindfs write -a Work/Plan/R/a/note
         mindfs ln -s ../b Work/Plan/R/a/uses; mindfs mv Work/Plan/R/b Work/Plan/R/c; mindfs write Work/Plan/R/a/x.png < pixel.png
-        mindfs rm -r M/Main/A; fails mindfs rm Work/Plan/R; fails mindfs new M/Main/X; fails mindfs new ../Out
-        fails mindfs write M/Main/B/task <<< finished 2> said; grep -q 'hint: write todo' said
-        fails mindfs write M/Main/note.tmp <<< x; fails mindfs cat M/Nothing; fails mindfs log Nothing
-        fails mindfs rm -r . 2> said; grep -q 'does not end in a name' said
-        fails mindfs ls --library pixel.png 2> said; grep -q 'hint: pass --library' said
+        mindfs rm -r M/Main/A; fails 'not empty' mindfs rm Work/Plan/R; fails 'inside a map' mindfs new M/Main/X; fails 'not a path' mindfs new ../Out
+        fails 'not a task state' mindfs write M/Main/B/task <<< finished 2> said; grep -q 'hint: write todo' said
+        fails 'no place for' mindfs write M/Main/note.tmp <<< x; fails 'no such file' mindfs cat M/Nothing; fails 'has no map' mindfs log Nothing
+        fails 'does not end in a name' mindfs rm -r .
+        fails 'cannot open the library' mindfs ls --library pixel.png 2> said; grep -q 'hint: pass --library' said
         soon is mount/Work/Plan/R/a/uses/text c
         mindfs cat Work/Plan/R/a/note; mindfs ls mount/Work/Plan/R/a"#,
     );
@@ -44,9 +44,9 @@ fn inside_a_mount_given_names_last_and_a_maps_name_means_that_map() {
     home.mount(&[]).sh(
         r#"mkdir -p Other/R; cd M/Main; put B/text Zed; mindfs mv B Zed; is Zed/text Zed
         mindfs mkdir -p c/one; mindfs mkdir -p c/two; mindfs mv c/two C; mindfs mkdir c/three
-        fails mindfs mv A/A1 A/A1/In 2> ~/said; grep -q 'hint: choose a parent' ~/said
-        fails mindfs mkdir -p ../../../outside; fails mindfs mkdir ~/outside; test ! -e ~/outside
-        mindfs undo Other --one; mindfs undo M --one; fails mindfs undo Nothing"#,
+        fails 'own branch' mindfs mv A/A1 A/A1/In 2> ~/said; grep -q 'hint: choose a parent' ~/said
+        fails 'does not end in a name' mindfs mkdir -p ../../../outside; fails 'no such file' mindfs mkdir ~/outside; test ! -e ~/outside
+        mindfs undo Other --one; mindfs undo M --one; fails 'has no map' mindfs undo Nothing"#,
     );
     assert_eq!([home.shape("M"), home.shape("Other")], ["Main(A(A1 A2) Zed C(two) c(one))", ""]);
 }
@@ -64,7 +64,7 @@ fn from_a_folder_that_was_retitled_or_removed_no_command_reaches_another_place()
     for flags in crate::harness::BOTH_WAYS {
         let home = Home::new();
         home.mount(flags).sh(
-            r#"mkdir M/Main/A/A1/M M/Main/A/A2/M; refused() { fails mindfs rm -r M 2> ~/said; grep -q 'working folder' ~/said; }
+            r#"mkdir M/Main/A/A1/M M/Main/A/A2/M; refused() { fails 'working folder' mindfs rm -r M; }
             cd M/Main/A/A2; rmdir M ../A2; refused
             cd ~/mount/M/Main/A/A1; mindfs write text <<< New; mindfs rm -r M || true; mindfs rm -r M || true"#,
         );
@@ -75,7 +75,7 @@ fn from_a_folder_that_was_retitled_or_removed_no_command_reaches_another_place()
 #[test]
 fn inside_a_mount_doctor_checks_that_mounts_library() {
     let said = Home::new().mount(&[]).sh(
-        "unset MINDNODE_DOCS_DIR; echo bplist00 > ~/library/M.mindnode/contents.xml; fails mindfs doctor",
+        "unset MINDNODE_DOCS_DIR; echo bplist00 > ~/library/M.mindnode/contents.xml; fails '1 check failed' mindfs doctor",
     );
     assert!(said.contains("FAIL  M: the document is damaged") && !said.contains('{'), "{said}");
 }
@@ -117,7 +117,7 @@ fn the_flag_for_the_cap_thins_the_history_and_wants_a_size() {
     };
     assert_eq!(versions("").lines().count(), 7);
     assert_eq!(versions("--history-cap 1B"), "change\nchange\nfirst\n");
-    Home::new().sh("fails mindfs ls --history-cap banana 2> said; grep -q 'such as 200MB' said");
+    Home::new().sh("fails 'such as 200MB' mindfs ls --history-cap banana");
 }
 
 #[test]
@@ -125,7 +125,7 @@ fn the_flag_for_the_cap_thins_the_history_and_wants_a_size() {
 fn doctor_shows_progress_on_a_terminal_only() {
     Home::new().sh(
         "TERM=xterm script -qec 'stty cols 80; mindfs doctor' shown > /dev/null; grep -q 'Reading maps' shown
-        mindfs doctor &> piped; fails grep -q 'Reading maps' piped",
+        mindfs doctor &> piped; lacks 'Reading maps' piped",
     );
 }
 
@@ -152,7 +152,7 @@ fn doctor_tries_real_saves_and_names_a_remedy_for_each_failure() {
         "{healthy:?}"
     );
 
-    let broken = checks("mkdir library/Bad.mindnode; fails mindfs doctor --json");
+    let broken = checks("mkdir library/Bad.mindnode; fails '1 check failed' mindfs doctor --json");
     let failed: Vec<_> = broken.iter().filter(|check| check["status"] == "failed").collect();
     assert!(
         failed.len() == 1 && failed[0]["check"] == "Bad" && failed[0]["remedy"].is_string(),

@@ -35,8 +35,8 @@ fn on_a_full_disk_echo_fails_and_nothing_is_lost() {
         let mount = home.mount(&[]);
         mount.sh(&format!(
             r#"put M/Main/note before; exec 3>> M/Main/B/note
-            fails cat /dev/zero > ~/{folder}/filler
-            fails put M/Main/note after; fails echo late >&3; fails mkdir M/X; fails mkdir N; fails put M/Main/B/task done; fails rm M/Main/note
+            fails ENOSPC cat /dev/zero > ~/{folder}/filler
+            fails ENOSPC put M/Main/note after; fails ENOSPC echo late >&3; fails ENOSPC mkdir M/X; fails ENOSPC mkdir N; fails ENOSPC put M/Main/B/task done; fails ENOSPC rm M/Main/note
             is M/Main/note before; grep -q 'free some space' .mindfs/errors"#
         ));
         assert_eq!((home.note("Main").as_str(), home.shape("M").as_str()), ("before", SHAPE));

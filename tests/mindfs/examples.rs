@@ -100,7 +100,7 @@ fn the_shell_scripts_capture_and_claim() {
     let said = home.mount(&[]).sh(
         r#"echo why | "$SCRIPTS/examples/capture.sh" M/Main/C '-a/b $HOME'
         for name in ana bob; do "$SCRIPTS/examples/claim-next.sh" M $name > ~/$name & done; wait
-        fails "$SCRIPTS/examples/claim-next.sh" M eve; grep -h '^# ' ~/ana ~/bob | cut -d[ -f1 | sort"#,
+        fails '[Nn]o task|[Nn]othing' "$SCRIPTS/examples/claim-next.sh" M eve; grep -h '^# ' ~/ana ~/bob | cut -d[ -f1 | sort"#,
     );
     assert_eq!((said.as_str(), home.note("-a/b $HOME").as_str()), ("# -a/b $HOME \n# B \n", "why"));
 }

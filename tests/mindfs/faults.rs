@@ -164,7 +164,7 @@ fn a_move_that_the_mount_left_half_done_fails_and_is_not_made_again() {
         .args("-D -f -o trace -e trace=/^rename -e inject=/^rename:error=EIO:when=2+".split(' '));
     command.args([MINDFS, "mount", "mount"]);
     Mount::start(&home, "mount", command)
-        .sh("fails mindfs mv M/Main/A/A1 T/D 2> ~/said; grep -q 'Input/output error' ~/said
+        .sh("fails 'Input/output error|cannot replace' mindfs mv M/Main/A/A1 T/D
         grep -q 'cannot replace.*M.mindnode' .mindfs/errors");
     assert_eq!([home.shape("M"), home.shape("T")], [SHAPE.into(), format!("{SHAPE} D")]);
 }

@@ -16,14 +16,7 @@ pub const MINDFS: &str = env!("CARGO_BIN_EXE_mindfs");
 pub const SHAPE: &str = "Main(A(A1 A2) B C)";
 const LIMIT: Duration = Duration::from_secs(240);
 
-/// `fails CMD` wants a failure, `soon CMD` waits for a success, and `is FILE TEXT` compares.
-const PRELUDE: &str = r#"set -Eeuo pipefail
-trap 'echo "failed: $BASH_COMMAND" >&2' ERR
-fails() { if ("$@"); then echo "should have failed: $*" >&2; return 1; fi; }
-soon() { for _ in $(seq 200); do "$@" 2>/dev/null && return; sleep 0.05; done; "$@"; }
-is() { [ "$(cat "$1")" = "$2" ] || { echo "$1 is '$(cat "$1")', not '$2'" >&2; return 1; }; }
-put() { echo "$2" > "$1"; }
-"#;
+const PRELUDE: &str = include_str!("../cases/prelude.sh");
 
 /// Kills a process that outlives the limit. That also frees whatever waits on its mount.
 pub struct Watchdog(#[expect(dead_code, reason = "dropping it calls the dog off")] Sender<()>);
@@ -110,7 +103,8 @@ impl Home {
     pub fn sh(&self, script: &str) -> String {
         let Output { status, stdout, stderr } = self.run(&format!("{PRELUDE}{script}"));
         let stdout = String::from_utf8_lossy(&stdout).into_owned();
-        assert!(status.success(), "{status}\n{stdout}{}", String::from_utf8_lossy(&stderr));
+        let stderr = String::from_utf8_lossy(&stderr);
+        assert!(status.success() && !stderr.contains("panicked"), "{status}\n{stdout}{stderr}");
         stdout
     }
 
@@ -125,10 +119,16 @@ impl Home {
     }
 }
 
-/// For what a script mounted in the background, and for a mount that was killed.
+/// Clears what a script mounted in the background or a killed mount left, and fails the test if any
+/// mount panicked.
 impl Drop for Home {
     fn drop(&mut self) {
         self.run("for point in MindMaps mount*; do mindfs unmount --force $point; done");
+        for log in ["mounts.log", "state/mount.log"] {
+            let said = fs::read_to_string(self.path(log)).unwrap_or_default();
+            eprint!("{said}");
+            assert!(!said.contains("panicked") || std::thread::panicking(), "a mount panicked");
+        }
     }
 }
 
@@ -141,7 +141,8 @@ pub struct Mount<'a> {
 
 impl<'a> Mount<'a> {
     pub fn start(home: &'a Home, name: &str, mut command: Command) -> Self {
-        let mut child = command.stdout(Stdio::piped()).spawn().unwrap();
+        let log = fs::File::options().append(true).create(true).open(home.path("mounts.log"));
+        let mut child = command.stdout(Stdio::piped()).stderr(log.unwrap()).spawn().unwrap();
         let (said, _watchdog) =
             (BufReader::new(child.stdout.take().unwrap()), Watchdog::on(&child));
         let mount = Self { home, point: home.path(name), child, _watchdog };
@@ -174,3 +175,22 @@ impl Drop for Mount<'_> {
 
 /// The flags for a mount that tells the kernel what is stale, and for one that cannot.
 pub const BOTH_WAYS: [&[&str]; 2] = [&[], &["--no-invalidation"]];
+
+#[test]
+fn the_checks_of_the_prelude_can_fail() {
+    let home = Home::new();
+    for check in
+        ["is missing ''", "fails EPERM no-such-command", "fails EPERM true", "lacks x missing"]
+    {
+        assert!(!home.run(&format!("{PRELUDE}{check}")).status.success(), "{check}");
+    }
+}
+
+#[test]
+#[should_panic(expected = "a mount panicked")]
+fn a_panic_in_a_mount_fails_its_test() {
+    let home = Home::new();
+    let mut command = home.command("bash");
+    command.args(["-c", "echo 'thread panicked at' >&2; exec mindfs mount mount"]);
+    Mount::start(&home, "mount", command);
+}

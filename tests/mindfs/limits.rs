@@ -76,7 +76,7 @@ fn each_limit_is_refused_by_name_and_the_other_maps_stay_usable() {
         r#"says() { grep -q "$2" "$1/UNREADABLE.txt" || { cat "$1/UNREADABLE.txt" >&2; false; }; }
         says Shared '256 MiB'; says SharedText '256 MiB'; says Zip '256 MiB'; says Sparse '256 MiB'; says Nodes 200,000; says Deep '50 levels'
         says Lying 'damaged\|256 MiB'; says CutZip 'cut short'
-        refused() { fails cp ~/big "$1"; tail -1 .mindfs/errors | grep -q "$2"; }
+        refused() { fails EFBIG cp ~/big "$1"; tail -1 .mindfs/errors | grep -q "$2"; }
         head -c 70000 /dev/zero | tr '\0' x > ~/big; refused M/Main/text '64 KiB'
         head -c 1100000 /dev/zero | tr '\0' x > ~/big; refused M/Main/note '1 MiB'
         cp ~/pixel.png ~/big; truncate -s 65M ~/big; refused M/Main/big.png '64 MiB'

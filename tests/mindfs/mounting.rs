@@ -11,10 +11,10 @@ fn the_first_command_mounts_a_welcome_library_on_any_machine() {
         mindfs mount --background
         is "MindMaps/Welcome/Welcome to mindfs/Try it/task" todo
         (cd MindMaps/Welcome; mkdir Mine; mindfs undo .; test ! -e Mine)
-        fails mindfs mount 2> said; grep -q 'mounted already' said
+        fails 'mounted already' mindfs mount
         mindfs unmount
         test -z "$(ls MindMaps)"
-        fails mindfs unmount"#);
+        fails 'not mounted' mindfs unmount"#);
     assert!(
         said.starts_with("Library: ") && said.lines().next().unwrap().ends_with("mindfs/library"),
         "{said}"
@@ -51,7 +51,7 @@ fn one_map_can_be_the_root() {
 #[test]
 fn a_mount_point_that_is_in_use_or_overlaps_is_refused() {
     Home::new().sh(
-        r#"refused() { fails mindfs mount --background "$1" 2> said; grep -q "$2" said; grep -q hint: said; }
+        r#"refused() { fails "$2" mindfs mount --background "$1" 2> said; grep -q hint: said; }
         mkdir full; touch full/file
         refused full 'not empty'; refused library/inside 'overlaps the library'; refused . overlaps; refused state/x 'overlaps the state'
         test ! -e library/inside"#,
@@ -75,7 +75,7 @@ fn a_signal_unmounts_cleanly_and_keeps_what_was_stray() {
 fn a_mount_point_left_by_a_dead_process_is_recovered() {
     let home = Home::new();
     home.mount(&[]).signal(Signal::KILL);
-    home.sh("fails ls mount/M");
+    home.sh("fails ENOTCONN ls mount/M");
     home.mount(&[]).sh("is M/Main/text Main");
 }
 
@@ -83,9 +83,9 @@ fn a_mount_point_left_by_a_dead_process_is_recovered() {
 fn the_flags_for_read_only_and_append_only_reach_the_tree() {
     let home = Home::new();
     home.mount(&["--read-only"])
-        .sh("fails put M/Main/note x; fails mkdir N; grep -q read-only .mindfs/errors");
+        .sh("fails EROFS put M/Main/note x; fails EROFS mkdir N; grep -q read-only .mindfs/errors");
     home.mount(&["--append-only"]).sh(
-        "cd M/Main; fails put A/note x; fails truncate -s 0 A/note; fails sed -i.bak s/plain/x/ A/note; fails rm -r B; fails mv C D; fails mindfs rm A/note
+        "cd M/Main; fails EPERM put A/note x; fails EPERM truncate -s 0 A/note; fails EPERM sed -i.bak s/plain/x/ A/note; fails EPERM rm -r B; fails EPERM mv C D; fails 'append-only' mindfs rm A/note
         echo more >> A/note; sed -i.bak s/more/much/ A/note; mkdir New",
     );
     assert_eq!(

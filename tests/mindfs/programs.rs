@@ -79,8 +79,8 @@ fn rsync_copies_a_branch_and_attributes_and_rename_flags_are_taken() {
     home.mount(&[]).sh(
         r#"cd M/Main; put A/A1/task done; mkdir Later; rsync -a A C Later/; sleep 2.1; diff -r A Later/A; diff -r C Later/C
         setfattr -n user.x -v y note; is .mindfs/errors ''
-        swap() { python3 -c 'import ctypes, sys; sys.exit(ctypes.CDLL(None).renameat2(-100, b"note.tmp", -100, b"note", int(sys.argv[1])))' "$1"; }
-        put note old; put note.tmp new; fails swap 1; swap 2; is note new; is note.tmp old"#,
+        swap() { python3 -c 'import ctypes, sys; libc = ctypes.CDLL(None); libc.renameat2(-100, b"note.tmp", -100, b"note", int(sys.argv[1])) and (libc.perror(None), sys.exit(1))' "$1"; }
+        put note old; put note.tmp new; fails EEXIST swap 1; swap 2; is note new; is note.tmp old"#,
     );
     assert_eq!(home.note("Main"), "new");
 }

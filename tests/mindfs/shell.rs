@@ -52,8 +52,8 @@ fn redirections_of_every_shape_give_the_value() {
             put C/note old; : > C/note; is C/note ''; echo new >> C/note; printf x >> C/note; printf y >> C/note
             put note one; sed -i.bak s/one/two/ note; echo more >> note
             mv A/A1/note A/A2/note; echo x >> A/A2/note
-            fails put B/task finished; is B/task todo; grep -q 'todo, doing, done' .mindfs/errors
-            fails put notes x; fails mkdir .git; fails ln text hard; fails mkfifo pipe
+            fails EINVAL put B/task finished; is B/task todo; grep -q 'todo, doing, done' .mindfs/errors
+            fails EPERM put notes x; fails EPERM mkdir .git; fails EPERM ln text hard; fails EPERM mkfifo pipe
             touch text; chmod 644 text; chown "$(id -u)" text; df . > /dev/null"#,
         );
         assert_eq!(
@@ -99,7 +99,7 @@ fn mv_and_ln_restructure_within_and_between_maps() {
     home.mount(&[]).sh(
         r#"cd M/Main; ln -sfn ../C B/calls; ln -s "$PWD/A/A1" A/A2; ln -s ../B C/depends_on; ln -s ../A C/depends_on
         [ "$(echo */*@* A/*/*@*)" = 'B/calls@C C/depends_on@A C/depends_on@B A/A2/@A1' ]
-        mindfs new ../../Work/Plan; soon test -d ../../Work/Plan; fails mv A ../../Work/Plan; rm C/depends_on@A
+        mindfs new ../../Work/Plan; soon test -d ../../Work/Plan; fails EPERM mv A ../../Work/Plan; rm C/depends_on@A
         cd A/A2; mv ../../A ~/mount/Work/Plan/; put note 'moved with my shell in it'; is @A1/text A1
         cd ~/mount; mv Work/Plan Plan; rmdir Work; is Plan/A/A2/note 'moved with my shell in it'
         put ~/file outside; mv ~/file Plan/A/note; is Plan/A/note outside"#,
@@ -116,7 +116,7 @@ fn an_outline_is_saved_by_every_route() {
             printf -- '  - b\n    - c\n' >> P/map.md; sleep 2.1
             sed -i.bak 's/- a /- one /' P/map.md; sed -i.bak 's/- one /- two /' P/map.md; sleep 2.1
             grep -v -- '- c ' P/map.md > P/map.md.tmp; cp P/map.md ~/stale; mv P/map.md.tmp P/map.md
-            mv P/R/b P/R/bee; sed 's/- b /- x /' ~/stale > ~/edited; fails put P/map.md "$(cat ~/edited)"; grep -q 'line 3' .mindfs/errors"#,
+            mv P/R/b P/R/bee; sed 's/- b /- x /' ~/stale > ~/edited; fails ESTALE put P/map.md "$(cat ~/edited)"; grep -q 'line 3' .mindfs/errors"#,
         );
         assert_eq!(home.shape("P"), "R(two bee)");
     }

@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{Error, Result};
 use crate::document::diff::{self, Aspect, Difference};
-use crate::document::text::excerpt;
+use crate::document::text::{cut, excerpt};
 use crate::document::{Document, Ends, Node, NodeId};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -80,6 +80,8 @@ impl Policy {
             match *difference {
                 Difference::Added(id) => drop(own.nodes.insert(id)),
                 Difference::Connected(ends) => drop(own.connections.insert(ends)),
+                // All of its own nodes is its own, so nothing in them needs protecting.
+                Difference::Changed(id, _) if own.nodes.contains(&id) => {}
                 Difference::Changed(id, aspect) => {
                     if let (Some(old), Some(new)) = (before.get(id), after.get(id)) {
                         own.note_change(aspect, (before, old), (after, new));
@@ -121,7 +123,7 @@ impl Additions {
     /// The start of the note that must stay. If someone else has edited it, that is all of it.
     fn protected_note<'a>(&self, node: &'a Node) -> &'a str {
         match self.notes.get(&node.id) {
-            Some((left, protected)) if left == node.note() => &node.note()[..*protected],
+            Some((left, protected)) if left == node.note() => cut(node.note(), *protected),
             _ => node.note(),
         }
     }

@@ -21,6 +21,8 @@ pub struct Change {
     pub images: Vec<Member>,
     /// What these edits gave when they were tried, which spares making them again.
     pub rehearsal: Option<Rehearsal>,
+    /// It adds to whatever value it finds, so it is in conflict with no other change.
+    pub only_appends: bool,
 }
 
 /// Edits that were allowed, and their result.
@@ -86,12 +88,22 @@ impl Map {
         mut plan: impl FnMut(&Snapshot) -> Result<Change, E>,
     ) -> Result<Applied, E> {
         self.keep_history_small();
+        let mut overtaken: Option<(Arc<Document>, Vec<Edit>)> = None;
         self.patiently(Intention::Change, |session| {
             let current = session.current()?;
-            match plan(&current.snapshot) {
-                Ok(change) => session.commit(&current, &change, &Occasion::CHANGE).map(Ok),
-                Err(refusal) => Ok(Err(refusal)),
+            let document = &current.snapshot.document;
+            let change = match plan(&current.snapshot) {
+                Ok(change) => change,
+                Err(refusal) => return Ok(Err(refusal)),
+            };
+            // The save that came between may have changed the same thing, and then it stays.
+            if let Some((from, edits)) = overtaken.take().filter(|_| !change.only_appends) {
+                let to = Arc::new(checked(&from, &edits)?);
+                checked(document, &[Edit::Merge { from, to }])?;
             }
+            let committed = session.commit(&current, &change, &Occasion::CHANGE);
+            overtaken = Some((document.clone(), change.edits));
+            committed.map(Ok)
         })?
     }
 

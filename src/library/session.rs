@@ -246,7 +246,8 @@ impl Session<'_> {
 
     /// Brings the history up to the version on disk.
     fn observe(&mut self) -> Result<()> {
-        self.recover()?;
+        let was_interrupted = self.keep_displaced()? || self.history.intent().is_some();
+        self.settle_intent()?;
         let Ok(current) = self.current() else { return Ok(()) };
         let (earlier, was_recorded) = {
             let mut loaded = self.map.loaded.lock();
@@ -257,9 +258,8 @@ impl Session<'_> {
             .entries()
             .last()
             .is_some_and(|last| !last.deleted && last.contents == current.snapshot.digest);
-        if let Some(lock) =
-            self.lock.as_ref().filter(|_| !(was_recorded && is_last) && self.may_clean())
-        {
+        let may_be_untidy = was_interrupted || !(was_recorded && is_last);
+        if let Some(lock) = self.lock.as_ref().filter(|_| may_be_untidy && self.may_clean()) {
             self.package.clear_temporaries(lock);
         }
         if is_last {
@@ -268,21 +268,49 @@ impl Session<'_> {
         let manifest = self.history.put_members(&self.package, &current.contents)?;
         for Contents { bytes, .. } in earlier {
             let digest = Digest::of(&bytes);
-            if digest != current.snapshot.digest
-                && self.history.entries().iter().all(|entry| entry.contents != digest)
-            {
+            if digest != current.snapshot.digest && !self.has_version(digest) {
                 self.record_seen(&bytes, &Document::decode(&bytes)?, manifest)?;
             }
         }
         self.record_seen(&current.contents.bytes, &current.snapshot.document, manifest)
     }
 
+    fn has_version(&self, digest: Digest) -> bool {
+        self.history.entries().iter().any(|entry| entry.contents == digest)
+    }
+
+    /// Looks at what an unfinished commit left, and says whether there was anything. If that is
+    /// another program's save, it goes into history and, unless a later one has come, back in place.
+    fn keep_displaced(&mut self) -> Result<bool> {
+        let (Ok(current), Some(lock)) = (self.current(), &self.lock) else { return Ok(false) };
+        let container = current.contents.container;
+        let Some(leftover) = self.package.leftover(lock, container) else { return Ok(false) };
+        let intended = self.history.intent().map(|intent| intent.entry.contents);
+        let digest = Digest::of(&leftover.bytes);
+        if Some(digest) == intended || self.has_version(digest) {
+            return Ok(true);
+        }
+        // What is no document is the start of our own file, or of an image.
+        let Ok(document) = Document::decode(&leftover.bytes) else { return Ok(true) };
+        let is_ours_in_place = intended == Some(current.snapshot.digest) && self.may_clean();
+        if let Some(lock) = self.lock.as_mut().filter(|_| is_ours_in_place) {
+            self.package.reinstate_leftover(lock, container)?;
+            self.current = self.map.read_current(&self.package, true);
+            return Ok(true);
+        }
+        self.settle_intent()?;
+        let manifest = self.history.put_members(&self.package, &current.contents)?;
+        self.record_seen(&leftover.bytes, &document, manifest)?;
+        self.history.sync()?;
+        Ok(true)
+    }
+
     fn may_clean(&self) -> bool {
         self.map.shared.policy != Policy::ReadOnly
     }
 
-    /// Settles a commit whose process died: the document tells whether it got as far as the rename.
-    fn recover(&mut self) -> Result<()> {
+    /// Settles a commit that failed or whose process died: the document tells whether it was saved.
+    fn settle_intent(&mut self) -> Result<()> {
         let Some(intent) = self.history.intent().cloned() else { return Ok(()) };
         let landed = match &self.current {
             Ok(current) => {
@@ -291,7 +319,7 @@ impl Session<'_> {
             Err(_) if !self.package.exists() => intent.entry.deleted,
             Err(_) => false,
         };
-        if let (Ok(current), Some(lock), true) = (&self.current, &self.lock, self.may_clean()) {
+        if let (Ok(current), Some(_), true) = (&self.current, &self.lock, self.may_clean()) {
             let images = current.snapshot.document.images();
             let is_orphan = |name: &&String| {
                 !name.strip_prefix(store::RESOURCES).is_some_and(|name| images.contains(name))
@@ -299,7 +327,6 @@ impl Session<'_> {
             self.package.remove_members(
                 if landed { &intent.removed } else { &intent.added }.iter().filter(is_orphan),
             );
-            self.package.clear_temporaries(lock);
         }
         Ok(self.history.end(landed.then_some(intent.entry.time))?)
     }

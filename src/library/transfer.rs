@@ -34,7 +34,7 @@ impl Map {
             Ok::<_, Error>(Change {
                 edits: [Edit::Graft { parent, branch }].into_iter().chain(retitle).collect(),
                 images,
-                rehearsal: None,
+                ..Change::default()
             })
         })?;
         let branch = taken.ok_or(Error::Vanished)?;

@@ -12,6 +12,8 @@ use super::{Error, Result};
 
 /// How the name of every temporary file and folder starts.
 pub const TEMPORARY: &str = ".mindfs-tmp";
+/// How that of the new version of a one-file map starts, and so that of the file which it displaces.
+pub const REPLACEMENT: &str = ".mindfs-tmp-next";
 
 pub fn parent(path: &Path) -> &Path {
     path.parent().unwrap_or(path)
@@ -73,6 +75,15 @@ pub fn rename_new(from: &Path, to: &Path) -> Result<()> {
             fs::rename(from, to).doing("create", to)
         }
         other => other.doing("create", to),
+    }
+}
+
+/// Gives each of two files the other's name, and says whether the filesystem could.
+pub fn exchange(one: &Path, other: &Path) -> Result<bool> {
+    use rustix::io::Errno;
+    match rustix::fs::renameat_with(CWD, one, CWD, other, RenameFlags::EXCHANGE) {
+        Err(Errno::INVAL | Errno::NOTSUP | Errno::NOSYS) => Ok(false),
+        outcome => outcome.map(|()| true).doing("replace", other),
     }
 }
 

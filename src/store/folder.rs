@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
 use super::error::Doing;
-use super::files::{self, TEMPORARY};
+use super::files::{self, REPLACEMENT, TEMPORARY};
 use super::package::FileStamp;
 use super::{Lock, Result};
 
@@ -59,6 +59,8 @@ pub fn list(folder: &Path) -> Result<(Vec<Item>, Vec<PathBuf>)> {
         let name = name.to_string_lossy();
         let evicted = name.strip_prefix('.').and_then(|name| name.strip_suffix(".icloud"));
         let (stem, kind, path) = match (map_stem(evicted.unwrap_or(&name)), evicted) {
+            // Such a file may be another program's save, which only its map's history can tell.
+            _ if name.starts_with(REPLACEMENT) => continue,
             _ if name.starts_with(TEMPORARY) => {
                 temporaries.push(entry.path());
                 continue;

@@ -10,6 +10,7 @@ mod lock;
 mod package;
 mod replace;
 mod state;
+mod swap;
 
 pub use coordinate::{Intention, coordinated};
 pub use digest::{Digest, Revision};

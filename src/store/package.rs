@@ -49,6 +49,11 @@ impl FileStamp {
             changed: (metadata.ctime(), metadata.ctime_nsec()),
         }
     }
+
+    /// Whether the two are of one file with one content, which may have been renamed in between.
+    pub fn is_of_same_content(self, other: Self) -> bool {
+        Self { changed: other.changed, ..self } == other
+    }
 }
 
 /// Tells, without reading it, whether a package is still the one that was read.
@@ -121,20 +126,28 @@ impl Package {
     }
 
     pub fn stamp(&self) -> Result<Stamp> {
+        // Every request asks this, so the usual container is tried without asking which it is.
+        if let Ok(file) = fs::metadata(self.file(Container::Folder)) {
+            return Ok(self.stamp_with(&file));
+        }
         let file = self.file(self.container()?);
         Ok(self.stamp_with(&fs::metadata(&file).doing("inspect", &file)?))
     }
 
     pub fn read(&self) -> Result<Contents> {
         let container = self.container()?;
-        let path = self.file(container);
-        let Some(file) = if_there(File::open(&path).doing("read", &path))? else {
+        self.read_from(&self.file(container), container)
+    }
+
+    /// Reads a file that is, or was, the one that a save replaces.
+    pub(super) fn read_from(&self, path: &Path, container: Container) -> Result<Contents> {
+        let Some(file) = if_there(File::open(path).doing("read", path))? else {
             return Err(no_contents(self.path.join(NEXT_CONTENTS).exists()));
         };
         // Taken before reading, so that a write during the read shows as a change.
-        let stamp = self.stamp_with(&file.metadata().doing("inspect", &path)?);
+        let stamp = self.stamp_with(&file.metadata().doing("inspect", path)?);
         let bytes = match container {
-            Container::Folder => read_capped(file, stamp.size(), &path)?,
+            Container::Folder => read_capped(file, stamp.size(), path)?,
             Container::Zip => {
                 let mut archive = self.archive_in(file)?;
                 if archive.index_for_name(CONTENTS).is_none() {

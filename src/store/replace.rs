@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 use std::fs::{self, File};
-use std::io::{self, BufWriter, Seek, Write};
+use std::io::{BufWriter, Write};
 use std::path::{Path, PathBuf};
 
 use zip::result::ZipResult;
@@ -10,8 +10,9 @@ use zip::write::SimpleFileOptions;
 use zip::{CompressionMethod, ZipWriter};
 
 use super::error::Doing;
-use super::files::{self, TEMPORARY, parent, sync_folder};
-use super::package::{Archive, FileStamp, check_member_name};
+use super::files::{self, REPLACEMENT, TEMPORARY, parent, sync_folder};
+use super::package::{Archive, check_member_name};
+use super::swap::swap_in;
 use super::{
     CONTENTS, Container, Contents, Error, Lock, Member, Package, RESOURCES, Result, Stamp, folder,
 };
@@ -26,16 +27,23 @@ pub struct Update<'a> {
     pub removed: &'a [String],
 }
 
+/// The file of a new version, whole and durable under a temporary name.
+struct Replacement {
+    file: File,
+    /// A zip is its own lock.
+    lock: Option<Lock>,
+}
+
 impl Package {
     /// Saves `update` over `old`, unless another program has saved since `old` was read. The lock
-    /// passes to the new file of a zip.
+    /// passes to the new file of a zip. After a failure, [`Self::leftover`] may be another program's.
     pub fn replace(&self, lock: &mut Lock, old: &Contents, update: &Update<'_>) -> Result<Stamp> {
-        let target = self.file(old.container);
-        let temporary = match old.container {
-            Container::Folder => self.path.join(TEMPORARY),
-            Container::Zip => self.temporary_sibling(),
-        };
-        let replaced = self.swap_in(lock, old, update, &temporary, &target);
+        let (target, temporary) = (self.file(old.container), self.replacement(old.container));
+        let written = self.write_replacement(old, update, &temporary, &target);
+        let replaced = written.inspect_err(|_| drop(files::remove(&temporary))).and_then(|new| {
+            swap_in(&new.file, old, &temporary, &target)?;
+            Ok(new)
+        });
         if old.container == Container::Folder {
             match replaced {
                 Ok(_) => self.remove_members(update.removed),
@@ -46,56 +54,64 @@ impl Package {
                 Err(_) => {}
             }
         }
-        let file = replaced.inspect_err(|_| drop(files::remove(&temporary)))?;
-        Ok(self.stamp_with(&file.metadata().doing("inspect", &target)?))
+        let new = replaced?;
+        if let Some(new_lock) = new.lock {
+            *lock = new_lock;
+        }
+        Ok(self.stamp_with(&new.file.metadata().doing("inspect", &target)?))
     }
 
-    fn swap_in(
+    fn write_replacement(
         &self,
-        lock: &mut Lock,
         old: &Contents,
         update: &Update<'_>,
         temporary: &Path,
         target: &Path,
-    ) -> Result<File> {
-        let mut original = File::open(target).doing("read", target)?;
+    ) -> Result<Replacement> {
+        let original = File::open(target).doing("read", target)?;
         let metadata = original.metadata().doing("inspect", target)?;
         if old.container == Container::Folder && !update.added.is_empty() {
             self.add_members(update.added, temporary)?;
         }
         let mut file = files::create(temporary, 0o600, Some(&metadata))?;
-        let mut new_lock = None;
+        let mut lock = None;
         match old.container {
             Container::Folder => file.write_all(update.contents).doing("write", temporary)?,
             Container::Zip => {
-                new_lock = Some(Lock::wait(temporary)?);
-                let archive = self.archive_in(original.try_clone().doing("read", target)?)?;
+                lock = Some(Lock::wait(temporary)?);
+                let archive = self.archive_in(original)?;
                 write_zip(&file, Some(archive), update).map_err(|error| self.zip_error(error))?;
             }
         }
         file.sync_all().doing("sync", temporary)?;
-        if fs::metadata(target).ok().as_ref().map(FileStamp::of) != Some(old.stamp.file) {
-            return Err(Error::Overtaken);
+        Ok(Replacement { file, lock })
+    }
+
+    /// Where a new version is written, and where the file that it displaces is for a moment.
+    fn replacement(&self, container: Container) -> PathBuf {
+        match container {
+            Container::Folder => self.path.join(TEMPORARY),
+            Container::Zip => self.sibling(REPLACEMENT),
         }
-        fs::rename(temporary, target).doing("replace", target)?;
+    }
+
+    /// The whole file that an unfinished save left, if any: its own, or the one that it displaced.
+    pub fn leftover(&self, _: &Lock, container: Container) -> Option<Contents> {
+        let path = self.replacement(container);
+        path.exists().then(|| self.read_from(&path, container).ok())?
+    }
+
+    /// Gives the leftover its name back, and makes a leftover of the file that had that name.
+    pub fn reinstate_leftover(&self, lock: &mut Lock, container: Container) -> Result<()> {
+        let (target, leftover) = (self.file(container), self.replacement(container));
+        let new_lock = (container == Container::Zip).then(|| Lock::wait(&leftover)).transpose()?;
+        if !files::exchange(&leftover, &target)? {
+            fs::rename(&leftover, &target).doing("replace", &target)?;
+        }
         if let Some(new_lock) = new_lock {
             *lock = new_lock;
         }
-        sync_folder(parent(target)).inspect_err(|_| {
-            // The caller hears of a failure, so the disk should not show a success.
-            let mut put_back = || {
-                let mut copy = files::create(temporary, 0o600, Some(&metadata))?;
-                original
-                    .rewind()
-                    .and_then(|()| io::copy(&mut original, &mut copy))
-                    .doing("write", temporary)?;
-                copy.sync_all()
-                    .and_then(|()| fs::rename(temporary, target))
-                    .doing("replace", target)
-            };
-            put_back().unwrap_or_else(|error| log::error!("{error}"));
-        })?;
-        Ok(file)
+        sync_folder(parent(&target))
     }
 
     fn add_members(&self, members: &[Member], temporary: &Path) -> Result<()> {
@@ -136,7 +152,9 @@ impl Package {
 
     /// Removes what a killed process left in or beside the package.
     pub fn clear_temporaries(&self, _: &Lock) {
-        let _ = fs::remove_file(self.path.join(TEMPORARY));
+        for container in [Container::Folder, Container::Zip] {
+            let _ = fs::remove_file(self.replacement(container));
+        }
         folder::clear_if_abandoned(&self.temporary_sibling());
     }
 
@@ -179,8 +197,12 @@ impl Package {
     }
 
     fn temporary_sibling(&self) -> PathBuf {
+        self.sibling(TEMPORARY)
+    }
+
+    fn sibling(&self, prefix: &str) -> PathBuf {
         let name = self.path.file_name().unwrap_or_default().as_encoded_bytes();
-        self.path.with_file_name(format!("{TEMPORARY}-{}", super::Digest::of(name).revision()))
+        self.path.with_file_name(format!("{prefix}-{}", super::Digest::of(name).revision()))
     }
 }
 

@@ -109,7 +109,8 @@ impl Op<'_> {
                 }
                 Source::Appended(tail) => [value.as_bytes(), tail].concat(),
             };
-            Ok(Change::from(target.edits(&snapshot.document, &written, Extent::Whole)?))
+            let edits = target.edits(&snapshot.document, &written, Extent::Whole)?;
+            Ok(Change { only_appends: matches!(source, Source::Appended(_)), ..edits.into() })
         };
         let now = self.now;
         let applied = self.apply_then(ino, plan, |open, applied| {
@@ -155,7 +156,7 @@ impl Op<'_> {
                     Ok(Change {
                         edits: vec![Edit::SetImage { id, image: Some(image.clone()) }],
                         images,
-                        rehearsal: None,
+                        ..Change::default()
                     })
                 }
             }

@@ -169,6 +169,52 @@ fn a_move_that_the_mount_left_half_done_fails_and_is_not_made_again() {
     assert_eq!([home.shape("M"), home.shape("T")], [SHAPE.into(), format!("{SHAPE} D")]);
 }
 
+/// Runs a command whose exchange of the files is held up until another program has saved a note on
+/// `title`. With `is_killed`, it dies right after that exchange.
+fn overtaken(kind: Kind, command: &str, title: &str, is_killed: bool) -> (Home, bool) {
+    let home = home(kind, true);
+    let mut theirs = fixture::load(&home.package("M"));
+    fixture::set(fixture::titled(&mut theirs, title), "note", fixture::note("theirs"));
+    fixture::write(&home.path("theirs"), kind, theirs);
+    let file = if kind == Kind::Folder { "/contents.xml" } else { "" };
+    let (pause, kill) = if is_killed {
+        (":delay_exit=5s", "sleep 1; kill -9 $(cut -d' ' -f1 trace | head -1)")
+    } else {
+        ("", "")
+    };
+    let said = home.sh(&format!(
+        "strace -f -o trace -e trace=renameat2 -e inject=renameat2:delay_enter=500ms{pause}:when=1 {command} &
+         soon grep -q RENAME_EXCHANGE trace; mv theirs{file} library/M.mindnode{file}; {kill}
+         wait $! && echo saved || true"
+    ));
+    check_tidied(&home, &["M"], command);
+    assert_eq!(home.sh("mindfs log M | grep -c outside"), "1\n");
+    (home, said == "saved\n")
+}
+
+#[test]
+#[ignore = "needs strace"]
+fn a_save_that_comes_between_the_last_check_and_the_exchange_is_not_lost() {
+    for kind in [Kind::Folder, Kind::Zip] {
+        let (home, saved) = overtaken(kind, "mindfs write M/Main/B/note <<< ours", "C", false);
+        assert_eq!((saved, &*home.note("B"), &*home.note("C")), (true, "ours", "theirs"));
+        let (home, saved) = overtaken(kind, "mindfs write -a M/Main/B/note <<< ours", "B", false);
+        assert_eq!((saved, &*home.note("B")), (true, "theirs\nours"));
+        let (home, saved) = overtaken(kind, "mindfs write M/Main/B/note <<< ours", "B", false);
+        assert_eq!((saved, &*home.note("B")), (false, "theirs"));
+        let (home, saved) = overtaken(kind, "mindfs write M/Main/B/note <<< ours", "C", true);
+        assert_eq!((saved, &*home.note("B"), &*home.note("C")), (false, "", "theirs"));
+    }
+}
+
+#[test]
+#[ignore = "needs strace"]
+fn where_files_cannot_be_exchanged_they_are_renamed() {
+    let home = home(Kind::Folder, true);
+    home.sh("strace -f -o trace -e trace=renameat2 -e inject=renameat2:error=EINVAL mindfs mkdir M/X; grep -q INJECTED trace");
+    assert_eq!(home.shape("M"), format!("{SHAPE} X"));
+}
+
 #[test]
 #[ignore = "needs strace"]
 fn a_new_map_is_whole_or_absent() {

@@ -190,6 +190,11 @@ impl Open<'_> {
         self.journal.sync()
     }
 
+    /// Makes all that was recorded durable.
+    pub fn sync(&self) -> Result<()> {
+        self.journal.sync()
+    }
+
     /// Says whether the intended version was saved. If this is lost, the document itself tells.
     pub fn end(&mut self, saved_at: Option<Timestamp>) -> Result<()> {
         self.journal.append(vec![Record::Outcome { saved_at }])

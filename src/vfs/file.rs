@@ -16,7 +16,7 @@ use crate::document::Node;
 use crate::library::Revision;
 use crate::views::fields::Field;
 use crate::views::names;
-use crate::views::outline::Sheet;
+use crate::views::outline::Base;
 
 /// The flags of `open` that matter here.
 #[derive(Clone, Copy, Debug, Default)]
@@ -35,7 +35,7 @@ pub struct Echo {
     /// The value that it spells, for a field or a tag.
     pub value: Option<String>,
     /// For an outline, the revision that it led to, and what it says.
-    pub outline: Option<(Revision, Arc<Sheet>)>,
+    pub outline: Option<(Revision, Arc<Base>)>,
 }
 
 /// What a file has beyond what its map says. Most have nothing.
@@ -53,7 +53,7 @@ pub struct FileState {
     /// It is being made by `cp`.
     pub is_copy: bool,
     /// The outline that this one is an edit of, if that is not what its closing comment names.
-    pub predecessor: Option<Arc<Sheet>>,
+    pub predecessor: Option<Arc<Base>>,
     /// An image under a name of its own has become the attachment.
     pub is_attached: bool,
 }
@@ -286,7 +286,7 @@ impl Op<'_> {
         &mut self,
         ino: Ino,
         bytes: &[u8],
-        outline: Option<(Revision, Arc<Sheet>)>,
+        outline: Option<(Revision, Arc<Base>)>,
     ) -> Result<()> {
         let lasts = matches!(self.file(ino)?.1, Role::Field(Field::Text | Field::Note));
         let (value, until) = (self.value(ino)?, (!lasts).then_some(self.now + GRACE));

@@ -12,7 +12,7 @@ use super::{Error, Ino, Result, State};
 use crate::document::{Document, NodeId, Parent};
 use crate::library::{self, Map, Revision, Snapshot};
 use crate::views::names::{Link, Names};
-use crate::views::outline::Sheet;
+use crate::views::outline::Base;
 use crate::views::search::Index;
 
 /// How long after the last write at or below a node its name catches up with its `text`.
@@ -62,7 +62,7 @@ pub struct OpenMap {
     /// The documents behind the last few `map.md` files that were read, by their token.
     pub outlines: VecDeque<(String, Parent, Arc<Document>)>,
     /// The token of the last outline whose save changed the map, the result, and what it said.
-    pub last_outline: Option<(String, Revision, Arc<Sheet>)>,
+    pub last_outline: Option<(String, Revision, Arc<Base>)>,
     pub index: Option<Arc<Index>>,
 }
 

@@ -13,7 +13,7 @@ use super::{Error, Ino, Result};
 use crate::document::{Document, Parent};
 use crate::library::{self, Applied, Change, Rehearsal, Revision};
 use crate::views::fields::{self, Extent};
-use crate::views::outline::{self, Outline, Parser, Plan, Sheet};
+use crate::views::outline::{self, Base, Outline, Parser, Plan};
 
 /// How many of the documents behind outlines that were read stay in memory. History has the rest.
 const REMEMBERED: usize = 8;
@@ -54,7 +54,7 @@ fn parse(bytes: &[u8]) -> Result<Parser> {
 /// The edits for lines that are added after the end of the outline as it is now.
 fn plan_appended(document: &Document, branch: Parent, tail: &[u8]) -> Result<Plan> {
     let parser = parse(&[outline::render(document, branch, "-").as_bytes(), tail].concat())?;
-    Ok(outline::plan(document, branch, Some(&Sheet::of(document, branch)), parser.outline())?)
+    Ok(outline::plan(document, branch, Some(&Base::of(document, branch)), parser.outline())?)
 }
 
 /// Names the line behind an edit that the map refused.
@@ -84,7 +84,7 @@ impl Op<'_> {
     }
 
     /// What an earlier save with this same closing comment said, unless it may have been taken back.
-    fn saved_under(&mut self, place: Place, outline: &Outline) -> Option<Arc<Sheet>> {
+    fn saved_under(&mut self, place: Place, outline: &Outline) -> Option<Arc<Base>> {
         let open = self.open_map(place.map).ok()?;
         let (map, (token, revision, sheet)) = (open.map.clone(), open.last_outline.clone()?);
         let stands = outline.token() == Some(&token)
@@ -98,8 +98,8 @@ impl Op<'_> {
         &mut self,
         ino: Ino,
         outline: &Outline,
-        saved: Option<Arc<Sheet>>,
-    ) -> Result<Option<Arc<Sheet>>> {
+        saved: Option<Arc<Base>>,
+    ) -> Result<Option<Arc<Base>>> {
         let (place, Some(token)) = (self.place(ino)?, outline.token()) else { return Ok(None) };
         let key = self.comment_key(place)?;
         let open = self.open_map(place.map)?;
@@ -124,7 +124,7 @@ impl Op<'_> {
                 (remembered, _) => remembered,
             };
             let base = |document: Arc<Document>| {
-                let read = Sheet::of(&document, place.node);
+                let read = Base::of(&document, place.node);
                 saved
                     .filter(|saved| saved.is_continued_by(&read, outline))
                     .unwrap_or_else(|| Arc::new(read))
@@ -134,14 +134,14 @@ impl Op<'_> {
     }
 
     /// What the file says while it reads as it was written, with a comment from before that save.
-    pub fn echoed_sheet(&mut self, ino: Ino) -> Option<Arc<Sheet>> {
+    pub fn echoed_sheet(&mut self, ino: Ino) -> Option<Arc<Base>> {
         self.echo(ino)?;
         Some(self.state.files.get(&ino)?.echo.as_ref()?.outline.as_ref()?.1.clone())
     }
 
     /// `sed -i` and its like make their temporary file while they read the old one. If that reads as
     /// it was just written, their edit builds on that text, though its comment names an older one.
-    pub fn outline_being_filtered(&mut self, dir: Ino) -> Option<Arc<Sheet>> {
+    pub fn outline_being_filtered(&mut self, dir: Ino) -> Option<Arc<Base>> {
         let ino = self.state.inodes.find(dir, &Key::File(Role::Outline))?;
         self.state.handles.is_open(ino).then(|| self.echoed_sheet(ino))?
     }
@@ -151,8 +151,8 @@ impl Op<'_> {
         ino: Ino,
         text: &[u8],
         mut plan: impl FnMut(&Document) -> Result<Plan>,
-    ) -> Result<(Applied, Arc<Sheet>)> {
-        let (mut lines, mut written, mut unknown_id) = (Vec::new(), Sheet::default(), None);
+    ) -> Result<(Applied, Arc<Base>)> {
+        let (mut lines, mut written, mut unknown_id) = (Vec::new(), Base::default(), None);
         let progress = self
             .state
             .files
@@ -212,10 +212,10 @@ impl Op<'_> {
         let (applied, written) = self.apply_outline(ino, bytes, |document| {
             let plan = outline::plan(document, place.node, base.as_deref(), outline)?;
             // To a merge this is no edit at all, but its writer means to take the earlier save back.
-            let goes_back = |base: &Sheet| {
+            let goes_back = |base: &Base| {
                 saved.as_ref().is_some_and(|saved| !saved.says_the_same(base))
                     && plan.written.says_the_same(base)
-                    && !Sheet::of(document, place.node).says_the_same(base)
+                    && !Base::of(document, place.node).says_the_same(base)
             };
             if base.as_deref().is_some_and(goes_back) {
                 Err(Error::OutlineGoesBack)

@@ -1,5 +1,5 @@
 use super::fields::{self, Extent, Field};
-use super::outline::{self, Parser, Sheet};
+use super::outline::{self, Base, Parser};
 use super::*;
 use crate::document::diff::{self, Aspect, Difference};
 use crate::document::tests::cases;
@@ -79,7 +79,7 @@ fn random_map(random: &mut fastrand::Rng, size: usize) -> Document {
 fn saved(document: &Document, text: &str) -> Option<Document> {
     let mut parser = Parser::default();
     parser.feed(&fields::decode(text.as_bytes(), Extent::Whole).ok()?).ok()?;
-    let base = parser.outline().token().map(|_| Sheet::of(document, None));
+    let base = parser.outline().token().map(|_| Base::of(document, None));
     document
         .edited(&outline::plan(document, None, base.as_ref(), parser.outline()).ok()?.edits)
         .ok()

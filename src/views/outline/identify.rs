@@ -3,7 +3,7 @@
 use std::collections::{HashMap, HashSet, VecDeque};
 
 use super::line::LinkLine;
-use super::{Error, Outline, Sheet, ambiguous};
+use super::{Base, Error, Outline, ambiguous};
 use crate::document::text::{excerpt, fold, nfc};
 use crate::document::{Document, NodeId, Parent};
 
@@ -25,7 +25,7 @@ pub struct Context<'a> {
     pub document: &'a Document,
     pub branch: Parent,
     /// What was read, if the outline has its own closing comment.
-    pub base: Option<&'a Sheet>,
+    pub base: Option<&'a Base>,
 }
 
 impl Context<'_> {

@@ -1,21 +1,21 @@
 //! `map.md`: a map or a branch as an outline that can be edited and saved.
 //!
-//! Saving goes from text to [`Outline`] (what the lines say), then to a [`Sheet`] (which nodes they
-//! are), and then, by comparing that with the sheet that was read, to edits.
+//! Saving goes from text to [`Outline`] (what the lines say), then to a [`Base`] (which nodes they
+//! are), and then, by comparing that with the base that was read, to edits.
 
+mod base;
 mod escape;
 mod identify;
 mod line;
 mod parse;
 mod plan;
-mod sheet;
 
 use std::fmt::Write;
 
+pub use base::Base;
 pub use escape::title as escape_title;
 pub use parse::{Outline, Parser};
 pub use plan::{Plan, plan};
-pub use sheet::Sheet;
 
 use crate::document::{Arrows, Document, Parent};
 

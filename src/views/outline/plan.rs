@@ -2,10 +2,10 @@
 
 use std::collections::{HashMap, HashSet};
 
+use super::base::{Link, Row};
 use super::identify::{Context, How, Identity, Targets};
 use super::parse::Entry;
-use super::sheet::{Link, Row};
-use super::{Error, Outline, Sheet, ambiguous};
+use super::{Base, Error, Outline, ambiguous};
 use crate::document::text::excerpt;
 use crate::document::{Document, Edit, Ends, NodeId, Parent, diff};
 
@@ -15,7 +15,7 @@ pub struct Plan {
     /// The line behind each edit.
     pub lines: Vec<usize>,
     /// What the outline says. An edit of this same text is to be compared with it.
-    pub written: Sheet,
+    pub written: Base,
     /// The first new node's line that ended in an unknown ID, which may have been meant as text.
     pub unknown_id: Option<(usize, String)>,
 }
@@ -24,7 +24,7 @@ pub struct Plan {
 pub fn plan(
     document: &Document,
     branch: Parent,
-    base: Option<&Sheet>,
+    base: Option<&Base>,
     outline: &Outline,
 ) -> Result<Plan, Error> {
     let context = Context { document, branch, base };
@@ -77,7 +77,7 @@ struct Versions<'a> {
 
 struct Planner<'a> {
     document: &'a Document,
-    base: Option<&'a Sheet>,
+    base: Option<&'a Base>,
     lines: HashMap<NodeId, usize>,
     closing_line: usize,
     plan: Plan,

@@ -1,4 +1,4 @@
-//! All that an outline shows of a map, by node. Sheets are what the three-way merge compares.
+//! All that an outline shows of a map, by node. Bases are what the three-way merge compares.
 
 use std::collections::{HashMap, HashSet};
 
@@ -42,21 +42,21 @@ impl Row {
 }
 
 #[derive(Clone, Debug, Default)]
-pub struct Sheet {
+pub struct Base {
     pub(super) rows: HashMap<NodeId, Row>,
     pub(super) children: HashMap<Parent, Vec<NodeId>>,
     /// The short IDs as the outline showed them.
     pub(super) ids: HashMap<String, NodeId>,
 }
 
-impl Sheet {
+impl Base {
     pub fn of(document: &Document, branch: Parent) -> Self {
-        let mut sheet = Self::default();
+        let mut base = Self::default();
         for (_, node) in document.walk(branch) {
-            sheet.push(node.id, Row::of(document, node));
-            sheet.ids.insert(document.short_id(node.id), node.id);
+            base.push(node.id, Row::of(document, node));
+            base.ids.insert(document.short_id(node.id), node.id);
         }
-        sheet
+        base
     }
 
     /// Whether the two say the same of every node.
@@ -64,7 +64,7 @@ impl Sheet {
         self.rows == other.rows && self.children == other.children
     }
 
-    /// Whether `outline` has most of the lines by which this sheet differs from `base`. Then it is
+    /// Whether `outline` has most of the lines by which this base differs from `base`. Then it is
     /// a later state of the same text, as from an editor that saves twice without reading again.
     pub fn is_continued_by(&self, base: &Self, outline: &Outline) -> bool {
         fn line(row: &Row) -> (&str, Option<&str>, &[String]) {

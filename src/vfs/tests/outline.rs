@@ -280,3 +280,23 @@ fn what_is_ambiguous_is_refused_with_its_line() {
     }
     assert_eq!(rig.changes("M"), 0);
 }
+
+#[test]
+fn a_line_whose_id_was_mangled_deletes_nothing() {
+    let rig = Rig::new();
+    let (text, id) = (rig.read("M/map.md"), fixture::id("A1")[..6].to_lowercase());
+    let crossed_out = id.replace(|c: char| c.is_ascii_digit(), "X");
+    let ends = [
+        format!("[0{id}]"),
+        format!("[{}]", &id[1..]),
+        format!("[{crossed_out}]"),
+        format!("({id})"),
+        format!("[z{}]", id.to_uppercase()),
+    ];
+    for end in ends {
+        let mangled = text.replace(&format!("A1 [{id}]"), &format!("A01 {end}"));
+        assert_eq!(errno(rig.save("M/map.md", mangled)), EINVAL, "{end}");
+    }
+    rig.put("M/map.md", text.replace(&format!("A1 [{id}]"), "Other [urgent]"));
+    assert_eq!(rig.shape("M"), "Main(A(Other [urgent] A2) B C)");
+}

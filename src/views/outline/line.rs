@@ -1,5 +1,7 @@
 //! What one line of an outline says, taken by itself.
 
+use std::collections::HashSet;
+
 use super::escape::{id_in, tag_in, unescape, words};
 use super::{ARROWS, Error, NOTE_MARK, ambiguous};
 use crate::document::{Arrows, Task};
@@ -24,6 +26,27 @@ pub struct Item {
     pub id: Option<String>,
     /// Words inside the title that look like an ID.
     pub inner_ids: Vec<String>,
+    /// What stands in brackets where an ID would, and is text.
+    pub bracketed: Option<String>,
+    pub has_note_mark: bool,
+}
+
+impl Item {
+    /// Whether this line, which is no node's, looks like that of the node with this short ID and
+    /// title after a careless search and replace.
+    pub fn may_be_mangled(&self, id: &str, title: &str) -> bool {
+        let resembles = |word: &str| {
+            let word = word.to_lowercase();
+            let foreign: HashSet<_> = word.chars().filter(|c| !c.is_ascii_hexdigit()).collect();
+            3 * id.chars().filter(|&digit| word.contains(digit)).count() >= 2 * id.len()
+                || word.chars().count() == id.len() && foreign.len() <= 2
+                || self.title.rsplit_once('[').is_some_and(|(rest, _)| rest.trim_end() == title)
+        };
+        self.id.is_some()
+            || self.has_note_mark
+            || self.title.to_lowercase().contains(id)
+            || self.bracketed.as_deref().is_some_and(resembles)
+    }
 }
 
 /// What a `~` line says.
@@ -102,7 +125,7 @@ pub fn item(text: &str, line: usize) -> Result<Item, Error> {
             }
             (Some(id), _) => item.id = Some(id.into()),
             (_, Some(tag)) => item.tags.push(unescape(tag)),
-            _ if word == NOTE_MARK => {}
+            _ if word == NOTE_MARK => item.has_note_mark = true,
             _ => break,
         }
         words.pop();
@@ -110,6 +133,8 @@ pub fn item(text: &str, line: usize) -> Result<Item, Error> {
     item.tags.reverse();
     item.inner_ids =
         words.iter().filter_map(|range| id_in(&text[range.clone()])).map(String::from).collect();
+    let last = words.last().map(|range| &text[range.clone()]);
+    item.bracketed = last.and_then(|word| Some(word.strip_prefix('[')?.strip_suffix(']')?.into()));
     item.title = unescape(&text[..words.last().map_or(0, |range| range.end)]);
     Ok(item)
 }

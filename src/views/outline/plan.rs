@@ -7,7 +7,7 @@ use super::identify::{Context, How, Identity, Targets};
 use super::parse::Entry;
 use super::{Base, Error, Outline, ambiguous};
 use crate::document::text::excerpt;
-use crate::document::{Document, Edit, Ends, NodeId, Parent, diff};
+use crate::document::{Document, Edit, Ends, Node, NodeId, Parent, diff};
 
 #[derive(Default)]
 pub struct Plan {
@@ -58,7 +58,7 @@ pub fn plan(
     }
     planner.plan.written.ids = base.map(|base| base.ids.clone()).unwrap_or_default();
     lines.iter().try_for_each(|line| planner.node(line))?;
-    planner.deletions(branch)?;
+    planner.deletions(branch, &lines)?;
     planner.order(&lines);
     planner.tasks(&lines)?;
     lines.iter().try_for_each(|line| planner.links(line))?;
@@ -219,13 +219,14 @@ impl Planner<'_> {
         self.base.and_then(|base| base.rows.get(&id)).map_or("a node", |row| &row.title)
     }
 
-    fn deletions(&mut self, branch: Parent) -> Result<(), Error> {
+    fn deletions(&mut self, branch: Parent, lines: &[Versions<'_>]) -> Result<(), Error> {
         let (document, Some(base)) = (self.document, self.base) else { return Ok(()) };
         let deleted: Vec<_> = document
             .walk(None)
             .map(|(_, node)| node)
             .filter(|node| self.is_deleted_here(node.id, branch))
             .collect();
+        self.check_ids_are_intact(base, &deleted, lines)?;
         for node in &deleted {
             let (was, now) = (&base.rows[&node.id], Row::of(document, node));
             let has_newcomer = node.children().iter().any(|&child| {
@@ -258,6 +259,38 @@ impl Planner<'_> {
         for node in deleted.into_iter().rev() {
             if !node.parent.is_some_and(|parent| self.is_deleted_here(parent, branch)) {
                 self.push(self.closing_line, Edit::Remove { id: node.id });
+            }
+        }
+        Ok(())
+    }
+
+    /// A line whose ID was mangled would be a new node, and the old one would go with its note.
+    fn check_ids_are_intact(
+        &self,
+        base: &Base,
+        deleted: &[&Node],
+        lines: &[Versions<'_>],
+    ) -> Result<(), Error> {
+        /// How many of a parent's deleted children each new line is compared with.
+        const NEAREST: usize = 64;
+        let mut by_parent = HashMap::<Parent, Vec<(String, &str)>>::new();
+        for node in deleted {
+            let row = &base.rows[&node.id];
+            by_parent
+                .entry(row.parent)
+                .or_default()
+                .push((self.document.short_id(node.id), &row.title));
+        }
+        for Versions { entry, mine, .. } in lines.iter().filter(|line| line.was.is_none()) {
+            let mut siblings = by_parent.get(&mine.parent).into_iter().flatten().take(NEAREST);
+            if let Some((id, title)) =
+                siblings.find(|(id, title)| entry.item.may_be_mangled(id, title))
+            {
+                let cause = format!(
+                    "its ID seems damaged, and {:?} [{id}] would be deleted; put the ID back, or end a new line without one",
+                    excerpt(title, 60)
+                );
+                return ambiguous(entry.line, cause);
             }
         }
         Ok(())

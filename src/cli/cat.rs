@@ -12,10 +12,10 @@ pub struct Cat {
 
 impl Cat {
     pub fn run(self, options: &Options) -> Result<()> {
-        options.in_tree(&self.paths[0], |tree| {
+        options.in_tree(&self.paths[0], |work| {
             self.paths
                 .iter()
-                .try_for_each(|given| output::bytes(tree.paths.read(&tree.path(given)).at(given)?))
+                .try_for_each(|given| output::bytes(work.tree().read(&work.path(given)).at(given)?))
         })
     }
 }

@@ -2,6 +2,7 @@
 
 use std::fmt::Display;
 
+use super::tree::Refusal;
 use crate::{library, vfs};
 
 pub type Result<T, E = Failure> = std::result::Result<T, E>;
@@ -50,10 +51,10 @@ pub trait At<T> {
     fn at(self, path: &str) -> Result<T>;
 }
 
-impl<T, E: Into<vfs::Error>> At<T> for Result<T, E> {
+impl<T, E: Into<Refusal>> At<T> for Result<T, E> {
     fn at(self, path: &str) -> Result<T> {
-        self.map_err(Into::into).map_err(|error: vfs::Error| {
-            Failure::new(format_args!("{path}: {error}"), error.advice().hint)
+        self.map_err(Into::into).map_err(|Refusal { cause, hint, .. }| {
+            Failure::new(format_args!("{path}: {cause}"), hint)
         })
     }
 }

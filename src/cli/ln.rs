@@ -17,8 +17,9 @@ pub struct Ln {
 
 impl Ln {
     pub fn run(self, options: &Options) -> Result<()> {
-        options.in_tree(&self.path, |tree| {
-            tree.paths.symlink(&self.target, &tree.path(&self.path)).at(&self.path)
+        options.in_tree(&self.path, |work| {
+            let path = work.tree().destination(&self.target, &work.path(&self.path));
+            work.tree().symlink(&self.target, &path).at(&self.path)
         })
     }
 }

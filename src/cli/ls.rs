@@ -4,8 +4,9 @@ use serde::Serialize;
 
 use super::failure::At;
 use super::output::Format;
+use super::tree::{Outcome, Tree};
 use super::{Options, Result};
-use crate::vfs::{self, Kind, Paths};
+use crate::vfs::Kind;
 
 /// List folders of the tree, with no mount
 #[derive(clap::Args)]
@@ -26,7 +27,7 @@ struct Entry {
 
 impl Ls {
     pub fn run(self, options: &Options) -> Result<()> {
-        options.in_tree(&self.paths[0], |tree| {
+        options.in_tree(&self.paths[0], |work| {
             let mut entries = Vec::new();
             for given in &self.paths {
                 let prefix = if self.paths.len() > 1 {
@@ -34,7 +35,7 @@ impl Ls {
                 } else {
                     String::new()
                 };
-                entries.extend(list(tree.paths, &tree.path(given), given, &prefix).at(given)?);
+                entries.extend(list(work.tree(), &work.path(given), given, &prefix).at(given)?);
             }
             self.format.print(&entries, |entries| {
                 entries.iter().map(|entry| format!("{}\n", entry.name)).collect()
@@ -43,21 +44,17 @@ impl Ls {
     }
 }
 
-fn list(paths: Paths<'_>, path: &str, given: &str, prefix: &str) -> vfs::Result<Vec<Entry>> {
-    let found = match paths.resolve(path)? {
-        attr if attr.kind == Kind::File => vec![(given.into(), attr)],
-        _ => paths
-            .list(path)?
-            .into_iter()
-            .map(|(name, attr)| (format!("{prefix}{name}"), attr))
-            .collect(),
+fn list(tree: &dyn Tree, path: &str, given: &str, prefix: &str) -> Outcome<Vec<Entry>> {
+    if tree.kind(path, true)? == Kind::File {
+        return Ok(vec![Entry { name: given.into(), kind: "file", target: None }]);
+    }
+    let entry = |(name, kind): (String, Kind)| {
+        let (kind, target) = match kind {
+            Kind::Folder => ("folder", None),
+            Kind::File => ("file", None),
+            Kind::Link => ("link", Some(tree.read_link(&format!("{path}/{name}"))?)),
+        };
+        Ok(Entry { name: format!("{prefix}{name}"), kind, target })
     };
-    let entry = |(name, attr): (String, vfs::Attr)| {
-        Ok(match attr.kind {
-            Kind::Folder => Entry { name, kind: "folder", target: None },
-            Kind::File => Entry { name, kind: "file", target: None },
-            Kind::Link => Entry { name, kind: "link", target: Some(paths.0.readlink(attr.ino)?) },
-        })
-    };
-    found.into_iter().map(entry).collect()
+    tree.list(path)?.into_iter().map(entry).collect()
 }

@@ -1,7 +1,5 @@
 //! `mindfs mkdir`.
 
-use std::fs::DirBuilder;
-
 use super::failure::At;
 use super::{Options, Result};
 
@@ -17,19 +15,14 @@ pub struct Mkdir {
 
 impl Mkdir {
     pub fn run(self, options: &Options) -> Result<()> {
-        options.in_tree(&self.paths[0], |tree| {
+        options.in_tree(&self.paths[0], |work| {
             for given in &self.paths {
-                let path = tree.path(given);
-                if tree.in_mount(&path).is_some_and(|folder| {
-                    DirBuilder::new().recursive(self.parents).create(folder).is_ok()
-                }) {
-                    continue;
-                }
+                let path = work.path(given);
                 let parents =
                     path.match_indices('/').map(|(end, _)| &path[..end]).filter(|_| self.parents);
                 for folder in parents.chain([path.as_str()]) {
-                    if !(self.parents && tree.paths.resolve(folder).is_ok()) {
-                        tree.paths.mkdir(folder).at(given)?;
+                    if !(self.parents && work.tree().kind(folder, true).is_ok()) {
+                        work.tree().mkdir(folder).at(given)?;
                     }
                 }
             }

@@ -12,6 +12,7 @@ mod ls;
 mod man;
 mod mkdir;
 mod mount;
+mod mounted;
 mod mv;
 mod new;
 mod options;
@@ -26,6 +27,7 @@ mod tree;
 mod undo;
 mod unmount;
 mod watch;
+mod workplace;
 mod write;
 
 use std::process::ExitCode;

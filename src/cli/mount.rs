@@ -17,7 +17,7 @@ use super::{Failure, Options, Result, allocator, output};
 use crate::fuse::mount_point::{self, Condition};
 use crate::fuse::{self, Invalidation};
 use crate::library::{Library, Policy, resolved};
-use crate::vfs::{Mounted, Vfs};
+use crate::vfs::{Habits, Mounted, Vfs};
 
 const DOCTOR: &str = "run `mindfs doctor`; the commands ls, cat and write need no mount";
 const POLL: Duration = Duration::from_millis(20);
@@ -110,7 +110,8 @@ impl Mount {
         let _at_work = running.hold();
         let description = serde_json::to_string(&running)
             .explain("cannot describe the mount", "use paths in UTF-8")?;
-        let mounted = Mounted { paths: vec![given, point.clone()], description, lender: None };
+        let mounted =
+            Mounted { paths: vec![given, point.clone()], description, habits: Habits::NATIVE };
         let vfs = Arc::new(Vfs::new(library, mounted));
         let invalidation =
             if self.no_invalidation { Invalidation::Off } else { Invalidation::NATIVE };

@@ -2,14 +2,14 @@
 
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
-use std::time::SystemTime;
 
 use super::failure::Explain;
+use super::mounted::MountedTree;
 use super::running::Running;
-use super::tree::{Tree, working_folder};
+use super::workplace::{Workplace, working_folder};
 use super::{Failure, Result, output};
 use crate::library::{self, Clock, Library, Map, Policy, Settings, discovery};
-use crate::vfs::{Lender, Mounted, Paths, Vfs};
+use crate::vfs::{CONTROL_FOLDER, Caller, Habits, Mounted, Paths, REFRESH_FILE, Vfs};
 
 const DEFAULT_CAP: u64 = 1 << 30;
 
@@ -65,7 +65,7 @@ impl Options {
             state: self.state_folder()?,
             policy,
             history_cap,
-            clock: Clock::new(SystemTime::now),
+            clock: Clock::system(),
         })?)
     }
 
@@ -112,9 +112,13 @@ impl Options {
         Some((point, running))
     }
 
-    /// Runs `work` on the tree, with no mount. `first` is the command's first path: if that is in a
+    /// Runs `work` on a tree. `first` is the command's first path: if that is in a
     /// mount, or is a package, it says which library is meant. A mount's names and restrictions hold too.
-    pub fn in_tree<T>(&self, first: &str, work: impl FnOnce(&Tree<'_>) -> Result<T>) -> Result<T> {
+    pub fn in_tree<T>(
+        &self,
+        first: &str,
+        work: impl FnOnce(&Workplace<'_>) -> Result<T>,
+    ) -> Result<T> {
         self.with_policy(first, None, work)
     }
 
@@ -122,7 +126,7 @@ impl Options {
         &self,
         first: &str,
         policy: Option<Policy>,
-        work: impl FnOnce(&Tree<'_>) -> Result<T>,
+        work: impl FnOnce(&Workplace<'_>) -> Result<T>,
     ) -> Result<T> {
         let here = working_folder()?;
         let given = library::resolved(&here.join(first));
@@ -137,25 +141,26 @@ impl Options {
         if options.library.is_none() {
             output::note(format_args!("Library: {}", library.root().display()));
         }
-        let shares_history = mount.as_ref().is_some_and(|(_, running)| {
+        let shares_history = |running: &Running| {
             library::resolved(&running.state) == library::resolved(library.state_folder())
-        });
+        };
+        let mounted = mount
+            .as_ref()
+            .filter(|(_, running)| shares_history(running))
+            .map(|(point, _)| MountedTree(point.clone()));
         let mount_point = mount.map(|(point, _)| point);
-        let lender = mount_point
-            .clone()
-            .map(|point| -> Lender { Box::new(move |path| std::fs::read(point.join(path)).ok()) });
-        let vfs = Vfs::new(
-            library,
-            Mounted {
-                paths: mount_point.iter().cloned().chain(["/".into()]).collect(),
-                lender,
-                ..Mounted::default()
-            },
+        let paths = mount_point.iter().cloned().chain(["/".into()]).collect();
+        let vfs =
+            Vfs::new(library, Mounted { paths, description: String::new(), habits: Habits::LINUX });
+        let workplace =
+            Workplace { paths: Paths(vfs.request(Caller::command())), here, mount_point, mounted };
+        let result = work(&workplace);
+        // The mount would notice a change within a second anyway, but the next command comes sooner.
+        drop(
+            workplace
+                .mount_point
+                .map(|point| point.join(CONTROL_FOLDER).join(REFRESH_FILE).metadata()),
         );
-        let tree = Tree { paths: Paths(&vfs), here, mount_point, shares_history };
-        let result = work(&tree);
-        // The mount would notice within a second anyway, but the next command comes sooner.
-        drop(tree.mount_point.map(|point| std::fs::File::open(point)?.sync_all()));
         vfs.close();
         vfs.library().finish(None);
         result
@@ -168,9 +173,9 @@ impl Options {
         work: impl FnOnce(&Arc<Map>, &str) -> Result<T>,
     ) -> Result<T> {
         // Taking back an agent's work must be possible from inside its append-only mount.
-        self.with_policy(name, Some(Policy::ReadWrite), |tree| {
-            let library = tree.paths.0.library();
-            let map = tree.map(name).ok_or_else(|| {
+        self.with_policy(name, Some(Policy::ReadWrite), |workplace| {
+            let library = workplace.library();
+            let map = workplace.map(name).ok_or_else(|| {
                 Failure::new(
                     format_args!("{} has no map {name:?}", library.root().display()),
                     "`mindfs ls` lists the maps, and --library names another library",

@@ -18,15 +18,11 @@ pub struct Rm {
 
 impl Rm {
     pub fn run(self, options: &Options) -> Result<()> {
-        options.in_tree(&self.paths[0], |tree| {
+        options.in_tree(&self.paths[0], |work| {
             self.paths.iter().try_for_each(|given| {
-                let path = tree.path(given);
-                match if self.recursive {
-                    tree.paths.remove_all(&path)
-                } else {
-                    tree.paths.remove(&path)
-                } {
-                    Err(crate::vfs::Error::NotFound) if self.force => Ok(()),
+                let (tree, path) = (work.tree(), work.path(given));
+                match if self.recursive { tree.remove_all(&path) } else { tree.remove(&path) } {
+                    Err(refusal) if self.force && refusal.errno == libc::ENOENT => Ok(()),
                     other => other.at(given),
                 }
             })

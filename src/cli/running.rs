@@ -1,7 +1,7 @@
 //! What a running mount says of itself, so that a command given a path in it needs no options.
 
 use std::fs::{self, File};
-use std::os::unix::fs::OpenOptionsExt;
+use std::os::unix::fs::{MetadataExt, OpenOptionsExt};
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
@@ -30,9 +30,12 @@ pub fn default_mount_point(given: Option<PathBuf>) -> Result<PathBuf> {
 }
 
 impl Running {
+    /// Only a mount's root is believed, and only of this user: any folder could hold such a file.
     pub fn at(mount_point: &Path) -> Option<Self> {
-        serde_json::from_slice(&fs::read(mount_point.join(CONTROL_FOLDER).join(MOUNT_FILE)).ok()?)
-            .ok()
+        let description = fs::read(mount_point.join(CONTROL_FOLDER).join(MOUNT_FILE)).ok()?;
+        let (root, above) = (mount_point.metadata().ok()?, mount_point.join("..").metadata().ok()?);
+        let is_ours = root.dev() != above.dev() && root.uid() == rustix::process::getuid().as_raw();
+        serde_json::from_slice(&description).ok().filter(|_| is_ours)
     }
 
     /// The mount that a path is in, and its mount point.

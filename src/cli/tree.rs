@@ -1,85 +1,103 @@
-//! The tree that a command works on, and what the paths of its command line mean there.
+//! What the commands for files ask of a tree, and the tree that a command opens for itself.
 
-use std::io;
-use std::os::unix::fs::MetadataExt;
-use std::path::{Component, Path, PathBuf};
-use std::sync::Arc;
+use crate::vfs::{self, CONTROL_FOLDER, Kind, Paths, REMOVE_FILE, REMOVE_WORD};
 
-use super::Result;
-use super::failure::Explain;
-use crate::library::{self, Library, Map};
-use crate::vfs::Paths;
-
-pub struct Tree<'a> {
-    pub paths: Paths<'a>,
-    /// The working folder.
-    pub here: PathBuf,
-    /// The mount that the command's paths are in, if any.
-    pub mount_point: Option<PathBuf>,
-    /// Whether that mount keeps its history where this command does.
-    pub shares_history: bool,
+/// Why a tree would not do something.
+pub struct Refusal {
+    pub errno: i32,
+    pub cause: String,
+    pub hint: String,
 }
 
-/// Refused if its path no longer leads to it, as when its node was retitled or its mount died.
-/// A path meant from there would otherwise start at the root of a library.
-pub fn working_folder() -> Result<PathBuf> {
-    let identity = |path: &Path| path.metadata().map(|own| (own.dev(), own.ino()));
-    let checked = |path: PathBuf| {
-        match identity(&path).and_then(|named| Ok(named == identity(".".as_ref())?)) {
-            Ok(true) => Ok(path),
-            Ok(false) => Err(io::ErrorKind::NotFound.into()),
-            // After `su`, it may be a folder that this user cannot enter.
-            Err(error) if error.kind() == io::ErrorKind::PermissionDenied => Ok(path),
-            Err(error) => Err(error),
+pub type Outcome<T = ()> = Result<T, Refusal>;
+
+impl<E: Into<vfs::Error>> From<E> for Refusal {
+    fn from(error: E) -> Self {
+        let error = error.into();
+        Self {
+            errno: error.advice().errno,
+            cause: error.to_string(),
+            hint: error.advice().hint.into(),
         }
-    };
-    std::env::current_dir().and_then(checked).explain(
-        "the working folder was renamed or removed",
-        "`cd` to a folder by its full path, then repeat the command",
-    )
+    }
 }
 
-impl Tree<'_> {
-    /// A path from the command line as one from the root of the tree.
-    pub fn path(&self, given: &str) -> String {
-        let path = Path::new(given);
-        // A symlink at the end is itself what is meant.
-        let full = path.file_name().zip(path.parent()).map_or_else(
-            || library::resolved(&self.here.join(path)),
-            |(name, parent)| library::resolved(&self.here.join(parent)).join(name),
-        );
-        let root = self
-            .mount_point
-            .as_deref()
-            .or(path.is_absolute().then(|| self.paths.0.library().root()));
-        root.and_then(|root| full.strip_prefix(root).ok()?.to_str()).unwrap_or(given).into()
-    }
+/// Paths are from the root of the tree.
+pub trait Tree {
+    /// With `follows`, that of what a symlink at the end leads to.
+    fn kind(&self, path: &str, follows: bool) -> Outcome<Kind>;
+    fn list(&self, path: &str) -> Outcome<Vec<(String, Kind)>>;
+    fn read_link(&self, path: &str) -> Outcome<String>;
+    fn read(&self, path: &str) -> Outcome<Vec<u8>>;
+    /// As `>` does or, with `appends`, `>>`.
+    fn write(&self, path: &str, bytes: &[u8], appends: bool) -> Outcome;
+    fn mkdir(&self, path: &str) -> Outcome;
+    fn rename(&self, from: &str, to: &str) -> Outcome;
+    fn symlink(&self, target: &str, path: &str) -> Outcome;
+    /// Removes a file, a link, or a folder without children.
+    fn remove(&self, path: &str) -> Outcome;
 
-    /// The map that a name or a path stands for. It may have been deleted.
-    pub fn map(&self, given: &str) -> Option<Arc<Map>> {
-        let library = self.paths.0.library();
-        let named = |folder: &Path, name: &str| {
-            let path = Library::map_path(&library.root().join(folder), name.trim_end_matches('/'));
-            Some(library.map(&path)).filter(|map| map.exists() || map.has_history())
-        };
-        let (path, here) = (self.path(given), self.path("."));
-        let first = given.split('/').next().unwrap_or_default();
-        // In a map, any name at all would be a path in that map.
-        let is_another_maps = !library.is_one_map()
-            && self.paths.map(&here).is_some()
-            && self.paths.inspect(&self.path(first)).is_err();
-        if is_another_maps {
-            Path::new(&here).ancestors().find_map(|folder| named(folder, given))
+    /// The path itself or, if it is a folder, the entry in it that is named like the end of `source`.
+    fn destination(&self, source: &str, path: &str) -> String {
+        let name = source.trim_end_matches('/').rsplit('/').next().unwrap_or_default();
+        if self.kind(path, true).is_ok_and(|kind| kind == Kind::Folder) {
+            format!("{path}/{name}")
         } else {
-            self.paths.map(&path).or_else(|| named("".as_ref(), &path))
+            path.into()
         }
     }
 
-    /// A path of the tree as one in the mount, if there is one. Only the mount can remember a name
-    /// that a folder is given, so it is asked first. If it refuses, the tree tells why.
-    pub fn in_mount(&self, path: &str) -> Option<PathBuf> {
-        let stays_inside =
-            Path::new(path).components().all(|part| matches!(part, Component::Normal(_)));
-        Some(self.mount_point.as_ref().filter(|_| self.shares_history && stays_inside)?.join(path))
+    /// As `rm -r` does, but a branch goes in one change.
+    fn remove_all(&self, path: &str) -> Outcome {
+        let has_name =
+            !matches!(path.trim_end_matches('/').rsplit('/').next(), Some("" | "." | ".."));
+        if has_name && self.kind(path, false)? == Kind::Folder {
+            let remover = format!("{path}/{CONTROL_FOLDER}/{REMOVE_FILE}");
+            if self.kind(&remover, false).is_ok() {
+                return self.write(&remover, REMOVE_WORD, false);
+            }
+            let mut folders =
+                self.list(path)?.into_iter().filter(|(_, kind)| *kind == Kind::Folder);
+            folders.try_for_each(|(child, _)| self.remove_all(&format!("{path}/{child}")))?;
+        }
+        self.remove(path)
+    }
+}
+
+impl Tree for Paths<'_> {
+    fn kind(&self, path: &str, follows: bool) -> Outcome<Kind> {
+        Ok(if follows { self.resolve(path) } else { self.inspect(path) }?.kind)
+    }
+
+    fn list(&self, path: &str) -> Outcome<Vec<(String, Kind)>> {
+        Ok(self.list(path)?.into_iter().map(|(name, attr)| (name, attr.kind)).collect())
+    }
+
+    fn read_link(&self, path: &str) -> Outcome<String> {
+        Ok(self.0.readlink(self.inspect(path)?.ino)?)
+    }
+
+    fn read(&self, path: &str) -> Outcome<Vec<u8>> {
+        Ok(self.read(path)?)
+    }
+
+    fn write(&self, path: &str, bytes: &[u8], appends: bool) -> Outcome {
+        Ok(self.write(path, bytes, appends)?)
+    }
+
+    fn mkdir(&self, path: &str) -> Outcome {
+        Ok(self.mkdir(path)?)
+    }
+
+    fn rename(&self, from: &str, to: &str) -> Outcome {
+        Ok(self.rename(from, to)?)
+    }
+
+    fn symlink(&self, target: &str, path: &str) -> Outcome {
+        Ok(self.symlink(target, path)?)
+    }
+
+    fn remove(&self, path: &str) -> Outcome {
+        Ok(self.remove(path)?)
     }
 }

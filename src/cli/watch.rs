@@ -17,8 +17,8 @@ pub struct Watch {
 
 impl Watch {
     pub fn run(self, options: &Options) -> Result<()> {
-        options.in_tree(".", |tree| {
-            let library = tree.paths.0.library();
+        options.in_tree(".", |work| {
+            let library = work.library();
             let mut watcher = Watcher::new(library)?;
             output::note(format_args!("Watching {}", library.root().display()));
             loop {

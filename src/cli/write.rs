@@ -21,8 +21,8 @@ impl Write {
         let (mut bytes, mut input) =
             (Vec::new(), std::io::stdin().take(limits::PLIST_BYTES as u64 + 1));
         input.read_to_end(&mut bytes).explain("cannot read standard input", "pipe the value in")?;
-        options.in_tree(&self.path, |tree| {
-            tree.paths.write(&tree.path(&self.path), &bytes, self.append).at(&self.path)
+        options.in_tree(&self.path, |work| {
+            work.tree().write(&work.path(&self.path), &bytes, self.append).at(&self.path)
         })
     }
 }

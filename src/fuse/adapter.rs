@@ -12,7 +12,8 @@ use fuser::*;
 use super::Invalidation;
 use super::linger::Linger;
 use super::replies::{self, BLOCK, GENERATION, Replies, empty, errno, opening, text};
-use crate::vfs::{self, Entry, Fh, FolderMode, Ino, Keep, Listed, Vfs};
+use super::threads::{self, survive};
+use crate::vfs::{self, Caller, Entry, Fh, Ino, Listed, Ttl, Vfs};
 
 /// How many threads read requests.
 pub const THREADS: usize = 3;
@@ -47,16 +48,20 @@ impl Adapter {
 
     /// Answers on this thread, unless it is the last one free to read: any request may have to wait
     /// for a slow map, and those for other maps must still get through.
-    fn serve(&self, answer: impl FnOnce(&Vfs, Replies) + Send + 'static) {
+    fn serve(
+        &self,
+        request: &Request,
+        answer: impl FnOnce(&vfs::Request<'_>, Replies) + Send + 'static,
+    ) {
+        let (vfs, replies) = (self.vfs.clone(), self.replies);
+        let caller =
+            if request.pid() == 0 { Caller::Unknown } else { Caller::Thread(request.pid()) };
+        let answer = move || survive(|| answer(&vfs.request(caller), replies));
         if self.busy.fetch_add(1, Ordering::AcqRel) + 1 < THREADS {
-            answer(&self.vfs, self.replies);
+            answer();
         } else {
-            let (vfs, replies) = (self.vfs.clone(), self.replies);
             // If this fails, the reply is dropped, and fuser answers EIO.
-            let spawned = std::thread::Builder::new()
-                .name("request".into())
-                .spawn(move || answer(&vfs, replies));
-            spawned.map(drop).unwrap_or_else(|error| log::error!("cannot start a thread: {error}"));
+            threads::spawn("request", answer);
         }
         self.busy.fetch_sub(1, Ordering::AcqRel);
     }
@@ -64,19 +69,20 @@ impl Adapter {
     /// As [`Self::serve`], for a request about a name in a folder.
     fn serve_name(
         &self,
+        request: &Request,
         dir: INodeNo,
         name: &OsStr,
-        answer: impl FnOnce(&Vfs, Replies, vfs::Result<(Ino, &str)>) + Send + 'static,
+        answer: impl FnOnce(&vfs::Request<'_>, Replies, vfs::Result<(Ino, &str)>) + Send + 'static,
     ) {
         let (dir, name) = (Ino(dir.0), name.to_owned());
-        self.serve(move |vfs, replies| {
+        self.serve(request, move |vfs, replies| {
             let name = text(&name).map_err(|error| vfs.refuse(dir, &name.to_string_lossy(), error));
             answer(vfs, replies, name.map(|name| (dir, name)));
         });
     }
 
-    fn unsupported(&self, dir: INodeNo, name: &OsStr, reply: ReplyEntry) {
-        self.serve_name(dir, name, |vfs, replies, at| {
+    fn unsupported(&self, request: &Request, dir: INodeNo, name: &OsStr, reply: ReplyEntry) {
+        self.serve_name(request, dir, name, |vfs, replies, at| {
             replies.entry(
                 at.and_then(|(dir, name)| Err(vfs.refuse(dir, name, vfs::Error::Unsupported))),
                 reply,
@@ -111,27 +117,31 @@ impl Filesystem for Adapter {
         self.is_over.store(true, Ordering::Relaxed);
     }
 
-    fn lookup(&self, _: &Request, parent: INodeNo, name: &OsStr, reply: ReplyEntry) {
-        self.serve_name(parent, name, |vfs, replies, at| {
+    fn lookup(&self, request: &Request, parent: INodeNo, name: &OsStr, reply: ReplyEntry) {
+        self.serve_name(request, parent, name, |vfs, replies, at| {
             replies.entry(at.and_then(|(dir, name)| vfs.lookup(dir, name)), reply)
         });
     }
 
-    fn getattr(&self, _: &Request, ino: INodeNo, _: Option<FileHandle>, reply: ReplyAttr) {
-        self.serve(move |vfs, replies| replies.attr(vfs.attr(Ino(ino.0)), reply));
+    fn forget(&self, _: &Request, ino: INodeNo, _: u64) {
+        self.vfs.forget(Ino(ino.0));
+    }
+
+    fn getattr(&self, request: &Request, ino: INodeNo, _: Option<FileHandle>, reply: ReplyAttr) {
+        self.serve(request, move |vfs, replies| replies.attr(vfs.getattr(Ino(ino.0)), reply));
     }
 
     /// Modes, owners and times are accepted and not stored.
     fn setattr(
         &self,
-        _: &Request,
+        request: &Request,
         ino: INodeNo,
         _: Option<u32>,
         _: Option<u32>,
         _: Option<u32>,
         size: Option<u64>,
         _: Option<TimeOrNow>,
-        _: Option<TimeOrNow>,
+        modified: Option<TimeOrNow>,
         _: Option<SystemTime>,
         fh: Option<FileHandle>,
         _: Option<SystemTime>,
@@ -142,14 +152,23 @@ impl Filesystem for Adapter {
         reply: ReplyAttr,
     ) {
         let (ino, fh) = (Ino(ino.0), fh.map(|fh| Fh(fh.0)));
-        self.serve(move |vfs, replies| {
-            replies
-                .attr(size.map_or_else(|| vfs.attr(ino), |size| vfs.truncate(ino, fh, size)), reply)
+        self.serve(request, move |vfs, replies| {
+            let noted = if matches!(modified, Some(TimeOrNow::SpecificTime(_))) {
+                vfs.note_times_set(ino)
+            } else {
+                Ok(())
+            };
+            replies.attr(
+                noted.and_then(|()| {
+                    size.map_or_else(|| vfs.getattr(ino), |size| vfs.truncate(ino, fh, size))
+                }),
+                reply,
+            )
         });
     }
 
-    fn readlink(&self, _: &Request, ino: INodeNo, reply: ReplyData) {
-        self.serve(move |vfs, _| match vfs.readlink(Ino(ino.0)) {
+    fn readlink(&self, request: &Request, ino: INodeNo, reply: ReplyData) {
+        self.serve(request, move |vfs, _| match vfs.readlink(Ino(ino.0)) {
             Ok(target) => reply.data(target.as_bytes()),
             Err(error) => reply.error(errno(&error)),
         });
@@ -157,7 +176,7 @@ impl Filesystem for Adapter {
 
     fn mknod(
         &self,
-        _: &Request,
+        request: &Request,
         parent: INodeNo,
         name: &OsStr,
         _: u32,
@@ -166,16 +185,23 @@ impl Filesystem for Adapter {
         _: Owner,
         reply: ReplyEntry,
     ) {
-        self.unsupported(parent, name, reply);
+        self.unsupported(request, parent, name, reply);
     }
 
-    fn link(&self, _: &Request, _: INodeNo, parent: INodeNo, name: &OsStr, reply: ReplyEntry) {
-        self.unsupported(parent, name, reply);
+    fn link(
+        &self,
+        request: &Request,
+        _: INodeNo,
+        parent: INodeNo,
+        name: &OsStr,
+        reply: ReplyEntry,
+    ) {
+        self.unsupported(request, parent, name, reply);
     }
 
     fn mkdir(
         &self,
-        _: &Request,
+        request: &Request,
         parent: INodeNo,
         name: &OsStr,
         mode: u32,
@@ -183,31 +209,26 @@ impl Filesystem for Adapter {
         _: Owner,
         reply: ReplyEntry,
     ) {
-        let mode = if cfg!(target_os = "linux") {
-            FolderMode::BeforeUmask(mode)
-        } else {
-            FolderMode::AfterUmask(mode)
-        };
-        self.serve_name(parent, name, move |vfs, replies, at| {
+        self.serve_name(request, parent, name, move |vfs, replies, at| {
             replies.entry(at.and_then(|(dir, name)| vfs.mkdir(dir, name, mode)), reply)
         });
     }
 
-    fn unlink(&self, _: &Request, parent: INodeNo, name: &OsStr, reply: ReplyEmpty) {
-        self.serve_name(parent, name, |vfs, _, at| {
+    fn unlink(&self, request: &Request, parent: INodeNo, name: &OsStr, reply: ReplyEmpty) {
+        self.serve_name(request, parent, name, |vfs, _, at| {
             empty(at.and_then(|(dir, name)| vfs.unlink(dir, name)), reply)
         });
     }
 
-    fn rmdir(&self, _: &Request, parent: INodeNo, name: &OsStr, reply: ReplyEmpty) {
-        self.serve_name(parent, name, |vfs, _, at| {
+    fn rmdir(&self, request: &Request, parent: INodeNo, name: &OsStr, reply: ReplyEmpty) {
+        self.serve_name(request, parent, name, |vfs, _, at| {
             empty(at.and_then(|(dir, name)| vfs.rmdir(dir, name)), reply)
         });
     }
 
     fn symlink(
         &self,
-        _: &Request,
+        request: &Request,
         parent: INodeNo,
         name: &OsStr,
         target: &Path,
@@ -215,14 +236,14 @@ impl Filesystem for Adapter {
         reply: ReplyEntry,
     ) {
         let target = target.to_string_lossy().into_owned();
-        self.serve_name(parent, name, move |vfs, replies, at| {
+        self.serve_name(request, parent, name, move |vfs, replies, at| {
             replies.entry(at.and_then(|(dir, name)| vfs.symlink(dir, name, &target)), reply)
         });
     }
 
     fn rename(
         &self,
-        _: &Request,
+        request: &Request,
         parent: INodeNo,
         name: &OsStr,
         new_parent: INodeNo,
@@ -232,7 +253,7 @@ impl Filesystem for Adapter {
         reply: ReplyEmpty,
     ) {
         let new_name = new_name.to_owned();
-        self.serve_name(parent, name, move |vfs, _, from| {
+        self.serve_name(request, parent, name, move |vfs, _, from| {
             empty(
                 from.and_then(|from| {
                     vfs.rename(
@@ -246,10 +267,10 @@ impl Filesystem for Adapter {
         });
     }
 
-    fn open(&self, _: &Request, ino: INodeNo, flags: OpenFlags, _: bool, reply: ReplyOpen) {
+    fn open(&self, request: &Request, ino: INodeNo, flags: OpenFlags, _: bool, reply: ReplyOpen) {
         let opening = opening(flags.0);
-        self.serve(move |vfs, replies| match vfs.open(Ino(ino.0), opening) {
-            Ok((fh, keep)) => reply.opened(FileHandle(fh.0), replies.open_flags(keep, opening)),
+        self.serve(request, move |vfs, replies| match vfs.open(Ino(ino.0), opening) {
+            Ok((fh, ttl)) => reply.opened(FileHandle(fh.0), replies.open_flags(ttl, opening)),
             Err(error) => reply.error(errno(&error)),
         });
         if !opening.writes {
@@ -259,22 +280,22 @@ impl Filesystem for Adapter {
 
     fn create(
         &self,
-        _: &Request,
+        request: &Request,
         parent: INodeNo,
         name: &OsStr,
-        _: u32,
+        mode: u32,
         _: u32,
         flags: i32,
         _: bool,
         _: Owner,
         reply: ReplyCreate,
     ) {
-        let opening = vfs::Opening { writes: true, ..opening(flags) };
-        self.serve_name(parent, name, move |vfs, replies, at| {
+        let opening = vfs::Opening { writes: true, mode: Some(mode & 0o777), ..opening(flags) };
+        self.serve_name(request, parent, name, move |vfs, replies, at| {
             match at.and_then(|(dir, name)| vfs.create(dir, name, opening)) {
                 Ok((Entry { attr, .. }, fh)) => {
                     let (ttl, flags) =
-                        (replies.ttl(Keep::Never), replies.open_flags(Keep::Never, opening));
+                        (replies.ttl(Ttl::Zero), replies.open_flags(Ttl::Zero, opening));
                     reply.created(
                         &ttl,
                         &replies.file_attr(&attr),
@@ -290,7 +311,7 @@ impl Filesystem for Adapter {
 
     fn read(
         &self,
-        _: &Request,
+        request: &Request,
         ino: INodeNo,
         fh: FileHandle,
         offset: u64,
@@ -299,15 +320,17 @@ impl Filesystem for Adapter {
         _: Option<LockOwner>,
         reply: ReplyData,
     ) {
-        self.serve(move |vfs, _| match vfs.read(Ino(ino.0), Fh(fh.0), offset, size as usize) {
-            Ok(bytes) => reply.data(&bytes),
-            Err(error) => reply.error(errno(&error)),
+        self.serve(request, move |vfs, _| {
+            match vfs.read(Ino(ino.0), Fh(fh.0), offset, size as usize) {
+                Ok(bytes) => reply.data(&bytes),
+                Err(error) => reply.error(errno(&error)),
+            }
         });
     }
 
     fn write(
         &self,
-        _: &Request,
+        request: &Request,
         ino: INodeNo,
         fh: FileHandle,
         offset: u64,
@@ -318,23 +341,30 @@ impl Filesystem for Adapter {
         reply: ReplyWrite,
     ) {
         let (offset, data) = ((flags.0 & libc::O_APPEND == 0).then_some(offset), data.to_vec());
-        self.serve(move |vfs, _| match vfs.write(Ino(ino.0), Fh(fh.0), offset, &data) {
+        self.serve(request, move |vfs, _| match vfs.write(Ino(ino.0), Fh(fh.0), offset, &data) {
             Ok(()) => reply.written(data.len() as u32),
             Err(error) => reply.error(errno(&error)),
         });
     }
 
-    fn flush(&self, _: &Request, ino: INodeNo, fh: FileHandle, _: LockOwner, reply: ReplyEmpty) {
-        self.serve(move |vfs, _| empty(vfs.flush(Ino(ino.0), Fh(fh.0)), reply));
+    fn flush(
+        &self,
+        request: &Request,
+        ino: INodeNo,
+        fh: FileHandle,
+        _: LockOwner,
+        reply: ReplyEmpty,
+    ) {
+        self.serve(request, move |vfs, _| empty(vfs.flush(Ino(ino.0), Fh(fh.0)), reply));
     }
 
-    fn fsync(&self, _: &Request, ino: INodeNo, fh: FileHandle, _: bool, reply: ReplyEmpty) {
-        self.serve(move |vfs, _| empty(vfs.fsync(Ino(ino.0), Fh(fh.0)), reply));
+    fn fsync(&self, request: &Request, ino: INodeNo, fh: FileHandle, _: bool, reply: ReplyEmpty) {
+        self.serve(request, move |vfs, _| empty(vfs.fsync(Ino(ino.0), Fh(fh.0)), reply));
     }
 
     fn release(
         &self,
-        _: &Request,
+        request: &Request,
         ino: INodeNo,
         fh: FileHandle,
         _: OpenFlags,
@@ -346,7 +376,7 @@ impl Filesystem for Adapter {
             reply.ok();
             return self.linger.for_next_request();
         }
-        self.serve(move |vfs, _| empty(vfs.release(Ino(ino.0), Fh(fh.0)), reply));
+        self.serve(request, move |vfs, _| empty(vfs.release(Ino(ino.0), Fh(fh.0)), reply));
     }
 
     fn opendir(&self, _: &Request, _: INodeNo, _: OpenFlags, reply: ReplyOpen) {
@@ -359,22 +389,22 @@ impl Filesystem for Adapter {
 
     fn readdir(
         &self,
-        _: &Request,
+        request: &Request,
         ino: INodeNo,
         _: FileHandle,
         offset: u64,
         mut reply: ReplyDirectory,
     ) {
-        self.serve(move |vfs, _| {
-            let add = |Listed { name, place, entry }: Listed<'_>| {
+        self.serve(request, move |vfs, _| {
+            let add = |Listed { name, cookie, entry }: Listed<'_>| {
                 reply.add(
                     INodeNo(entry.attr.ino.0),
-                    place,
+                    cookie,
                     replies::file_type(entry.attr.kind),
                     name,
                 )
             };
-            match vfs.list(Ino(ino.0), offset, add) {
+            match vfs.readdir(Ino(ino.0), offset, add) {
                 Ok(()) => reply.ok(),
                 Err(error) => reply.error(errno(&error)),
             }
@@ -383,18 +413,18 @@ impl Filesystem for Adapter {
 
     fn readdirplus(
         &self,
-        _: &Request,
+        request: &Request,
         ino: INodeNo,
         _: FileHandle,
         offset: u64,
         mut reply: ReplyDirectoryPlus,
     ) {
-        self.serve(move |vfs, replies| {
-            let add = |Listed { name, place, entry: Entry { attr, keep_name } }: Listed<'_>| {
-                let (attr_ttl, name_ttl) = (replies.ttl(attr.keep), replies.ttl(keep_name));
+        self.serve(request, move |vfs, replies| {
+            let add = |Listed { name, cookie, entry: Entry { attr, name_ttl } }: Listed<'_>| {
+                let (attr_ttl, name_ttl) = (replies.ttl(attr.ttl), replies.ttl(name_ttl));
                 reply.add_with_ttls(
                     INodeNo(attr.ino.0),
-                    place,
+                    cookie,
                     name,
                     &attr_ttl,
                     &name_ttl,
@@ -402,22 +432,20 @@ impl Filesystem for Adapter {
                     GENERATION,
                 )
             };
-            match vfs.list(Ino(ino.0), offset, add) {
+            match vfs.readdir(Ino(ino.0), offset, add) {
                 Ok(()) => reply.ok(),
                 Err(error) => reply.error(errno(&error)),
             }
         });
     }
 
-    fn fsyncdir(&self, _: &Request, ino: INodeNo, _: FileHandle, _: bool, reply: ReplyEmpty) {
-        self.serve(move |vfs, _| {
-            vfs.sync_folder(Ino(ino.0));
-            reply.ok();
-        });
+    /// Every change is durable already.
+    fn fsyncdir(&self, _: &Request, _: INodeNo, _: FileHandle, _: bool, reply: ReplyEmpty) {
+        reply.ok();
     }
 
-    fn statfs(&self, _: &Request, _: INodeNo, reply: ReplyStatfs) {
-        self.serve(move |vfs, _| match vfs.library().space() {
+    fn statfs(&self, request: &Request, _: INodeNo, reply: ReplyStatfs) {
+        self.serve(request, move |vfs, _| match vfs.vfs.library().space() {
             Ok(space) => {
                 let [total, free] = [space.total, space.free].map(|bytes| bytes / u64::from(BLOCK));
                 reply.statfs(total, free, free, total, free, BLOCK, 255, BLOCK);
@@ -426,10 +454,10 @@ impl Filesystem for Adapter {
         });
     }
 
-    fn access(&self, _: &Request, ino: INodeNo, mask: AccessFlags, reply: ReplyEmpty) {
+    fn access(&self, request: &Request, ino: INodeNo, mask: AccessFlags, reply: ReplyEmpty) {
         let (writes, executes) =
             (mask.contains(AccessFlags::W_OK), mask.contains(AccessFlags::X_OK));
-        self.serve(move |vfs, _| empty(vfs.access(Ino(ino.0), writes, executes), reply));
+        self.serve(request, move |vfs, _| empty(vfs.access(Ino(ino.0), writes, executes), reply));
     }
 
     /// Extended attributes are accepted and not stored, so that Finder and `cp -a` finish.

@@ -5,6 +5,7 @@ mod invalidate;
 mod linger;
 pub mod mount_point;
 mod replies;
+mod threads;
 
 use std::io;
 use std::path::{Path, PathBuf};
@@ -14,7 +15,7 @@ use std::time::{Duration, Instant};
 
 use fuser::{BackgroundSession, Config, MountOption, Session};
 
-use crate::vfs::Vfs;
+use crate::vfs::{TICK, Vfs};
 
 /// Whether the kernel is told when its answers go stale, and so may keep them.
 #[derive(Clone, Copy, PartialEq)]
@@ -75,9 +76,15 @@ impl Mount {
         std::thread::Builder::new().name("upkeep".into()).spawn(move || {
             while !stop.load(Ordering::Relaxed) {
                 let began = Instant::now();
-                vfs.tick();
+                threads::survive(|| {
+                    // A save may wait for its map's lock, and upkeep is for all the maps.
+                    for overdue in vfs.tick() {
+                        let vfs = vfs.clone();
+                        threads::spawn("save", move || vfs.save_overdue(overdue));
+                    }
+                });
                 // With many maps in use, a round takes long enough to be worth spacing out.
-                std::thread::sleep((began.elapsed() * 20).clamp(Vfs::TICK, 4 * Vfs::TICK));
+                std::thread::sleep((began.elapsed() * 20).clamp(TICK, 4 * TICK));
             }
         })?;
         Ok(Self { session, point: point.into(), is_over })

@@ -9,7 +9,7 @@ use fuser::{
 };
 
 use super::Invalidation;
-use crate::vfs::{self, Attr, Entry, Keep, Kind, Opening, Replacing};
+use crate::vfs::{self, Attr, Entry, Kind, Opening, Replacing, Ttl};
 
 /// Inode numbers are never used twice, so one generation does for all.
 pub const GENERATION: Generation = Generation(0);
@@ -50,7 +50,9 @@ pub fn opening(flags: i32) -> Opening {
         reads: flags & libc::O_ACCMODE != libc::O_WRONLY,
         writes: flags & libc::O_ACCMODE != libc::O_RDONLY,
         truncates: flags & libc::O_TRUNC != 0,
+        appends: flags & libc::O_APPEND != 0,
         is_exclusive: flags & libc::O_EXCL != 0,
+        mode: None,
     }
 }
 
@@ -76,16 +78,16 @@ impl Replies {
         }
     }
 
-    pub fn ttl(self, keep: Keep) -> Duration {
-        match (self.invalidation, keep) {
-            (Invalidation::Off, _) | (_, Keep::Never) => Duration::ZERO,
-            (_, Keep::Briefly) => Duration::from_millis(500),
-            (_, Keep::UntilTold) => Duration::from_secs(3600),
+    pub fn ttl(self, ttl: Ttl) -> Duration {
+        match (self.invalidation, ttl) {
+            (Invalidation::Off, _) | (_, Ttl::Zero) => Duration::ZERO,
+            (_, Ttl::Brief) => Duration::from_millis(500),
+            (_, Ttl::UntilTold) => Duration::from_secs(3600),
         }
     }
 
-    pub fn open_flags(self, keep: Keep, opening: Opening) -> FopenFlags {
-        let caching = if self.ttl(keep).is_zero() {
+    pub fn open_flags(self, ttl: Ttl, opening: Opening) -> FopenFlags {
+        let caching = if self.ttl(ttl).is_zero() {
             FopenFlags::FOPEN_DIRECT_IO
         } else {
             FopenFlags::FOPEN_KEEP_CACHE
@@ -132,9 +134,9 @@ impl Replies {
 
     pub fn entry(self, result: vfs::Result<Entry>, reply: ReplyEntry) {
         match result {
-            Ok(Entry { attr, keep_name }) => reply.entry_with_ttls(
-                &self.ttl(attr.keep),
-                &self.ttl(keep_name),
+            Ok(Entry { attr, name_ttl }) => reply.entry_with_ttls(
+                &self.ttl(attr.ttl),
+                &self.ttl(name_ttl),
                 &self.file_attr(&attr),
                 GENERATION,
             ),
@@ -144,7 +146,7 @@ impl Replies {
 
     pub fn attr(self, result: vfs::Result<Attr>, reply: ReplyAttr) {
         match result {
-            Ok(attr) => reply.attr(&self.ttl(attr.keep), &self.file_attr(&attr)),
+            Ok(attr) => reply.attr(&self.ttl(attr.ttl), &self.file_attr(&attr)),
             Err(error) => reply.error(errno(&error)),
         }
     }

@@ -1,22 +1,31 @@
 //! The time, passed in so that timed rules are tested without sleeping.
 
 use std::sync::Arc;
-use std::time::{Duration, SystemTime};
+use std::time::{Duration, Instant, SystemTime};
 
 use jiff::Timestamp;
 use jiff::civil::Date;
 use jiff::tz::TimeZone;
 
+/// The time of day, for what is shown and stored, and a monotonic time for every deadline.
 #[derive(Clone)]
-pub struct Clock(Arc<dyn Fn() -> SystemTime + Send + Sync>);
+pub struct Clock(Arc<dyn Fn() -> (SystemTime, Instant) + Send + Sync>);
 
 impl Clock {
-    pub fn new(now: impl Fn() -> SystemTime + Send + Sync + 'static) -> Self {
+    pub fn new(now: impl Fn() -> (SystemTime, Instant) + Send + Sync + 'static) -> Self {
         Self(Arc::new(now))
     }
 
+    pub fn system() -> Self {
+        Self::new(|| (SystemTime::now(), Instant::now()))
+    }
+
     pub fn now(&self) -> SystemTime {
-        self.0()
+        self.0().0
+    }
+
+    pub fn instant(&self) -> Instant {
+        self.0().1
     }
 
     pub fn timestamp(&self) -> Timestamp {
@@ -28,8 +37,7 @@ impl Clock {
         TimeZone::system().to_datetime(self.timestamp()).date()
     }
 
-    /// Whether `span` has passed since `start`. A clock that was set back does not hold things up.
-    pub fn has_passed(&self, span: Duration, start: SystemTime) -> bool {
-        self.now().duration_since(start).unwrap_or_else(|back| back.duration()) >= span
+    pub fn has_passed(&self, span: Duration, start: Instant) -> bool {
+        self.instant().saturating_duration_since(start) >= span
     }
 }

@@ -65,8 +65,9 @@ impl Library {
     pub fn add_welcome_map(&self) -> Result<()> {
         let mut parser = Parser::default();
         let blank = Document::new()?;
-        let plan =
-            parser.feed(WELCOME).and_then(|()| outline::plan(&blank, None, None, parser.outline()));
+        let plan = parser
+            .feed(WELCOME)
+            .and_then(|()| outline::plan(&blank, None, Default::default(), parser.outline()));
         let edits = plan.map_err(|error| crate::document::Error::Damaged(error.to_string()))?.edits;
         self.map(&Self::map_path(self.root(), "Welcome")).create(&Change::from(edits))
     }

@@ -29,6 +29,8 @@ pub enum Error {
     AppendOnly(String),
     #[error("the map is taking too long to load")]
     Slow,
+    #[error("mindfs has a fault, which its log names")]
+    Panicked,
     #[error("the map still has nodes")]
     NotEmpty,
     #[error("there is nothing to undo")]

@@ -1,6 +1,7 @@
 //! One map: its latest snapshot, and keeping that in step with the disk.
 
 use std::collections::BTreeMap;
+use std::panic::AssertUnwindSafe;
 use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::{Duration, Instant, SystemTime};
@@ -10,12 +11,12 @@ use parking_lot::{Condvar, Mutex, MutexGuard};
 use super::session::Writer;
 use super::{Error, Result, Revision, Shared};
 use crate::document::Document;
-use crate::store::{Contents, Digest, Package, RESOURCES, Stamp};
+use crate::store::{self, Contents, Digest, Package, RESOURCES, Stamp};
 
-/// How old a look at the disk may be when the map is used.
-const FRESH: Duration = Duration::from_millis(100);
+/// How soon a file is tried again that the system would not let us read.
+const RETRY_AFTER: Duration = Duration::from_millis(200);
 /// How long the last good version is shown while the file cannot be read: it may be half written.
-const GRACE: Duration = Duration::from_secs(3);
+const LAST_GOOD: Duration = Duration::from_secs(3);
 
 /// A map at one moment.
 pub struct Snapshot {
@@ -75,15 +76,14 @@ pub(super) struct Loaded {
     pub snapshot: Option<Arc<Snapshot>>,
     /// Of the file that was last read, with success or not.
     pub stamp: Option<Stamp>,
-    checked: Option<SystemTime>,
+    /// When the last load ended.
+    tried: Option<Instant>,
     /// When the load that is under way began.
     loading: Option<Instant>,
     /// Why the file could not be read, and since when.
-    failure: Option<(Error, SystemTime)>,
+    failure: Option<(Error, Instant)>,
     /// Rises with each snapshot from a commit, so that a load which began earlier is ignored.
     epoch: u64,
-    /// A commit is between reading the file and publishing its result.
-    pub committing: bool,
     /// Versions that were read and are not yet in history.
     pub unrecorded: Vec<Contents>,
     /// The history should be brought up to the version on disk.
@@ -91,7 +91,7 @@ pub(super) struct Loaded {
     /// That has been done, with success, since the file was last read.
     pub is_recorded: bool,
     /// When the journal last grew, and the bytes in it, unless it has been compacted since.
-    pub uncompacted: Option<(SystemTime, u64)>,
+    pub uncompacted: Option<(Instant, u64)>,
 }
 
 impl Loaded {
@@ -138,6 +138,11 @@ impl Map {
         self.package().stamp().ok()
     }
 
+    /// The same for a listing, which must not make the system fetch an evicted map.
+    pub fn listed_stamp(&self) -> Option<Stamp> {
+        self.stamp()
+    }
+
     /// Tells it from every other map, even from a copy.
     pub fn key(&self) -> u128 {
         xxhash_rust::xxh3::xxh3_128(self.path().as_os_str().as_encoded_bytes())
@@ -158,15 +163,16 @@ impl Map {
     pub fn snapshot(self: &Arc<Self>, patience: Duration) -> Result<Arc<Snapshot>> {
         let clock = &self.shared.clock;
         let mut loaded = self.loaded.lock();
-        if loaded.checked.is_none_or(|checked| clock.has_passed(FRESH, checked)) {
+        // A load that is under way may have read the file before its last change.
+        for _ in 0..=usize::from(loaded.loading.is_some()) {
             self.check(&mut loaded);
+            while loaded.loading.is_some_and(|began| {
+                !self.load_ended.wait_until(&mut loaded, began + patience).timed_out()
+            }) {}
         }
-        while loaded.loading.is_some_and(|began| {
-            !self.load_ended.wait_until(&mut loaded, began + patience).timed_out()
-        }) {}
         match (&loaded.snapshot, &loaded.failure) {
             (Some(snapshot), Some((error, since)))
-                if error.may_pass() && !clock.has_passed(GRACE, *since) =>
+                if error.may_pass() && !clock.has_passed(LAST_GOOD, *since) =>
             {
                 Ok(snapshot.clone())
             }
@@ -176,37 +182,40 @@ impl Map {
         }
     }
 
-    /// Has the next snapshot look at the disk, however recently that was done.
-    pub fn doubt(&self) {
-        self.loaded.lock().checked = None;
+    /// Waits until no process holds the map's lock. A map that cannot be locked at all is left for
+    /// its commit to refuse.
+    pub fn wait_until_unlocked(&self) -> Result<()> {
+        match self.package().lock() {
+            Err(locked @ store::Error::Locked(_)) => Err(locked.into()),
+            _ => Ok(()),
+        }
     }
 
     /// Whether the disk has changed since the map was unloaded, or it has been read again.
     pub fn has_changed(&self) -> bool {
         let stamp = self.stamp();
         let loaded = self.loaded.lock();
-        loaded.stamp != stamp || loaded.checked.is_some()
+        loaded.stamp != stamp || loaded.snapshot.is_some()
     }
 
     /// Frees the document. The next use reads it again.
     pub fn unload(&self) {
         let mut loaded = self.loaded.lock();
-        (loaded.snapshot, loaded.checked) = (None, None);
+        loaded.snapshot = None;
         loaded.unrecorded.clear();
     }
 
     fn check(self: &Arc<Self>, loaded: &mut MutexGuard<'_, Loaded>) {
         let stamp = MutexGuard::unlocked(loaded, || self.stamp());
-        if loaded.loading.is_some() || loaded.committing && loaded.snapshot.is_some() {
-            return;
-        }
-        loaded.checked = Some(self.shared.clock.now());
         let is_settled = match &loaded.failure {
-            None => loaded.snapshot.is_some(),
+            None => loaded.snapshot.is_some() && stamp.is_some(),
             // The system's refusals can end without the file changing.
-            Some((error, _)) => !matches!(error, Error::Store(error) if error.io_kind().is_some()),
+            Some((Error::Store(error), _)) if error.io_kind().is_some() && stamp.is_some() => {
+                loaded.tried.is_some_and(|tried| !self.shared.clock.has_passed(RETRY_AFTER, tried))
+            }
+            Some(_) => true,
         };
-        if is_settled && stamp.is_some() && stamp == loaded.stamp {
+        if loaded.loading.is_some() || is_settled && stamp == loaded.stamp {
             return;
         }
         let (map, epoch, known) = (self.clone(), loaded.epoch, loaded.snapshot.clone());
@@ -225,7 +234,9 @@ impl Map {
             let contents = package.read()?;
             Ok::<_, Error>((Snapshot::of(&package, &contents, known.as_deref())?, contents))
         };
-        let result = read();
+        // Whoever waits for this load must hear of its end, whatever that is.
+        let result =
+            std::panic::catch_unwind(AssertUnwindSafe(read)).unwrap_or(Err(Error::Panicked));
         let mut loaded = self.loaded.lock();
         match result {
             _ if loaded.epoch != epoch => {}
@@ -243,18 +254,17 @@ impl Map {
                 let since = loaded
                     .failure
                     .take()
-                    .map_or_else(|| self.shared.clock.now(), |(_, since)| since);
+                    .map_or_else(|| self.shared.clock.instant(), |(_, since)| since);
                 (loaded.stamp, loaded.failure) = (stamp, Some((error, since)));
             }
         }
-        loaded.loading = None;
+        (loaded.loading, loaded.tried) = (None, Some(self.shared.clock.instant()));
         self.load_ended.notify_all();
     }
 
     /// Shows what a commit read or wrote. With nothing, the next use reads the disk.
     pub(super) fn publish(&self, new: Option<(Arc<Snapshot>, Stamp)>) {
         let mut loaded = self.loaded.lock();
-        loaded.checked = new.is_some().then(|| self.shared.clock.now());
         loaded.stamp = new.as_ref().map(|(_, stamp)| *stamp);
         let old = std::mem::replace(&mut loaded.snapshot, new.map(|(snapshot, _)| snapshot));
         loaded.failure = None;

@@ -119,6 +119,11 @@ impl Library {
             .clone()
     }
 
+    /// Drops what is known of a map that is no longer at this path.
+    pub fn forget(&self, path: &Path) {
+        self.maps.lock().remove(path);
+    }
+
     /// Where a map of this name would be in a folder.
     pub fn map_path(folder: &Path, stem: &str) -> PathBuf {
         folder.join(format!("{}{}", folder::map_stem(stem).unwrap_or(stem), folder::EXTENSION))
@@ -201,6 +206,11 @@ impl Library {
 
     pub fn space(&self) -> Result<Space> {
         Ok(store::space(&self.root)?)
+    }
+
+    /// Where `lost+found` is, how many files it has, and their bytes.
+    pub fn lost(&self) -> Result<(PathBuf, usize, u64)> {
+        Ok(self.shared.state.lost()?)
     }
 
     /// Keeps content that was accepted but could not be saved, and says where.

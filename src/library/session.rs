@@ -89,9 +89,12 @@ impl Map {
     ) -> Result<T> {
         self.shared.policy.check_may_write()?;
         let deadline = Instant::now() + RETRY_FOR;
+        let mut attempts = 0;
         loop {
+            attempts += 1;
             match self.session(Purpose::Write(intention), &mut work) {
-                Err(error) if error.may_pass() && Instant::now() < deadline => {
+                // One attempt at a large map may take all of the time.
+                Err(error) if error.may_pass() && (attempts < 3 || Instant::now() < deadline) => {
                     std::thread::sleep(Duration::from_millis(25))
                 }
                 other => return other,
@@ -111,57 +114,41 @@ impl Map {
             Err(error) if error.is_not_found() => None,
             other => Some(other?),
         };
-        self.loaded.lock().committing = true;
-        let result = (|| {
-            let current = self.read_current(&package, lock.is_some());
-            let Writer { history, additions, signed, reported } = writer;
-            let fingerprint =
-                current.as_ref().ok().and_then(|current| current.snapshot.document.fingerprint());
-            if let Some(fingerprint) = fingerprint.filter(|_| !history.exists()) {
-                history.adopt(&self.shared.state, &package.path, fingerprint.bits())?;
-            }
-            let size = history.uncompacted();
-            let mut session = Session {
-                map: self,
-                history: history.open(&package.path)?,
-                package,
-                lock,
-                current,
-                additions,
-                began,
-            };
-            let result = session.observe().and_then(|()| {
-                self.loaded.lock().is_recorded = true;
-                work(&mut session)
-            });
-            let fresh =
-                session.history.entries().iter().rev().take_while(|entry| entry.seq > *reported);
-            let mut fresh: Vec<_> =
-                fresh.take_while(|entry| entry.time >= self.shared.opened).cloned().collect();
-            *reported = session.history.entries().last().map_or(*reported, |last| last.seq);
-            drop(session);
-            fresh.reverse();
-            self.add_news(fresh);
-            if history.uncompacted() != size && history.uncompacted() > 0 {
-                self.loaded.lock().uncompacted =
-                    Some((self.shared.clock.now(), history.uncompacted()));
-                self.shared.has_grown.store(true, Ordering::Relaxed);
-            }
-            let now = self
-                .loaded
-                .lock()
-                .snapshot
-                .as_ref()
-                .and_then(|snapshot| snapshot.document.fingerprint());
-            if let Some(new) = now.or(fingerprint).filter(|&new| signed.replace(new) != Some(new)) {
-                history
-                    .sign(&self.shared.state, new.bits())
-                    .unwrap_or_else(|error| log::warn!("{error}"));
-            }
-            result
-        })();
-        self.loaded.lock().committing = false;
+        let current = self.read_current(&package, lock.is_some());
+        let fingerprint =
+            current.as_ref().ok().and_then(|current| current.snapshot.document.fingerprint());
+        if let Some(fingerprint) = fingerprint.filter(|_| !writer.history.exists()) {
+            writer.history.adopt(&self.shared.state, &package.path, fingerprint.bits())?;
+        }
+        let Writer { history, additions, reported, .. } = writer;
+        let size = history.uncompacted();
+        let history = history.open(&package.path)?;
+        let mut session = Session { map: self, history, package, lock, current, additions, began };
+        let result = session.observe().and_then(|()| {
+            self.loaded.lock().is_recorded = true;
+            work(&mut session)
+        });
+        self.add_news(session.history.entries(), reported);
+        drop(session);
+        self.note_history(writer, size, fingerprint);
         result
+    }
+
+    /// Notes that the history has grown from `size`, and signs it with the map's fingerprint.
+    fn note_history(&self, writer: &mut Writer, size: u64, fingerprint: Option<NodeId>) {
+        let (mut loaded, grown) = (self.loaded.lock(), writer.history.uncompacted());
+        if grown != size && grown > 0 {
+            loaded.uncompacted = Some((self.shared.clock.instant(), grown));
+            self.shared.has_grown.store(true, Ordering::Relaxed);
+        }
+        let latest = loaded.snapshot.as_ref().and_then(|snapshot| snapshot.document.fingerprint());
+        drop(loaded);
+        if let Some(new) =
+            latest.or(fingerprint).filter(|&new| writer.signed.replace(new) != Some(new))
+        {
+            let signed = writer.history.sign(&self.shared.state, new.bits());
+            signed.unwrap_or_else(|error| log::warn!("{error}"));
+        }
     }
 
     /// The bytes are always read: a save within one tick of the file's clock can leave its stamp as it was.
@@ -191,11 +178,14 @@ impl Map {
         Ok(Arc::new(Current { snapshot, contents }))
     }
 
-    fn add_news(&self, fresh: Vec<Entry>) {
+    fn add_news(&self, entries: &[Entry], reported: &mut Seq) {
         /// Nothing need ever collect the news.
         const KEPT: usize = 1000;
+        let is_fresh = |entry: &&Entry| entry.seq > *reported && entry.time >= self.shared.opened;
+        let fresh = entries.iter().rev().take_while(is_fresh).count();
+        *reported = entries.last().map_or(*reported, |last| last.seq);
         let mut news = self.news.lock();
-        news.extend(fresh);
+        news.extend_from_slice(&entries[entries.len() - fresh..]);
         let excess = news.len().saturating_sub(KEPT);
         news.drain(..excess);
     }

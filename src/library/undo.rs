@@ -50,7 +50,7 @@ impl Map {
                 .into_iter()
                 .filter(|(name, _)| name.starts_with(RESOURCES));
             let sizes = members
-                .map(|(name, digest)| Ok((name, session.history.get(digest)?.len() as u64)))
+                .map(|(name, digest)| Ok((name, session.history.size_of(digest)?)))
                 .collect::<Result<Vec<_>>>()?;
             let (document, images) = (session.document(entry)?, images_among(sizes));
             let modified = entry.time.try_into().unwrap_or(std::time::UNIX_EPOCH);
@@ -86,15 +86,24 @@ impl Map {
         })
     }
 
+    /// Whether this map has ever had the revision.
+    pub fn has_had(&self, revision: Revision) -> Result<bool> {
+        let mut writer = self.writer.lock();
+        if self.loaded.lock().snapshot.as_ref().is_some_and(|now| now.revision() == revision) {
+            return Ok(true);
+        }
+        let history = writer.history.open(&self.path())?;
+        Ok(history.entries().iter().rev().any(|entry| entry.revision() == revision)
+            || history.was_thinned(revision))
+    }
+
     /// Whether an undo, a restore or a stale save came after our change that made this revision.
     pub fn went_back_since(&self, revision: Revision) -> Result<bool> {
         self.session(Purpose::Look, |session| {
             let entries = session.history.entries().iter().rev();
-            Ok(entries
-                .take_while(|entry| entry.kind != Kind::Change || entry.revision() != revision)
-                .any(|entry| {
-                    matches!(entry.kind, Kind::Undo | Kind::Restore) || entry.overwrote.is_some()
-                }))
+            Ok(entries.take_while(|entry| entry.revision() != revision).any(|entry| {
+                matches!(entry.kind, Kind::Undo | Kind::Restore) || entry.overwrote.is_some()
+            }))
         })
     }
 

@@ -3,7 +3,7 @@
 use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
 
-use jiff::Timestamp;
+use jiff::{SignedDuration, Timestamp};
 use serde::Serialize;
 
 use super::session::Purpose;
@@ -53,8 +53,10 @@ pub struct Watcher<'a> {
     stamps: HashMap<PathBuf, Option<Stamp>>,
     /// Maps that were missing at the last look. The app takes a package away for a moment as it saves.
     missing: Vec<PathBuf>,
-    /// The entries that have been reported. A renamed map brings them all again.
+    /// The entries since the horizon that have been reported. A renamed map brings them all again.
     told: HashSet<(Seq, Timestamp)>,
+    /// All that is older has been reported.
+    horizon: Timestamp,
 }
 
 impl<'a> Watcher<'a> {
@@ -63,11 +65,20 @@ impl<'a> Watcher<'a> {
         let stamps = stamps(library)?;
         stamps.keys().for_each(|path| library.map(path).unsettle());
         library.tend();
-        Ok(Self { library, stamps, missing: Vec::new(), told: HashSet::new() })
+        Ok(Self {
+            library,
+            stamps,
+            missing: Vec::new(),
+            told: HashSet::new(),
+            horizon: Timestamp::MIN,
+        })
     }
 
     /// What has happened since the last call.
     pub fn poll(&mut self) -> Result<Vec<Event>> {
+        /// Longer than a commit can take to show in history.
+        const LATENESS: SignedDuration = SignedDuration::from_mins(10);
+        let began = self.library.clock().timestamp();
         let mut now = stamps(self.library)?;
         let mut events = Vec::new();
         let before = std::mem::take(&mut self.stamps);
@@ -115,7 +126,13 @@ impl<'a> Watcher<'a> {
         }
         self.library.tend();
         events.extend(now.keys().flat_map(|path| self.news(&self.library.map(path))));
+        before
+            .keys()
+            .filter(|path| !now.contains_key(*path))
+            .for_each(|path| self.library.forget(path));
         self.stamps = now;
+        self.horizon = began.checked_sub(LATENESS).unwrap_or(self.horizon);
+        self.told.retain(|(_, time)| *time >= self.horizon);
         Ok(events)
     }
 
@@ -127,7 +144,9 @@ impl<'a> Watcher<'a> {
 
     fn news(&mut self, map: &Map) -> Vec<Event> {
         let mut news = map.take_news();
-        news.retain(|entry| self.told.insert((entry.seq, entry.time)));
+        news.retain(|entry| {
+            entry.time >= self.horizon && self.told.insert((entry.seq, entry.time))
+        });
         let news = news
             .into_iter()
             .filter(|entry| !entry.deleted && !matches!(entry.kind, Kind::First | Kind::Created));
@@ -135,8 +154,12 @@ impl<'a> Watcher<'a> {
             let event = self.event(&map.path(), "changed", entry.kind.is_ours());
             let warning = overwrite_warning(&event.map, &entry)
                 .map(|(cause, hint)| format!("{cause}; {hint}"));
-            let (revision, changes) =
-                (entry.revision(), map.changes_in(&entry).unwrap_or_default());
+            let (revision, changes) = (entry.revision(), map.changes_in(&entry));
+            let failure = changes
+                .as_ref()
+                .err()
+                .map(|error| format!("the changes cannot be listed: {error}"));
+            let (warning, changes) = (warning.or(failure), changes.unwrap_or_default());
             let version = Version {
                 revision,
                 kind: entry.kind,

@@ -6,8 +6,10 @@ use std::path::{Path, PathBuf};
 
 use jiff::Timestamp;
 
-use super::error::Doing;
+use super::error::{Doing, if_there};
 use super::{Digest, Result, files};
+
+const LOST: &str = "lost+found";
 
 #[derive(Clone, Debug)]
 pub struct StateFolder {
@@ -32,9 +34,18 @@ impl StateFolder {
         files::check_room(&self.path, bytes)
     }
 
+    /// Where `lost+found` is, how many files it has, and their bytes.
+    pub fn lost(&self) -> Result<(PathBuf, usize, u64)> {
+        let folder = self.path.join(LOST);
+        let files = if_there(fs::read_dir(&folder).doing("list", &folder))?.into_iter().flatten();
+        let sizes: Vec<_> =
+            files.filter_map(|file| Some(file.ok()?.metadata().ok()?.len())).collect();
+        Ok((folder, sizes.len(), sizes.iter().sum()))
+    }
+
     /// Keeps content that could not be saved, under a name made from `label`, and says where.
     pub fn keep_lost(&self, label: &str, bytes: &[u8], now: Timestamp) -> Result<PathBuf> {
-        let folder = self.path.join("lost+found");
+        let folder = self.path.join(LOST);
         files::make_private_folders(&folder)?;
         let label = label.replace(|c: char| c == '/' || c.is_control(), "_");
         let label = &label[label.ceil_char_boundary(label.len().saturating_sub(150))..];

@@ -13,6 +13,9 @@ pub enum Error {
     Field(#[from] fields::Error),
     #[error(transparent)]
     Outline(#[from] outline::Error),
+    /// It is in `errors` already, or is not the last word and does not belong there.
+    #[error(transparent)]
+    Reported(Box<Error>),
     #[error("there is no such file or folder")]
     NotFound,
     #[error("that name is taken")]
@@ -39,6 +42,22 @@ pub enum Error {
     OutlineTooOld,
     #[error("this is map.md as it was before it was last saved, and a merge would keep that save")]
     OutlineGoesBack,
+    #[error(
+        "saved without its closing comment, so lines that match an earlier reading changed nothing"
+    )]
+    OutlineWithoutComment,
+    #[error(
+        "saved, but {0:?} was kept: it came with an earlier save of this text, perhaps another agent's"
+    )]
+    OutlineKept(String),
+    #[error("the copy ended without {0} of the nodes in its map.md")]
+    CopyIncomplete(usize),
+    #[error("the copy brought the task {0:?} for a parent, whose tasks sum up to another")]
+    TaskIsASum(String),
+    #[error("the copy ended without {0:?}, so this link was dropped")]
+    TargetNeverCame(String),
+    #[error("{0:?} is a map's own file, which cannot be copied into a mount")]
+    PackageCopied(String),
     #[error("line {line}: saved without [{id}], which is no node's ID")]
     UnknownId { line: usize, id: String },
     #[error("a node or map of that name is there already")]
@@ -84,11 +103,16 @@ impl From<document::Error> for Error {
 }
 
 impl Error {
+    pub(super) fn reported(self) -> Self {
+        if let Self::Reported(_) = self { self } else { Self::Reported(Box::new(self)) }
+    }
+
     /// What the document refused, on whichever route.
     pub fn in_document(&self) -> Option<&document::Error> {
         match self {
             Self::Library(library::Error::Document(cause) | library::Error::Edit { cause, .. })
             | Self::Outline(outline::Error::Refused { cause, .. }) => Some(cause),
+            Self::Reported(error) => error.in_document(),
             _ => None,
         }
     }

@@ -62,9 +62,9 @@ pub struct Child {
     pub id: NodeId,
     pub name: Box<str>,
     /// Rises in document order, and stays while others come and go, so a listing can be resumed.
-    pub place: u32,
-    /// A hash of the title that the name goes with.
-    title: u64,
+    pub cookie: u32,
+    /// A hash of the title that the name goes with, unless it only stands in for a reserved one.
+    title: Option<u64>,
 }
 
 /// A connection as its start's folder lists it.
@@ -94,8 +94,6 @@ pub struct Names {
     listings: HashMap<Parent, Listing>,
     /// Names given to `mkdir` and `mv`, until the node is listed under them.
     given: HashMap<NodeId, String>,
-    /// Nodes that keep their name while they have the title with this hash.
-    held: HashMap<NodeId, u64>,
 }
 
 fn hash(title: &str) -> u64 {
@@ -108,23 +106,9 @@ impl Names {
         self.given.insert(id, name.into());
     }
 
-    /// Lets the node keep its name although it now has `title`.
-    pub fn hold(&mut self, id: NodeId, title: &str) {
-        self.held.insert(id, hash(title));
-    }
-
-    pub fn release(&mut self, id: NodeId) {
-        self.held.remove(&id);
-    }
-
     /// The folders whose names have been worked out.
     pub fn listed(&self) -> Vec<Parent> {
         self.listings.keys().copied().collect()
-    }
-
-    /// Each node whose name has been worked out.
-    pub fn in_use(&self) -> impl Iterator<Item = &Child> {
-        self.listings.values().flat_map(|listing| &listing.children)
     }
 
     /// The names that a folder had when they were last worked out.
@@ -212,15 +196,21 @@ impl Names {
         links
     }
 
-    /// Brings a folder up to date, and gives the names that no longer lead where they did.
-    pub fn refresh(&mut self, document: &Document, parent: Parent) -> Vec<String> {
+    /// Brings a folder up to date, and gives the names that no longer lead where they did. No node
+    /// takes a name that is `reserved` for another.
+    pub fn refresh(
+        &mut self,
+        document: &Document,
+        parent: Parent,
+        reserved: &[(String, NodeId)],
+    ) -> Vec<String> {
         let old = self.listings.remove(&parent);
         let has_given = || document.children(parent).iter().any(|id| self.given.contains_key(id));
         if old.is_none() && (self.given.is_empty() || !has_given()) {
             return Vec::new();
         }
         let old = old.unwrap_or_default().children;
-        let new = self.build(document, parent, &old);
+        let new = self.build(document, parent, &old, reserved);
         let now: HashMap<_, _> = new.children.iter().map(|child| (child.id, &child.name)).collect();
         let stale = old.into_iter().filter(|child| now.get(&child.id) != Some(&&child.name));
         let stale = stale.map(|child| child.name.into()).collect();
@@ -232,39 +222,49 @@ impl Names {
 
     fn listing(&mut self, document: &Document, parent: Parent) -> Option<&Listing> {
         if !self.listings.contains_key(&parent) && !document.children(parent).is_empty() {
-            let listing = self.build(document, parent, &[]);
+            let listing = self.build(document, parent, &[], &[]);
             self.listings.insert(parent, listing);
         }
         self.listings.get(&parent)
     }
 
-    fn build(&mut self, document: &Document, parent: Parent, old: &[Child]) -> Listing {
-        let mut last_place = old.last().map_or(0, |child| child.place);
+    fn build(
+        &mut self,
+        document: &Document,
+        parent: Parent,
+        old: &[Child],
+        reserved: &[(String, NodeId)],
+    ) -> Listing {
+        let mut last_cookie = old.last().map_or(0, |child| child.cookie);
         let old: HashMap<_, _> = old.iter().map(|child| (child.id, child)).collect();
         let mut children = Vec::with_capacity(document.children(parent).len());
-        let mut previous_place = 0;
+        let mut previous_cookie = 0;
         for &id in document.children(parent) {
             let (title, old) = (hash(document.title(id)), old.get(&id));
-            let is_held = self.held.get(&id) == Some(&title);
-            let (name, title) = match (self.given.remove(&id), old) {
-                // A held name goes with no title, so that it changes when the hold ends.
-                (Some(given), _) => (given.into(), if is_held { !title } else { title }),
-                (None, Some(old)) if is_held || old.title == title => (old.name.clone(), old.title),
-                (None, _) => (Box::default(), title),
+            let name = match (self.given.remove(&id), old) {
+                (Some(given), _) => given.into(),
+                (None, Some(old)) if old.title == Some(title) => old.name.clone(),
+                (None, _) => Box::default(),
             };
-            previous_place = old
-                .map(|old| old.place)
-                .filter(|&place| place > previous_place)
+            previous_cookie = old
+                .map(|old| old.cookie)
+                .filter(|&cookie| cookie > previous_cookie)
                 .unwrap_or_else(|| {
-                    last_place += 1;
-                    last_place
+                    last_cookie += 1;
+                    last_cookie
                 });
-            children.push(Child { id, name, place: previous_place, title });
+            children.push(Child { id, name, cookie: previous_cookie, title: Some(title) });
         }
         if children.iter().any(|child| child.name.is_empty()) {
             let mut taken: HashSet<_> = children.iter().map(|child| fold(&child.name)).collect();
             for child in children.iter_mut().filter(|child| child.name.is_empty()) {
                 let name = safe_name::from_title(document.title(child.id));
+                let is_anothers =
+                    |(own, id): &(String, NodeId)| *id != child.id && fold(own) == fold(&name);
+                if reserved.iter().any(is_anothers) {
+                    taken.insert(fold(&name));
+                    child.title = None;
+                }
                 child.name =
                     unique(name, &mut taken, || document.short_id(child.id), parent).into();
             }

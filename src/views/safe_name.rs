@@ -81,3 +81,13 @@ pub fn fitted(name: String, room: usize) -> String {
 pub fn with_id(name: &str, id: &str) -> String {
     format!("{}~{id}", fitted(name.into(), MAX_BYTES - 1 - id.len()))
 }
+
+/// Whether a node with this title could be listed under the name, in this map or the one it is copied from.
+pub fn suits(name: &str, title: &str) -> bool {
+    let own = from_title(title);
+    let id = name.rsplit_once('~').map(|(_, id)| id);
+    let is_id = |id: &&str| id.split('-').next().is_some_and(crate::document::NodeId::is_short);
+    name == own
+        || to_title(name) == title
+        || id.filter(is_id).is_some_and(|id| with_id(&own, id) == name)
+}

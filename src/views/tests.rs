@@ -81,7 +81,16 @@ fn saved(document: &Document, text: &str) -> Option<Document> {
     parser.feed(&fields::decode(text.as_bytes(), Extent::Whole).ok()?).ok()?;
     let base = parser.outline().token().map(|_| Base::of(document, None));
     document
-        .edited(&outline::plan(document, None, base.as_ref(), parser.outline()).ok()?.edits)
+        .edited(
+            &outline::plan(
+                document,
+                None,
+                base.as_ref().map(outline::Origin::whole).unwrap_or_default(),
+                parser.outline(),
+            )
+            .ok()?
+            .edits,
+        )
         .ok()
 }
 

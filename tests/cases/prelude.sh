@@ -56,3 +56,58 @@ lacks() {
 
 # put FILE TEXT: writes one line, as a shell does.
 put() { echo "$2" > "$1"; }
+
+# outside COMMAND...: runs mindfs as another program would, with a history of its own.
+outside() { (cd / && mindfs --library "$LIB" --state "$T/outside" "$@"); }
+
+# says MAP: prints all that a map holds, in an order that does not depend on its IDs or its order.
+says() {
+    outside cat "$1/.mindfs/map.json" | python3 -c '
+import json, sys
+map, paths = json.load(sys.stdin), {}
+def lines(node, above):
+    path = paths[node["id"]] = above + "/" + node["text"] + ":" + node["note"]
+    yield " ".join([path, *(str(node[key]) for key in ("task", "tags", "image"))])
+    for child in node["children"]:
+        yield from lines(child, path)
+nodes = [line for node in map["nodes"] for line in lines(node, "")]
+links = [" ".join([paths[link["start"]], link["label"], paths[link["end"]]]) for link in map["connections"]]
+print("\n".join(sorted(nodes + links)))'
+}
+
+# copies_whole: holds the function `copy SOURCE TARGET` to a map with all that makes a copy hard.
+copies_whole() {
+    local map
+    mkdir A Branch "$T/disk"
+    cat > A/map.md << 'END'
+- Trip
+  ~ see -> Pack
+  - Book
+    - [ ] Fly
+      ~ depends_on -> Visa
+      ~ depends_on -> Pack
+    - [x] Hotel #near
+    - Plain
+  - Idea
+    > One.
+    - [/] Visa #@ana
+  - Idea
+    > Two.
+    ~ -> Hotel
+  - Pack
+  - A/B
+END
+    printf '%%PDF-1.4 %%%%EOF' > A/Trip/Pack/list.pdf
+    sleep 2.1
+    cp -R A "$T/disk/"
+    mindfs new Again/Other > /dev/null
+    mindfs new Restored/Other > /dev/null
+    copy A/Trip Branch/Trip
+    copy A Again/A
+    copy "$T/disk/A" Restored/A
+    sleep 2.5
+    is .mindfs/errors ''
+    says A > "$T/original"
+    [ "$(wc -l < "$T/original")" -eq 14 ]
+    for map in Branch Again/A Restored/A; do says $map | diff "$T/original" -; done
+}

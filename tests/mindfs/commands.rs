@@ -30,7 +30,7 @@ fn inside_a_mount_a_path_means_what_the_mount_shows_there() {
     home.mount(&[]).sh(r#"cd M/Main; put A/text Archive; put B/text A
         [ "$(mindfs ls)" = "$(ls -U)" ]; [ "$(mindfs cat A/text)" = Archive ]
         mindfs mkdir -p B/Child; mindfs ln -s ../../A/A1 B/Child/uses; is B/Child/uses/text A1
-        cd ../..; [ "$(mindfs cat .mindfs/search/Child | cut -f1)" = M/Main/B/Child ]
+        cd ../..; mindfs cat .mindfs/search/Child | grep -q '^M/Main/A~.*/Child' 
         mindfs rm -r M/Main/A"#);
     assert_eq!(home.shape("M"), "Main(A(Child) C)");
     // A new mount would give the plain name to the folder, not to the map.
@@ -198,4 +198,19 @@ fn completions_and_the_man_page_know_every_command_and_a_closed_pipe_is_no_fault
     Home::new().sh("mindfs completions bash > completions; bash -n completions; mindfs man > page
         for word in reapply doctor append; do grep -q $word completions; grep -q $word page; done
         mindfs completions zsh | head -c 1 > /dev/null");
+}
+
+#[test]
+fn with_another_state_folder_a_path_still_means_what_the_mount_shows() {
+    let home = Home::new();
+    home.mount(&[])
+        .sh("cd M/Main; put A/text Archive; put B/text A; mindfs --state ~/other rm -r A");
+    assert_eq!(home.shape("M"), "Main(A C)");
+}
+
+#[test]
+fn a_plain_folder_is_never_taken_for_a_mount() {
+    let home = Home::new();
+    home.mount(&[]).sh("mkdir -p ~/plain/.mindfs; cat .mindfs/.mount > ~/plain/.mindfs/.mount; cd ~/plain; mindfs mkdir X; [ ! -e X ]");
+    assert!(home.package("X").exists());
 }

@@ -178,7 +178,7 @@ fn overtaken(kind: Kind, command: &str, title: &str, is_killed: bool) -> (Home, 
     fixture::write(&home.path("theirs"), kind, theirs);
     let file = if kind == Kind::Folder { "/contents.xml" } else { "" };
     let (pause, kill) = if is_killed {
-        (":delay_exit=5s", "sleep 1; kill -9 $(cut -d' ' -f1 trace | head -1)")
+        (":delay_exit=5s", "sleep 1; kill -9 $(cat /proc/$!/task/$!/children)")
     } else {
         ("", "")
     };

@@ -14,7 +14,10 @@ use crate::fixture;
 pub const MINDFS: &str = env!("CARGO_BIN_EXE_mindfs");
 /// What [`fixture::sample`] holds.
 pub const SHAPE: &str = "Main(A(A1 A2) B C)";
-const LIMIT: Duration = Duration::from_secs(240);
+/// In seconds. A long soak needs more.
+fn limit() -> Duration {
+    Duration::from_secs(std::env::var("MINDFS_SOAK").map_or(240, |_| 3600))
+}
 
 const PRELUDE: &str = include_str!("../cases/prelude.sh");
 
@@ -25,7 +28,7 @@ impl Watchdog {
     pub fn on(child: &Child) -> Self {
         let (pid, (sender, receiver)) = (Pid::from_child(child), channel());
         std::thread::spawn(move || {
-            (receiver.recv_timeout(LIMIT) == Err(RecvTimeoutError::Timeout))
+            (receiver.recv_timeout(limit()) == Err(RecvTimeoutError::Timeout))
                 .then(|| kill_process(pid, Signal::KILL))
         });
         Self(sender)

@@ -4,6 +4,7 @@
 //! reason. `.ci/run` installs what they need and runs them.
 #![allow(clippy::unwrap_used, clippy::panic, reason = "helpers fail a test by panicking too")]
 
+mod cases;
 mod commands;
 mod disks;
 mod examples;
@@ -18,3 +19,4 @@ mod programs;
 mod races;
 mod random;
 mod shell;
+mod soak;

@@ -43,6 +43,10 @@ struct Node {
     title: String,
     note: String,
     links: Vec<Key>,
+    /// The subject added it, and not another program.
+    is_own: bool,
+    /// Another program wrote the start of its note.
+    has_anothers_note: bool,
 }
 
 /// Siblings are in the order of this list. The main node has key 0, and stays.
@@ -94,6 +98,7 @@ impl Model {
                 key,
                 parent: self.get(parent)?.key,
                 title: format!("n{key}"),
+                is_own: true,
                 ..Node::default()
             }),
             Operation::Retitle { key, title } => next.0[index(key)?].title = title,
@@ -117,6 +122,36 @@ impl Model {
             }
         }
         Some(next)
+    }
+
+    /// Whether an append-only subject must refuse the operation.
+    fn protects_from(&self, operation: &Operation) -> bool {
+        let is_anothers = |key: Key| !self.get(key).unwrap().is_own;
+        match *operation {
+            Operation::Retitle { key, .. } => is_anothers(key),
+            Operation::Move { key, parent } => {
+                is_anothers(key) && self.get(key).unwrap().parent != parent
+            }
+            Operation::SetNote { key, .. } => {
+                is_anothers(key) && self.get(key).unwrap().has_anothers_note
+            }
+            Operation::Remove { key } => {
+                self.0.iter().any(|node| !node.is_own && self.is_within(node.key, key))
+            }
+            Operation::Add { .. } | Operation::AppendNote { .. } | Operation::Link { .. } => false,
+        }
+    }
+
+    /// The same model, with what the operation made marked as another program's.
+    fn marked_as_outside(mut self, operation: &Operation) -> Self {
+        for node in &mut self.0 {
+            match *operation {
+                Operation::Add { key, .. } if key == node.key => node.is_own = false,
+                Operation::SetNote { key, .. } if key == node.key => node.has_anothers_note = true,
+                _ => {}
+            }
+        }
+        self
     }
 
     pub fn check(&self, subject: &impl Subject) -> Outcome {
@@ -227,8 +262,9 @@ impl Past {
     }
 }
 
-/// Runs a sequence, comparing after each operation, and gives the model at its end.
-pub fn run(subject: &impl Subject, seed: u64, length: usize) -> Model {
+/// Runs a sequence, comparing after each operation, and gives the model at its end. An append-only
+/// subject is not asked to undo, which only a command outside its policy can.
+pub fn run(subject: &impl Subject, seed: u64, length: usize, is_append_only: bool) -> Model {
     let (mut random, mut model, mut past) =
         (fastrand::Rng::with_seed(seed), Model::new(), Past(Vec::new()));
     for step in 1..=length {
@@ -240,13 +276,18 @@ pub fn run(subject: &impl Subject, seed: u64, length: usize) -> Model {
             6 if key != 0 => (Some(Operation::Move { key, parent: other }), false),
             7 => (Some(Operation::Link { key, end: other }), false),
             8 if key != 0 => (Some(Operation::Remove { key }), false),
-            9 | 10 => (None, false),
+            9 | 10 if !is_append_only => (None, false),
             choice => (Some(Operation::Add { key: step, parent: key }), choice == 11),
         };
         let context = format!("seed {seed}, step {step}, {operation:?} after {:?}", past.0);
         let (expected, outcome) = match &operation {
             None => (past.undo(), subject.attempt(Action::Undo)),
-            Some(operation) if is_outside => (model.after(operation), Ok(())),
+            Some(operation) if is_outside => {
+                (model.after(operation).map(|next| next.marked_as_outside(operation)), Ok(()))
+            }
+            Some(operation) if is_append_only && model.protects_from(operation) => {
+                (None, model.perform(subject, operation))
+            }
             Some(operation) => (model.after(operation), model.perform(subject, operation)),
         };
         assert_eq!(outcome.is_ok(), expected.is_some(), "{context}: {outcome:?}");

@@ -99,3 +99,20 @@ fn watch_marks_each_change_and_all_three_warn_of_a_stale_save() {
     ];
     assert_eq!(events.lines().map(brief).collect::<Vec<_>>(), expected);
 }
+
+#[test]
+fn a_map_that_stays_locked_fails_echo_and_delays_no_other() {
+    let home = Home::new();
+    fixture::write(&home.package("Free"), Kind::Folder, fixture::sample(9));
+    let mount = home.mount(&[]);
+    mount.sh("grep -r . . > /dev/null");
+    let lock = fs::File::open(home.package("M")).unwrap();
+    lock.lock().unwrap();
+    mount.sh(
+        "fails EBUSY put M/Main/A/note lost & fails EBUSY truncate -s 0 M/Main/B/task & sleep 0.5
+         mindfs --state ~/other write Free/Main/note <<< theirs; soon is Free/Main/note theirs
+         put Free/Main/note ours; is M/Main/A/note 'plain bold and link'
+         [ \"$(jobs -r | wc -l)\" -eq 2 ]; wait %1; wait %2",
+    );
+    assert_eq!(fixture::load(&home.package("M")), fixture::sample(9));
+}

@@ -35,7 +35,7 @@ impl Subject for Mount<'_> {
             Action::Rename(from, to) => fs::rename(at(from), at(to)),
             Action::Link(target, path) => std::os::unix::fs::symlink(target, at(path)),
             // To the model this is one change, which `rm -r` through the mount is not.
-            Action::RemoveTree(path) => command(&["rm", "-r", &format!("M/{path}")]),
+            Action::RemoveTree(path) => command(&["rm", "-r", &at(path).to_string_lossy()]),
             Action::Undo => command(&["undo", "M", "--one"]),
         };
         result.map_err(|error| error.to_string())
@@ -62,8 +62,9 @@ fn random_sequences_through_a_mount_agree_with_the_model() {
     let run = |seed: u64| {
         let home = Home::new();
         fixture::write(&home.package("M"), Kind::Folder, model::start(seed));
-        let end = model::run(&home.mount(&[]), seed, 20);
+        let flags: &[&str] = if seed < 10 { &[] } else { &["--append-only"] };
+        let end = model::run(&home.mount(flags), seed, 20, !flags.is_empty());
         end.check(&home.mount(&[])).unwrap();
     };
-    std::thread::scope(|scope| (0..10).for_each(|seed| _ = scope.spawn(move || run(seed))));
+    std::thread::scope(|scope| (0..14).for_each(|seed| _ = scope.spawn(move || run(seed))));
 }

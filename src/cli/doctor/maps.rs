@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::time::Duration;
 
-use indicatif::{ProgressBar, ProgressStyle};
+use indicatif::{HumanBytes, ProgressBar, ProgressStyle};
 
 use super::Report;
 use crate::cli::options::Origin;
@@ -59,6 +59,11 @@ pub fn check(report: &mut Report<'_>, options: &Options) -> Result<()> {
         in_state.map(|()| library.state_folder().display().to_string()).map_err(Failure::from),
     )?;
 
+    let lost = library.lost().map(|(folder, files, bytes)| match files {
+        0 => "empty".into(),
+        _ => format!("{}, {}, in {}", count(files, "file"), HumanBytes(bytes), folder.display()),
+    });
+    report.outcome("lost+found", lost.map_err(Failure::from))?;
     // It is drawn only on a terminal.
     let progress = ProgressBar::new(paths.len() as u64);
     progress.set_style(

@@ -10,7 +10,7 @@ mod locate;
 
 use std::collections::BTreeMap;
 use std::fs::File;
-use std::io::Read;
+use std::io::{Read, Seek, SeekFrom};
 use std::path::{Path, PathBuf};
 
 use jiff::{SignedDuration, Timestamp};
@@ -173,6 +173,20 @@ impl Open<'_> {
         } else {
             Err(self.damaged(format!("{digest} has other content")))
         }
+    }
+
+    /// The length of some bytes, without unpacking them: a gzip file ends with it.
+    pub fn size_of(&self, digest: Digest) -> Result<u64> {
+        if let Some(place) = self.journal.blobs.get(&digest) {
+            return Ok(place.size);
+        }
+        let (path, mut size) = (compact::object(self.folder, digest), [0; 4]);
+        let mut file =
+            File::open(&path).map_err(|error| self.damaged(format!("{digest}: {error}")))?;
+        file.seek(SeekFrom::End(-4))
+            .and_then(|_| file.read_exact(&mut size))
+            .doing("read", &path)?;
+        Ok(u32::from_le_bytes(size).into())
     }
 
     pub fn manifest(&self, digest: Digest) -> Result<Manifest> {

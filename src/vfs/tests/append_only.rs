@@ -22,8 +22,8 @@ fn what_was_there_is_safe_on_every_route_and_a_shell_hears_of_it() {
         rig.echo("M/Main/B/tags", "other\n"),
         rig.echo("M/Main/B/task", "none\n"),
         rig.echo("M/Main/C/image.png", "%PDF-"),
-        rig.vfs.truncate(rig.ino("M/Main/A/note"), None, 0).map(drop),
-        rig.vfs.truncate(rig.ino("M/Main/A/note"), None, 3).map(drop),
+        rig.call().truncate(rig.ino("M/Main/A/note"), None, 0).map(drop),
+        rig.call().truncate(rig.ino("M/Main/A/note"), None, 3).map(drop),
         rig.try_open("M/Main/A/note", TRUNCATE).and_then(File::close),
         rig.rename("M/Main/A/note.tmp", "M/Main/A/note"),
         paths.remove("M/Main/A/note"),
@@ -64,7 +64,7 @@ fn adding_is_allowed_and_so_is_changing_what_was_added() {
         .and(rig.echo("M/Main/B/task", "done"))
         .unwrap();
     rig.put("M/map.md", rig.read("M/map.md").replace("    - A1", "    - First\n    - A1"));
-    paths.mkdir("M/Main/B/Step").and_then(|()| paths.symlink("../C", "M/Main/A")).unwrap();
+    paths.mkdir("M/Main/B/Step").and_then(|()| paths.symlink("../C", "M/Main/A/C")).unwrap();
     rig.put("M/Main/A/a.png", fixture::PNG);
     paths
         .mkdir("M/Main/Own")

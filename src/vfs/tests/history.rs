@@ -92,7 +92,7 @@ fn undo_does_not_delete_what_someone_built_on_our_node() {
 #[test]
 fn past_versions_are_read_only_trees_that_follow_a_renamed_map() {
     let rig = Rig::new();
-    rig.paths().remove_all("M/Main/C").and_then(|()| rig.rename("M", "N")).unwrap();
+    rig.remove_all("M/Main/C").and_then(|()| rig.rename("M", "N")).unwrap();
     rig.vfs.library().finish(None);
     fs::rename(rig.package("N"), rig.package("Renamed elsewhere")).unwrap();
     let versions = rig.ls("Renamed elsewhere/.mindfs/history");
@@ -165,7 +165,8 @@ fn retention_keeps_the_first_the_last_fifty_and_young_steps_ends() {
 #[test]
 fn the_cap_thins_the_oldest_first_and_spares_the_original() {
     let rig = Rig::new();
-    let rig = Rig::open(rig.folder.clone(), rig.time.clone(), Policy::ReadWrite, 20_000);
+    let rig =
+        Rig::open(rig.folder.clone(), rig.time.clone(), Policy::ReadWrite, 20_000, Habits::LINUX);
     for n in 0..40 {
         rig.put("M/Main/note", format!("{n}"));
         rig.pass(2.0);

@@ -29,7 +29,7 @@ fn images_are_attached_replaced_and_removed_without_orphans() {
         rig.put("M/Main/B/image.pdf", "%PDF-1.4\n/MediaBox [0 0 100 50]\n%%EOF\n");
         assert_eq!((rig.ls("M/Main/B")[0].as_str(), resources(&rig)), ("image.pdf", 2));
         rig.paths().remove("M/Main/B/image.pdf").unwrap();
-        rig.paths().rename("M/Main/C/image.png", "M/Main/A").unwrap();
+        rig.paths().rename("M/Main/C/image.png", "M/Main/A/image.png").unwrap();
         assert_eq!(
             (
                 rig.paths().read("M/Main/A/image.png").unwrap(),
@@ -38,7 +38,7 @@ fn images_are_attached_replaced_and_removed_without_orphans() {
             ),
             (PNG.into(), false, 1)
         );
-        rig.paths().remove_all("M/Main/A").unwrap();
+        rig.remove_all("M/Main/A").unwrap();
         assert_eq!(resources(&rig), 0);
     }
 }
@@ -82,7 +82,7 @@ fn a_missing_image_is_not_listed_until_it_arrives() {
     rig.put("M/Main/note", "history has no image yet");
     std::fs::write(&path, PNG).unwrap();
     rig.pass(2.0);
-    rig.paths().remove_all("M/Main/C").unwrap();
+    rig.remove_all("M/Main/C").unwrap();
     rig.map("M").undo(crate::library::Reach::Step).unwrap();
     assert_eq!(rig.paths().read("M/Main/C/image.png").unwrap(), PNG);
 }

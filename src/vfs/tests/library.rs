@@ -166,7 +166,7 @@ fn a_read_only_library_refuses_everything_and_says_so() {
         paths.mkdir("M/X"),
         paths.remove("M/Main/text"),
         rig.rename("M", "N"),
-        paths.symlink("../B", "M/Main/C"),
+        paths.symlink("../B", "M/Main/C/B"),
     ];
     assert_eq!(refusals.map(errno), [EROFS; 7]);
     assert_eq!(rig.read(".mindfs/errors").matches("--read-only").count(), 7);
@@ -201,10 +201,47 @@ fn an_idle_map_is_dropped_and_comes_back_with_its_names_and_inodes() {
     rig.paths().mkdir("M/Main/b").unwrap();
     let ino = rig.ino("M/Main/b");
     rig.wait(601.0);
-    assert!(rig.vfs.state.lock().maps.values().all(|slot| slot.usage == open_map::Usage::Dropped));
+    assert!(rig.vfs.nodes_in_memory() == 0);
     fixture::edit(&rig.package("M"), "C", |node| fixture::set(node, "title", fixture::title("D")));
     assert_eq!(
         (rig.ls("M/Main"), rig.ino("M/Main/b")),
         (["A", "B", "D", "b"].map(String::from).into(), ino)
     );
+}
+
+#[test]
+fn a_map_that_is_moved_under_its_listed_name_keeps_its_name_on_disk() {
+    let rig = Rig::new();
+    fs::create_dir(rig.vfs.library().root().join("Work")).unwrap();
+    fixture::write(&rig.package("README.md"), Zip, fixture::sample(9));
+    let listed = rig.ls(".").into_iter().find(|name| name.contains('~')).unwrap();
+    rig.rename(&listed, &format!("Work/{listed}")).unwrap();
+    assert!(rig.package("Work/README.md").exists());
+}
+
+#[test]
+fn what_has_gone_or_is_past_is_forgotten() {
+    let rig = Rig::new();
+    rig.ls(".");
+    let numbers = || rig.vfs.namespace.inodes.len();
+    let with_the_map = numbers();
+    (0..20).for_each(|n| rig.put("M/Main/note", n.to_string()));
+    rig.ls("M/.mindfs/history");
+    rig.wait(61.0);
+    assert!(numbers() < with_the_map + 10, "{}", numbers());
+    fs::remove_dir_all(rig.package("M")).unwrap();
+    [1.0, 601.0].into_iter().for_each(|seconds| rig.wait(seconds));
+    assert!(numbers() < with_the_map && rig.vfs.namespace.maps.visited().is_empty());
+}
+
+#[test]
+fn a_panic_in_a_commit_leaves_its_map_usable() {
+    let rig = Rig::new();
+    let commit = || rig.map("M").apply::<Error>(|_| panic!("on purpose"));
+    assert!(std::panic::catch_unwind(std::panic::AssertUnwindSafe(commit)).is_err());
+    fixture::edit(&rig.package("M"), "B", |node| {
+        fixture::set(node, "note", fixture::note("theirs"))
+    });
+    rig.append("M/Main/B/note", "ours\n").unwrap();
+    assert_eq!(rig.read("M/Main/B/note"), "theirs\nours\n");
 }

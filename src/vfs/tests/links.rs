@@ -8,7 +8,7 @@ fn each_way_to_link_gives_the_listed_name() {
     for (target, path, listed) in [
         ("../B", "C/uses", "uses@B"),
         ("../B/", "C/uses@B", "uses@B"),
-        ("../B", "C", "@B"),
+        ("../B", "C/B", "@B"),
         ("/mnt/M/Main/B", "C/a∕b@c", "a∕b@c@B"),
         ("../B/calls/A1", "C/@A1", "@A1"),
     ] {
@@ -25,7 +25,7 @@ fn each_way_to_link_gives_the_listed_name() {
 #[test]
 fn a_link_is_relative_and_follows_its_target() {
     let rig = Rig::new();
-    let target = |path: &str| rig.vfs.readlink(rig.ino(path)).unwrap();
+    let target = |path: &str| rig.call().readlink(rig.ino(path)).unwrap();
     assert_eq!(target("M/Main/B/calls"), "../A");
     rig.rename("M/Main/A", "M/Main/C/Z").unwrap();
     assert_eq!(target("M/Main/B/calls@Z"), "../C/Z");

@@ -1,6 +1,8 @@
 //! The tree with no mount: the requests that programs send, and what the disk has afterwards.
 
 mod append_only;
+mod bases;
+mod copying;
 mod fields;
 mod history;
 mod images;
@@ -17,34 +19,40 @@ mod views;
 use std::fmt::Debug;
 use std::path::PathBuf;
 use std::sync::Arc;
-use std::time::{Duration, SystemTime};
+use std::time::{Duration, Instant, SystemTime};
 
 use parking_lot::Mutex;
 use plist::Value;
 
 use super::*;
 use crate::fixture;
-use crate::library::{Clock, Map, Policy, Settings};
+use crate::library::{Clock, Library, Map, Policy, Settings};
 
-const TRUNCATE: Opening =
-    Opening { reads: false, writes: true, truncates: true, is_exclusive: false };
-const IN_PLACE: Opening =
-    Opening { reads: true, writes: true, truncates: false, is_exclusive: false };
-const EXCLUSIVE: Opening =
-    Opening { reads: false, writes: true, truncates: false, is_exclusive: true };
+const IN_PLACE: Opening = Opening {
+    reads: true,
+    writes: true,
+    truncates: false,
+    appends: false,
+    is_exclusive: false,
+    mode: None,
+};
+const TRUNCATE: Opening = Opening { reads: false, truncates: true, ..IN_PLACE };
+const EXCLUSIVE: Opening = Opening { reads: false, is_exclusive: true, ..IN_PLACE };
+
 /// What [`fixture::sample`] holds.
 const SHAPE: &str = "Main(A(A1 A2) B C)";
 
 /// A library with the map `M`, a tree over it, and a clock that moves only when told.
 struct Rig {
     vfs: Vfs,
+    caller: Mutex<Caller>,
     time: Arc<Mutex<SystemTime>>,
     folder: Arc<tempfile::TempDir>,
 }
 
 /// An open file.
 struct File<'a> {
-    vfs: &'a Vfs,
+    vfs: Request<'a>,
     ino: Ino,
     fh: Fh,
 }
@@ -66,7 +74,7 @@ impl Rig {
         // 2027-01-15, at noon in UTC.
         let time =
             Arc::new(Mutex::new(SystemTime::UNIX_EPOCH + Duration::from_secs(1_800_014_400)));
-        Self::open(Arc::new(folder), time, Policy::ReadWrite, 1 << 30)
+        Self::open(Arc::new(folder), time, Policy::ReadWrite, 1 << 30, Habits::LINUX)
     }
 
     /// A rig whose map `P` is made from an outline.
@@ -83,7 +91,9 @@ impl Rig {
         time: Arc<Mutex<SystemTime>>,
         policy: Policy,
         history_cap: u64,
+        habits: Habits,
     ) -> Self {
+        let (start, began) = (*time.lock(), Instant::now());
         let (root, state, now) =
             (folder.path().join("library"), folder.path().join("state"), time.clone());
         let library = Library::open(Settings {
@@ -91,11 +101,18 @@ impl Rig {
             state,
             policy,
             history_cap,
-            clock: Clock::new(move || *now.lock()),
+            clock: Clock::new(move || {
+                let now = *now.lock();
+                (now, began + now.duration_since(start).unwrap())
+            }),
         })
         .unwrap();
         Self {
-            vfs: Vfs::new(library, Mounted { paths: vec!["/mnt".into()], ..Mounted::default() }),
+            vfs: Vfs::new(
+                library,
+                Mounted { paths: vec!["/mnt".into()], description: String::new(), habits },
+            ),
+            caller: Mutex::default(),
             time,
             folder,
         }
@@ -103,11 +120,31 @@ impl Rig {
 
     /// Another process on the same library and state folder.
     fn again(&self, policy: Policy) -> Self {
-        Self::open(self.folder.clone(), self.time.clone(), policy, 1 << 30)
+        Self::open(self.folder.clone(), self.time.clone(), policy, 1 << 30, Habits::LINUX)
+    }
+
+    /// The same through another back end.
+    fn under(&self, habits: Habits) -> Self {
+        Self::open(self.folder.clone(), self.time.clone(), Policy::ReadWrite, 1 << 30, habits)
+    }
+
+    /// Has the requests that follow come from a process.
+    fn become_process(&self, id: u32, program: &str) {
+        *self.caller.lock() =
+            Caller::Process(caller::Process { id, started: 0, program: program.into() });
+    }
+
+    fn call(&self) -> Request<'_> {
+        self.vfs.request(self.caller.lock().clone())
+    }
+
+    /// Removes a branch in one change.
+    fn remove_all(&self, path: &str) -> Result<()> {
+        self.paths().write(&format!("{path}/{CONTROL_FOLDER}/{REMOVE_FILE}"), REMOVE_WORD, false)
     }
 
     fn paths(&self) -> Paths<'_> {
-        Paths(&self.vfs)
+        Paths(self.call())
     }
 
     fn package(&self, name: &str) -> PathBuf {
@@ -146,7 +183,7 @@ impl Rig {
     /// Lets time pass, with a round of upkeep at its end.
     fn wait(&self, seconds: f64) {
         self.pass(seconds);
-        self.vfs.tick();
+        self.vfs.tick().into_iter().for_each(|overdue| self.vfs.save_overdue(overdue));
     }
 
     #[track_caller]
@@ -182,8 +219,8 @@ impl Rig {
 
     fn try_open(&self, path: &str, opening: Opening) -> Result<File<'_>> {
         let (dir, name) = self.paths().split(path)?;
-        let (entry, fh) = self.vfs.create(dir, name, opening)?;
-        Ok(File { vfs: &self.vfs, ino: entry.attr.ino, fh })
+        let (entry, fh) = self.call().create(dir, name, opening)?;
+        Ok(File { vfs: self.call(), ino: entry.attr.ino, fh })
     }
 
     /// As a shell's `>` arrives: open, truncate, flush, write, flush, release. Only errors from
@@ -216,7 +253,7 @@ impl Rig {
     }
 
     fn rename_with(&self, from: &str, to: &str, replacing: Replacing) -> Result<()> {
-        self.vfs.rename(self.paths().split(from)?, self.paths().split(to)?, replacing)
+        self.call().rename(self.paths().split(from)?, self.paths().split(to)?, replacing)
     }
 
     /// As `rm -r` arrives: the listing, and then each entry in turn.

@@ -17,7 +17,7 @@ impl Subject for Rig {
             model::Action::Append(path, text) => self.append(&at(path), text),
             model::Action::Rename(from, to) => self.rename(&at(from), &at(to)),
             model::Action::Link(target, path) => paths.symlink(target, &at(path)),
-            model::Action::RemoveTree(path) => paths.remove_all(&at(path)),
+            model::Action::RemoveTree(path) => self.remove_all(&at(path)),
             model::Action::Undo => self.map("M").undo(Reach::Change).map(drop).map_err(Error::from),
         };
         result.map_err(|error| error.to_string())
@@ -40,8 +40,16 @@ impl Subject for Rig {
 fn random_sequences_agree_with_the_model() {
     for seed in crate::document::tests::cases(200) {
         let rig = Rig::with(fixture::Kind::Folder, model::start(seed));
-        let end = model::run(&rig, seed, 12);
+        let end = model::run(&rig, seed, 12, false);
         end.check(&rig.again(Policy::ReadOnly))
             .unwrap_or_else(|fault| panic!("seed {seed}, loaded again: {fault}"));
+    }
+}
+
+#[test]
+fn random_sequences_agree_with_the_model_under_append_only() {
+    for seed in crate::document::tests::cases(100) {
+        let rig = Rig::with(fixture::Kind::Folder, model::start(seed)).again(Policy::AppendOnly);
+        model::run(&rig, seed, 20, true);
     }
 }

@@ -60,7 +60,7 @@ fn a_name_stays_with_its_node_and_a_given_one_is_kept() {
         rig.paths().mkdir(&format!("M/Main/{name}")).unwrap();
     }
     assert_eq!(rig.ls("M/Main"), [&second, "b", "B", "x∕y", "Notes.app", "Note"]);
-    rig.paths().rename(&format!("M/Main/{second}"), "M/Main/b").unwrap();
+    rig.paths().rename(&format!("M/Main/{second}"), &format!("M/Main/b/{second}")).unwrap();
     assert_eq!(
         rig.shape("M"),
         "Main(b(A) B x/y Notes.app Note)",
@@ -71,18 +71,45 @@ fn a_name_stays_with_its_node_and_a_given_one_is_kept() {
 }
 
 #[test]
-fn a_write_to_text_changes_the_name_only_after_five_quiet_minutes() {
+fn after_a_write_to_text_the_new_name_is_listed_and_the_old_works_for_five_quiet_minutes() {
     let rig = Rig::new();
-    let ino = rig.ino("M/Main/A");
+    let old = rig.ino("M/Main/A");
     rig.put("M/Main/A/text", "A/B test\n");
-    assert_eq!(rig.again(Policy::ReadOnly).ls("M/Main"), ["A∕B test", "B", "C"]);
+    assert_eq!(
+        [rig.ls("M/Main"), rig.ls("M/Main/B")],
+        [vec!["A∕B test", "B", "C"], vec!["calls@A∕B test"]]
+    );
+    assert!(rig.ino("M/Main/A") == old && rig.ino("M/Main/A∕B test") != old);
     rig.wait(299.0);
     rig.put("M/Main/A/A1/note", "below\n");
     rig.wait(299.0);
-    assert_eq!(rig.ls("M/Main"), ["A", "B", "C"]);
+    assert_eq!(rig.read("M/Main/B/calls@A/A1/note"), "below\n");
     rig.wait(2.0);
-    assert_eq!((rig.has("M/Main/A"), rig.ino("M/Main/A∕B test")), (false, ino));
-    assert_eq!(rig.ls("M/Main/B"), ["calls@A∕B test"]);
+    assert!(!rig.has("M/Main/A") && !rig.has("M/Main/B/calls@A") && rig.has("M/Main/A∕B test/A1"));
+}
+
+#[test]
+fn a_sibling_gets_an_old_name_only_when_that_has_ended() {
+    let rig = Rig::new();
+    rig.put("M/Main/A/text", "Archive\n");
+    rig.put("M/Main/B/text", "A\n");
+    assert_eq!(rig.ls("M/Main"), ["Archive", &format!("A~{}", short_id("B")), "C"]);
+    assert_eq!(rig.read("M/Main/A/text"), "Archive\n");
+    rig.wait(301.0);
+    assert_eq!(rig.ls("M/Main"), ["Archive", "A", "C"]);
+}
+
+#[test]
+fn moving_an_old_name_onto_or_into_the_new_one_only_ends_it() {
+    for to in ["M/Main/New", "M/Main/New/A"] {
+        let rig = Rig::new();
+        rig.put("M/Main/A/text", "New\n");
+        rig.rename("M/Main/A", to).unwrap();
+        assert_eq!(
+            (rig.shape("M").as_str(), rig.has("M/Main/A"), rig.changes("M")),
+            ("Main(New(A1 A2) B C)", false, 1)
+        );
+    }
 }
 
 #[test]
@@ -97,7 +124,7 @@ fn repeated_and_odd_ids_work_and_keep_their_short_ids() {
     let ids = ["Q", "R", "S"].map(|title| id_of(&rig, title));
     rig.put("M/Main/R/note", "mine\n");
     assert_eq!([rig.stored_note("P"), rig.stored_note("R")], ["", "mine"]);
-    rig.paths().symlink("../R", "M/Main/S").unwrap();
+    rig.paths().symlink("../R", "M/Main/S/R").unwrap();
     rig.paths().remove("M/Main/P").unwrap();
     let again = rig.again(Policy::ReadOnly);
     assert_eq!(["Q", "R", "S"].map(|title| id_of(&again, title)), ids);
@@ -172,7 +199,7 @@ fn nesting_stops_at_fifty_levels_by_every_route() {
         rig.paths().mkdir(&path).unwrap();
     }
     assert_eq!(errno(rig.paths().mkdir(&format!("{path}/n"))), EMLINK);
-    assert_eq!(errno(rig.paths().rename("M/Main/n", "M/Main/B")), EMLINK);
+    assert_eq!(errno(rig.paths().rename("M/Main/n", "M/Main/B/n")), EMLINK);
     assert_eq!(errno(rig.append(&format!("{path}/.mindfs/map.md"), "- deeper\n")), EMLINK);
     assert_eq!(rig.again(Policy::ReadOnly).read(&format!("{path}/text")), "n\n");
 }
@@ -188,11 +215,11 @@ fn a_listing_resumes_where_it_stopped_while_entries_go() {
             let is_full = seen.len() == full;
             if !is_full {
                 seen.push(listed.name.to_owned());
-                place = listed.place;
+                place = listed.cookie;
             }
             is_full
         };
-        rig.vfs.list(rig.ino("M/Main"), resume_at, take).unwrap();
+        rig.call().readdir(rig.ino("M/Main"), resume_at, take).unwrap();
         rig.paths().remove(&format!("M/Main/n{round}")).unwrap();
     }
     assert_eq!(seen[6..], titles);

@@ -185,10 +185,9 @@ fn an_edit_in_place_leaves_no_old_tail() {
 fn a_filter_that_reads_what_was_just_written_builds_on_it() {
     let rig = Rig::new();
     for (old, new) in [("- A1 ", "- Once "), ("- Once ", "- Twice "), ("- Twice ", "- A1 ")] {
-        let ino = rig.ino("M/map.md");
-        let (fh, _) = rig.vfs.open(ino, Opening { reads: true, ..Opening::default() }).unwrap();
-        rig.put("M/sedAb12Cd", rig.read("M/map.md").replace(old, new));
-        rig.vfs.release(ino, fh).and(rig.rename("M/sedAb12Cd", "M/map.md")).unwrap();
+        let file = rig.try_open("M/sedAb12Cd", EXCLUSIVE).unwrap();
+        file.write(0, rig.read("M/map.md").replace(old, new)).and(file.close()).unwrap();
+        rig.rename("M/sedAb12Cd", "M/map.md").unwrap();
         assert_eq!(rig.ls("M/Main/A")[0], new.trim_matches(['-', ' ']));
     }
 }
@@ -196,6 +195,7 @@ fn a_filter_that_reads_what_was_just_written_builds_on_it() {
 #[test]
 fn an_editor_that_saves_again_without_reading_builds_on_its_own_save() {
     let rig = Rig::new();
+    rig.become_process(1, "vim");
     let first =
         rig.read("M/map.md").replace("- A1 ", "- One ").replace("- A2 ", "- Two ") + "- Tpyo\n";
     rig.put("M/map.md", &first);

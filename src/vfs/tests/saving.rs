@@ -29,7 +29,7 @@ impl Program<'_> {
         if self.backend == Backend::Linux || !rig.has(path) {
             return rig.try_open(path, TRUNCATE).unwrap();
         }
-        let truncate = || rig.vfs.truncate(rig.ino(path), None, 0).unwrap();
+        let truncate = || rig.call().truncate(rig.ino(path), None, 0).unwrap();
         (self.backend == Backend::MacFuse).then(truncate);
         let file = rig.try_open(path, IN_PLACE).unwrap();
         (self.backend == Backend::Nfs).then(truncate);
@@ -123,7 +123,8 @@ fn every_way_of_saving_keeps_the_styles_and_leaves_nothing_behind() {
         .into_iter()
         .flat_map(|b| WAYS.map(|way| (b, way)))
     {
-        let rig = Rig::new();
+        let rig =
+            Rig::new().under(if backend == Backend::Linux { Habits::LINUX } else { Habits::MACOS });
         way(&Program { rig: &rig, backend });
         assert_eq!(rig.read(NOTE), NEW, "{name}, {backend:?}");
         let node = rig.stored_node("A");
@@ -152,7 +153,8 @@ fn every_way_of_saving_keeps_the_styles_and_leaves_nothing_behind() {
 #[test]
 fn a_whole_outline_is_one_change_under_each_back_end() {
     for backend in [Backend::Linux, Backend::MacFuse, Backend::Nfs] {
-        let rig = Rig::new();
+        let rig =
+            Rig::new().under(if backend == Backend::Linux { Habits::LINUX } else { Habits::MACOS });
         let text = rig.read("M/map.md").replace("- A1", "- First");
         rig.rename("M/Main/A/A2", "M/Main/A/Meanwhile").unwrap();
         let program = Program { rig: &rig, backend };
@@ -170,12 +172,14 @@ fn a_whole_outline_is_one_change_under_each_back_end() {
 #[test]
 fn truncating_saves_nothing_until_the_last_release() {
     let rig = Rig::new();
+    rig.become_process(1, "sh");
     let [first, second] = [(); 2].map(|()| rig.try_open("M/Main/A/text", TRUNCATE).unwrap());
+    rig.become_process(2, "cat");
     first.close().unwrap();
     second.flush().unwrap();
     second.sync().unwrap();
     rig.wait(10.0);
-    assert_eq!((rig.shape("M").as_str(), rig.read("M/Main/A/text").as_str()), (SHAPE, ""));
+    assert_eq!((rig.shape("M").as_str(), rig.read("M/Main/A/text").as_str()), (SHAPE, "A\n"));
     second.close().unwrap();
     assert_eq!(rig.shape("M"), "Main((A1 A2) B C)");
 }
@@ -183,14 +187,17 @@ fn truncating_saves_nothing_until_the_last_release() {
 #[test]
 fn a_truncation_with_no_handle_is_saved_once_no_write_follows() {
     let rig = Rig::new();
-    rig.vfs.truncate(rig.ino(NOTE), None, 5).unwrap();
+    rig.call().truncate(rig.ino("M/Main/B/task"), None, 0).unwrap();
+    assert_eq!(rig.changes("M"), 1, "on Linux none can");
+    let rig = rig.under(Habits::MACOS);
+    rig.call().truncate(rig.ino(NOTE), None, 5).unwrap();
     assert_eq!(rig.stored_note("A"), "plain");
-    rig.vfs.truncate(rig.ino(NOTE), None, 0).unwrap();
+    rig.call().truncate(rig.ino(NOTE), None, 0).unwrap();
     assert_eq!((rig.read(NOTE).as_str(), rig.stored_note("A").as_str()), ("", "plain"));
     rig.wait(1.0);
     assert_eq!(rig.stored_note("A"), "");
     assert_eq!(
-        errno(rig.vfs.truncate(rig.ino(NOTE), None, 5)),
+        errno(rig.call().truncate(rig.ino(NOTE), None, 5)),
         EINVAL,
         "it would be padded with NULs"
     );
@@ -279,7 +286,7 @@ fn a_files_inode_travels_with_rename_and_none_is_reused() {
         [rig.stored_note("A"), rig.stored_note("B")],
         ["plain bold and link", "plain bold and link\nx"]
     );
-    assert_eq!(errno(rig.vfs.open(replaced, TRUNCATE)), ESTALE);
+    rig.vfs.forget(replaced);
     rig.wait(2.0);
     assert!(![moved, replaced].contains(&rig.ino(NOTE)));
     rig.remove_tree("M/Main/A").unwrap();
@@ -301,7 +308,7 @@ fn removing_text_a_parents_task_and_the_maps_files_changes_nothing() {
 fn appending_builds_on_the_current_value_but_writing_in_place_is_stale() {
     let rig = Rig::new();
     let [appender, in_place] = [(); 2].map(|()| rig.try_open(NOTE, IN_PLACE).unwrap());
-    rig.vfs.write(appender.ino, appender.fh, None, b"ours\n").unwrap();
+    rig.call().write(appender.ino, appender.fh, None, b"ours\n").unwrap();
     in_place.write(0, "P").unwrap();
     fixture::edit(&rig.package("M"), "A", |node| {
         fixture::set(node, "note", fixture::note("theirs"))
@@ -323,20 +330,17 @@ fn appending_builds_on_the_current_value_but_writing_in_place_is_stale() {
 fn one_appenders_bad_line_does_not_cost_another_its_own() {
     let rig = Rig::new();
     let [good, bad] = [(); 2].map(|()| rig.try_open("M/Main/B/note", IN_PLACE).unwrap());
-    rig.vfs.write(good.ino, good.fh, None, b"good\n").unwrap();
-    assert_eq!(errno(rig.vfs.write(bad.ino, bad.fh, None, b"\xff")), EINVAL);
+    rig.call().write(good.ino, good.fh, None, b"good\n").unwrap();
+    assert_eq!(errno(rig.call().write(bad.ino, bad.fh, None, b"\xff")), EINVAL);
     bad.close().and(good.close()).unwrap();
     assert_eq!(rig.stored_note("B"), "good");
 }
 
 #[test]
 fn finder_makes_renames_copies_and_deletes_folders() {
-    let rig = Rig::new();
+    let rig = Rig::new().under(Habits::MACOS);
     let mkdir = |path: &str, mode| {
-        rig.paths()
-            .split(path)
-            .and_then(|(dir, name)| rig.vfs.mkdir(dir, name, FolderMode::AfterUmask(mode)))
-            .unwrap()
+        rig.paths().split(path).and_then(|(dir, name)| rig.call().mkdir(dir, name, mode)).unwrap()
     };
     mkdir("M/Main/untitled folder", 0o755);
     assert_eq!(rig.read("M/Main/untitled folder/text"), "untitled folder\n");
@@ -364,9 +368,7 @@ fn finder_makes_renames_copies_and_deletes_folders() {
 fn in_a_copy_the_fields_are_absent_until_a_listing_or_two_quiet_seconds() {
     let rig = Rig::new();
     let main = rig.ino("M/Main");
-    ["X", "Y"]
-        .into_iter()
-        .for_each(|name| _ = rig.vfs.mkdir(main, name, FolderMode::BeforeUmask(0o700)).unwrap());
+    ["X", "Y"].into_iter().for_each(|name| _ = rig.call().mkdir(main, name, 0o700).unwrap());
     rig.ls("M/Main/Y");
     assert!(rig.has("M/Main/Y/text"));
     rig.pass(1.5);

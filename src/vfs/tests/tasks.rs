@@ -109,7 +109,7 @@ fn a_deadlock_is_refused_and_spelled_out_on_every_route() {
         rig.column("P/.mindfs/errors", 2)[0],
         r#"this dependency would deadlock: "b" depends on "a", which is part of "A", which depends on "B", which contains "b""#
     );
-    assert_eq!(errno(rig.paths().rename("P/R/C", "P/R/B")), ELOOP);
+    assert_eq!(errno(rig.paths().rename("P/R/C", "P/R/B/C")), ELOOP);
     assert_eq!(errno(rig.append("P/R/B/.mindfs/map.md", "    ~ depends_on -> C\n")), ELOOP);
     rig.paths().symlink("../C", "P/R/B/see").unwrap();
     assert_eq!(errno(rig.rename("P/R/B/see@C", "P/R/B/depends_on@C")), ELOOP);

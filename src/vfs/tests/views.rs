@@ -26,12 +26,10 @@ fn listing_reads_no_map_and_makes_no_view() {
     let rig = Rig::new();
     rig.ls(".");
     assert!(rig.read(".mindfs/overview.md").contains("\n- M ("));
-    assert!(
-        rig.vfs.state.lock().maps.values().all(|slot| slot.usage == open_map::Usage::Unvisited)
-    );
+    assert!(rig.vfs.namespace.maps.visited().is_empty());
     rig.ls("M");
     rig.ls("M/.mindfs");
-    assert_eq!(rig.vfs.state.lock().rendered.len(), 1);
+    assert_eq!(rig.vfs.files.contents.views.evict(|_, _| true).len(), 1);
 }
 
 #[test]
@@ -81,7 +79,7 @@ fn ids_lead_to_nodes_within_the_branch() {
     let full = fixture::id("A1");
     assert_eq!(rig.read(&format!("M/.mindfs/id/{}/text", &full[..6])), "A1\n");
     assert_eq!(
-        rig.vfs.readlink(rig.ino(&format!("M/Main/A/.mindfs/id/{full}"))).unwrap(),
+        rig.call().readlink(rig.ino(&format!("M/Main/A/.mindfs/id/{full}"))).unwrap(),
         "../../A1"
     );
     assert!(

@@ -47,6 +47,35 @@ pub struct Base {
     pub(super) children: HashMap<Parent, Vec<NodeId>>,
     /// The short IDs as the outline showed them.
     pub(super) ids: HashMap<String, NodeId>,
+    /// The nodes whose lines were typed into this text and so have no ID, in the order of the lines.
+    pub(super) typed: Vec<NodeId>,
+}
+
+/// The typed lines of other texts, which an outline may have inherited from one of them.
+#[derive(Clone, Debug, Default)]
+pub struct TypedLines(pub(super) HashMap<(Parent, String), (NodeId, Row)>);
+
+/// What a saved outline is an edit of. With nothing, its lines are taken at their word.
+#[derive(Clone, Copy, Default)]
+pub struct Origin<'a> {
+    pub base: Option<&'a Base>,
+    /// The outline has its own closing comment, so a line that it lacks was removed.
+    pub is_whole: bool,
+    pub inherited: Option<&'a TypedLines>,
+}
+
+impl<'a> Origin<'a> {
+    pub fn whole(base: &'a Base) -> Self {
+        Self { base: Some(base), is_whole: true, inherited: None }
+    }
+}
+
+impl TypedLines {
+    pub fn add(&mut self, text: &Base) {
+        for (id, row) in text.typed.iter().filter_map(|id| Some((*id, text.rows.get(id)?))) {
+            self.0.insert((row.parent, row.title.clone()), (id, row.clone()));
+        }
+    }
 }
 
 impl Base {
@@ -64,19 +93,37 @@ impl Base {
         self.rows == other.rows && self.children == other.children
     }
 
-    /// Whether `outline` has most of the lines by which this base differs from `base`. Then it is
-    /// a later state of the same text, as from an editor that saves twice without reading again.
-    pub fn is_continued_by(&self, base: &Self, outline: &Outline) -> bool {
-        fn line(row: &Row) -> (&str, Option<&str>, &[String]) {
-            (&row.title, row.task.map(Task::word), &row.tags)
+    /// Whether `next` goes on with each change by which this text differs from `read`. Someone
+    /// else's edit of `read` would have those lines as they were.
+    pub fn is_continued_by(&self, read: &Self, next: &Self) -> bool {
+        self.rows.iter().all(|(id, row)| match (read.rows.get(id), next.rows.get(id)) {
+            (Some(was), now) => was == row || now != Some(was),
+            (None, Some(now)) => now.title.chars().next() == row.title.chars().next(),
+            (None, None) => false,
+        })
+    }
+
+    /// The title of a line that was typed into this text and that `outline` lacks.
+    pub fn typed_line_not_in(&self, outline: &Outline) -> Option<&str> {
+        let titles: HashSet<_> = outline.entries.iter().map(|entry| &*entry.item.title).collect();
+        let mut typed = self.typed.iter().filter_map(|id| Some(&*self.rows.get(id)?.title));
+        typed.find(|title| !titles.contains(title))
+    }
+
+    pub(super) fn remove(&mut self, ids: &HashSet<NodeId>) {
+        if !ids.is_empty() {
+            self.rows.retain(|id, _| !ids.contains(id));
+            self.children.values_mut().for_each(|children| children.retain(|id| !ids.contains(id)));
         }
-        let items = outline.entries.iter().map(|entry| &entry.item);
-        let written: HashSet<_> =
-            items.map(|item| (&*item.title, item.task.map(Task::word), &*item.tags)).collect();
-        let read: HashSet<_> = base.rows.values().map(line).collect();
-        let own: Vec<_> =
-            self.rows.values().map(line).filter(|line| !read.contains(line)).collect();
-        2 * own.iter().filter(|line| written.contains(line)).count() > own.len()
+    }
+
+    /// Adds the nodes of `other` that this lacks.
+    pub(super) fn fill_from(&mut self, other: &Self) {
+        for id in other.children.values().flatten().filter(|id| !other.typed.contains(id)) {
+            if !self.rows.contains_key(id) {
+                self.push(*id, other.rows[id].clone());
+            }
+        }
     }
 
     pub(super) fn push(&mut self, id: NodeId, row: Row) {

@@ -3,13 +3,16 @@
 use std::collections::{HashMap, HashSet, VecDeque};
 
 use super::line::LinkLine;
-use super::{Base, Error, Outline, ambiguous};
+use super::typed::Typed;
+use super::{Error, Origin, Outline, ambiguous};
 use crate::document::text::{excerpt, fold, nfc};
 use crate::document::{Document, NodeId, Parent};
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum How {
     ById,
+    /// It has no ID, and is a later state of a line that was typed into the base.
+    AsTyped,
     ByTitle,
     New,
 }
@@ -24,8 +27,7 @@ pub struct Identity {
 pub struct Context<'a> {
     pub document: &'a Document,
     pub branch: Parent,
-    /// What was read, if the outline has its own closing comment.
-    pub base: Option<&'a Base>,
+    pub origin: Origin<'a>,
 }
 
 impl Context<'_> {
@@ -37,7 +39,7 @@ impl Context<'_> {
                 .map(|node| node.id)
                 .filter(|&id| self.document.is_within(id, self.branch))
         };
-        self.base.and_then(|base| base.ids.get(short).copied()).or_else(current)
+        self.origin.base.and_then(|base| base.ids.get(short).copied()).or_else(current)
     }
 
     /// One identity for each entry.
@@ -68,6 +70,7 @@ impl Context<'_> {
             by_id.push(id);
         }
         let mut unclaimed = HashMap::<Parent, HashMap<String, VecDeque<NodeId>>>::new();
+        let mut typed = Typed::new(self.origin, outline, &by_id, &claimed);
         let mut identities: Vec<Identity> = Vec::new();
         let mut new_short_ids = HashSet::new();
         for (entry, known) in outline.entries.iter().zip(by_id) {
@@ -98,23 +101,32 @@ impl Context<'_> {
                 continue;
             }
             let parent = entry.parent.map_or(self.branch, |index| Some(identities[index].id));
-            let namesake = || {
-                unclaimed
-                    .entry(parent)
-                    .or_insert_with(|| self.unclaimed(parent, &claimed))
-                    .get_mut(&*title)?
-                    .pop_front()
-            };
-            let (id, how) = match known
-                .map(|id| (id, How::ById))
-                .or_else(|| Some(({ namesake }()?, How::ByTitle)))
-            {
-                Some(found) => found,
-                None => (self.fresh_id(&mut new_short_ids), How::New),
-            };
+            let mut found = known.map(|id| (id, How::ById));
+            found =
+                found.or_else(|| Some((typed.same_line(parent, &entry.item.title)?, How::AsTyped)));
+            found = found.or_else(|| {
+                let is_free = |id: &NodeId| !claimed.contains_key(id) && !typed.has(*id);
+                let inherited = self.inherited(parent, &entry.item.title).filter(is_free);
+                let namesakes =
+                    unclaimed.entry(parent).or_insert_with(|| self.unclaimed(parent, &claimed));
+                let mut namesake = || {
+                    let ids = namesakes.get_mut(&*title)?;
+                    std::iter::from_fn(|| ids.pop_front()).find(is_free)
+                };
+                Some((inherited.or_else(&mut namesake)?, How::ByTitle))
+            });
+            found = found.or_else(|| Some((typed.corrected_line(parent)?, How::AsTyped)));
+            let (id, how) = found.unwrap_or_else(|| (self.fresh_id(&mut new_short_ids), How::New));
+            claimed.insert(id, entry.line);
             identities.push(Identity { id, parent, how });
         }
         Ok(identities)
+    }
+
+    /// The node that such a line became when it was typed into another text, wherever that is now.
+    fn inherited(&self, parent: Parent, title: &str) -> Option<NodeId> {
+        let (id, _) = self.origin.inherited?.0.get(&(parent, title.into()))?;
+        Some(self.document.get(*id)?.id)
     }
 
     fn unclaimed(
@@ -159,8 +171,9 @@ impl<'a> Targets<'a> {
             .filter_map(|(entry, identity)| Some((entry.item.id.as_deref()?, identity.id)))
             .collect();
         let written: HashSet<_> = identities.iter().map(|identity| identity.id).collect();
+        let whole = context.origin.base.filter(|_| context.origin.is_whole);
         let stays = |id: &NodeId| {
-            !written.contains(id) && !context.base.is_some_and(|base| base.rows.contains_key(id))
+            !written.contains(id) && !whole.is_some_and(|base| base.rows.contains_key(id))
         };
         let others = context
             .document
@@ -176,7 +189,7 @@ impl<'a> Targets<'a> {
     }
 
     pub fn find(&self, link: &LinkLine, start: NodeId) -> Result<NodeId, Error> {
-        let Context { document, base, .. } = self.context;
+        let Context { document, origin: Origin { base, .. }, .. } = self.context;
         let by_id = |short: &str| {
             let was_linked = || {
                 let ends =

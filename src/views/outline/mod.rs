@@ -6,13 +6,15 @@
 mod base;
 mod escape;
 mod identify;
+mod likeness;
 mod line;
 mod parse;
 mod plan;
+mod typed;
 
 use std::fmt::Write;
 
-pub use base::Base;
+pub use base::{Base, Origin, TypedLines};
 pub use escape::title as escape_title;
 pub use parse::{Outline, Parser};
 pub use plan::{Plan, plan};

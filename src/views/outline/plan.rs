@@ -5,7 +5,7 @@ use std::collections::{HashMap, HashSet};
 use super::base::{Link, Row};
 use super::identify::{Context, How, Identity, Targets};
 use super::parse::Entry;
-use super::{Base, Error, Outline, ambiguous};
+use super::{Base, Error, Origin, Outline, ambiguous};
 use crate::document::text::excerpt;
 use crate::document::{Document, Edit, Ends, Node, NodeId, Parent, diff};
 
@@ -20,19 +20,18 @@ pub struct Plan {
     pub unknown_id: Option<(usize, String)>,
 }
 
-/// `base` is what was read. Without it nothing is deleted, and the lines are taken at their word.
 pub fn plan(
     document: &Document,
     branch: Parent,
-    base: Option<&Base>,
+    origin: Origin<'_>,
     outline: &Outline,
 ) -> Result<Plan, Error> {
-    let context = Context { document, branch, base };
+    let (context, base) = (Context { document, branch, origin }, origin.base);
     let identities = context.nodes(outline)?;
     let targets = Targets::new(&context, outline, &identities);
     let mut planner = Planner {
         document,
-        base,
+        origin,
         lines: outline
             .entries
             .iter()
@@ -50,7 +49,7 @@ pub fn plan(
         lines.push(line);
     }
     // An outline that was read from another map is full of them, and they are no text.
-    if base.is_some() || outline.closing.is_none() {
+    if origin.is_whole || outline.closing.is_none() {
         let mut new =
             outline.entries.iter().zip(&identities).filter(|(_, own)| own.how == How::New);
         planner.plan.unknown_id =
@@ -62,7 +61,18 @@ pub fn plan(
     planner.order(&lines);
     planner.tasks(&lines)?;
     lines.iter().try_for_each(|line| planner.links(line))?;
-    Ok(planner.plan)
+    let mut plan = planner.plan;
+    // A node that a line met by its title alone was not seen, so a later edit of the text cannot delete it.
+    let is_unseen = |own: &&Identity| {
+        own.how == How::ByTitle && !base.is_some_and(|base| base.rows.contains_key(&own.id))
+    };
+    plan.written.remove(&identities.iter().filter(is_unseen).map(|own| own.id).collect());
+    let typed = identities.iter().filter(|own| matches!(own.how, How::New | How::AsTyped));
+    plan.written.typed = typed.map(|own| own.id).collect();
+    if let Some(base) = base.filter(|_| !origin.is_whole) {
+        plan.written.fill_from(base);
+    }
+    Ok(plan)
 }
 
 /// One node in the three states that a merge compares.
@@ -77,7 +87,7 @@ struct Versions<'a> {
 
 struct Planner<'a> {
     document: &'a Document,
-    base: Option<&'a Base>,
+    origin: Origin<'a>,
     lines: HashMap<NodeId, usize>,
     closing_line: usize,
     plan: Plan,
@@ -124,8 +134,12 @@ impl Planner<'_> {
     ) -> Result<Versions<'e>, Error> {
         let Identity { id, parent, how } = identity;
         let now = self.document.get(id).map(|node| Row::of(self.document, node));
-        let read = self.base.and_then(|base| base.rows.get(&id));
-        let was = read.cloned().or_else(|| now.clone());
+        let read = self.origin.base.and_then(|base| base.rows.get(&id));
+        let inherited = self.origin.inherited.filter(|_| how == How::ByTitle);
+        let inherited =
+            inherited.and_then(|lines| lines.0.get(&(parent, entry.item.title.clone())));
+        let inherited = inherited.filter(|(own, _)| *own == id).map(|(_, row)| row);
+        let was = read.or(inherited).cloned().or_else(|| now.clone());
         // An earlier save of this same text deleted it, and a line cannot bring back its note or style.
         if how == How::ById && was.is_none() {
             return conflict(entry.line, &entry.item.title, "was deleted");
@@ -165,7 +179,7 @@ impl Planner<'_> {
                 mine.tags =
                     was.tags.iter().chain(item.tags.iter().filter(is_new)).cloned().collect();
             }
-            if how == How::ByTitle || read.is_none() {
+            if how == How::ByTitle || read.is_none() || !self.origin.is_whole {
                 mine.links.extend(was.links.iter().filter(|(end, _)| !ends.contains(end)).cloned());
             }
         }
@@ -208,7 +222,7 @@ impl Planner<'_> {
     }
 
     fn was_read(&self, id: NodeId) -> bool {
-        self.base.is_some_and(|base| base.rows.contains_key(&id))
+        self.origin.base.is_some_and(|base| base.rows.contains_key(&id))
     }
 
     fn is_deleted_here(&self, id: NodeId, branch: Parent) -> bool {
@@ -216,11 +230,15 @@ impl Planner<'_> {
     }
 
     fn old_title(&self, id: NodeId) -> &str {
-        self.base.and_then(|base| base.rows.get(&id)).map_or("a node", |row| &row.title)
+        self.origin.base.and_then(|base| base.rows.get(&id)).map_or("a node", |row| &row.title)
     }
 
     fn deletions(&mut self, branch: Parent, lines: &[Versions<'_>]) -> Result<(), Error> {
-        let (document, Some(base)) = (self.document, self.base) else { return Ok(()) };
+        let (document, Some(base)) =
+            (self.document, self.origin.base.filter(|_| self.origin.is_whole))
+        else {
+            return Ok(());
+        };
         let deleted: Vec<_> = document
             .walk(None)
             .map(|(_, node)| node)
@@ -305,7 +323,7 @@ impl Planner<'_> {
                 (self.document.children(*parent), self.plan.written.children(*parent));
             let here: HashSet<_> = current.iter().collect();
             let swapped = diff::out_of_order(
-                self.base.map_or(current, |base| base.children(*parent)),
+                self.origin.base.map_or(current, |base| base.children(*parent)),
                 wanted,
             );
             self.movers.extend(swapped.into_iter().filter(|id| here.contains(id)));

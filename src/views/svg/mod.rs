@@ -17,6 +17,13 @@ const MARGIN: f64 = 48.0;
 const FONTS: &str =
     "Helvetica, Arial, 'Liberation Sans', 'PingFang SC', 'Noto Sans CJK SC', sans-serif";
 
+const OPENING: &str = "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<svg xmlns=\"http://www.w3.org/2000/svg\" viewBox=";
+
+/// Whether the bytes begin as every picture of ours does.
+pub fn could_start_with(bytes: &[u8]) -> bool {
+    bytes.iter().zip(OPENING.as_bytes()).all(|(byte, own)| byte == own)
+}
+
 /// Text inside an element.
 struct Escaped<'a>(&'a str);
 
@@ -50,11 +57,7 @@ fn write(out: &mut String, document: &Document, branch: Parent, name: &str) -> f
         arrows.iter().fold(page, |page, arrow| page.union(arrow.bounds())).grown(MARGIN);
     let background = document.background();
 
-    writeln!(out, r#"<?xml version="1.0" encoding="UTF-8"?>"#)?;
-    write!(
-        out,
-        r#"<svg xmlns="http://www.w3.org/2000/svg" viewBox="{x:.0} {y:.0} {width:.0} {height:.0}" "#
-    )?;
+    write!(out, r#"{OPENING}"{x:.0} {y:.0} {width:.0} {height:.0}" "#)?;
     writeln!(
         out,
         r#"width="{width:.0}" height="{height:.0}" font-family="{FONTS}" style="background:{}">"#,

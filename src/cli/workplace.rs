@@ -1,0 +1,109 @@
+//! Where a command works, and what the paths of its command line mean there.
+
+use std::io;
+use std::os::unix::fs::MetadataExt;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use super::failure::{Explain, Result};
+use super::mounted::MountedTree;
+use super::tree::Tree;
+use crate::library::{self, Library, Map};
+use crate::vfs::{CONTROL_FOLDER, LOCATION_FILE, Paths};
+
+pub struct Workplace<'a> {
+    /// The command's own tree of the library.
+    pub paths: Paths<'a>,
+    /// The working folder.
+    pub here: PathBuf,
+    /// The mount that the command's paths are in, if any.
+    pub mount_point: Option<PathBuf>,
+    /// That mount, if it keeps its history where this command would.
+    pub mounted: Option<MountedTree>,
+}
+
+/// Refused if its path no longer leads to it, as when its node was retitled or its mount died.
+/// A path meant from there would otherwise start at the root of a library.
+pub fn working_folder() -> Result<PathBuf> {
+    let identity = |path: &Path| path.metadata().map(|own| (own.dev(), own.ino()));
+    let checked = |path: PathBuf| {
+        match identity(&path).and_then(|named| Ok(named == identity(".".as_ref())?)) {
+            Ok(true) => Ok(path),
+            Ok(false) => Err(io::ErrorKind::NotFound.into()),
+            // After `su`, it may be a folder that this user cannot enter.
+            Err(error) if error.kind() == io::ErrorKind::PermissionDenied => Ok(path),
+            Err(error) => Err(error),
+        }
+    };
+    std::env::current_dir().and_then(checked).explain(
+        "the working folder was renamed or removed",
+        "`cd` to a folder by its full path, then repeat the command",
+    )
+}
+
+impl Workplace<'_> {
+    pub fn library(&self) -> &Library {
+        self.paths.0.vfs.library()
+    }
+
+    /// The mount if there is one that can do the work, and otherwise the command's own tree.
+    pub fn tree(&self) -> &dyn Tree {
+        self.mounted.as_ref().map_or(&self.paths, |mounted| mounted)
+    }
+
+    /// A path from the command line as one from the root of [`Self::tree`].
+    pub fn path(&self, given: &str) -> String {
+        if self.mounted.is_some() { self.path_as_named(given) } else { self.own_path(given) }
+    }
+
+    fn path_as_named(&self, given: &str) -> String {
+        let path = Path::new(given);
+        // A symlink at the end is itself what is meant.
+        let full = path.file_name().zip(path.parent()).map_or_else(
+            || library::resolved(&self.here.join(path)),
+            |(name, parent)| library::resolved(&self.here.join(parent)).join(name),
+        );
+        let root =
+            self.mount_point.as_deref().or(path.is_absolute().then(|| self.library().root()));
+        root.and_then(|root| full.strip_prefix(root).ok()?.to_str()).unwrap_or(given).into()
+    }
+
+    /// The same for the command's own tree. A name depends on what came before, so in a mount the
+    /// last folder on the path is asked which node it is.
+    pub fn own_path(&self, given: &str) -> String {
+        let path = self.path_as_named(given);
+        let located = |folder: &Path| {
+            let full = self.mount_point.as_ref()?.join(folder.strip_prefix("/").unwrap_or(folder));
+            let bytes = std::fs::read(full.join(CONTROL_FOLDER).join(LOCATION_FILE))
+                .ok()
+                .filter(|_| !full.is_symlink())?;
+            let own = self.paths.locate(&serde_json::from_slice(&bytes).ok()?).ok()?;
+            let own: PathBuf = Path::new(&own)
+                .components()
+                .chain(Path::new(&path).strip_prefix(folder).ok()?.components())
+                .collect();
+            own.to_str().map(String::from)
+        };
+        Path::new(&path).ancestors().find_map(located).unwrap_or_else(|| path.clone())
+    }
+
+    /// The map that a name or a path stands for. It may have been deleted.
+    pub fn map(&self, given: &str) -> Option<Arc<Map>> {
+        let library = self.library();
+        let named = |folder: &Path, name: &str| {
+            let path = Library::map_path(&library.root().join(folder), name.trim_end_matches('/'));
+            Some(library.map(&path)).filter(|map| map.exists() || map.has_history())
+        };
+        let (path, here) = (self.own_path(given), self.own_path("."));
+        let first = given.split('/').next().unwrap_or_default();
+        // In a map, any name at all would be a path in that map.
+        let is_another_maps = !library.is_one_map()
+            && self.paths.map(&here).is_some()
+            && self.paths.inspect(&self.own_path(first)).is_err();
+        if is_another_maps {
+            Path::new(&here).ancestors().find_map(|folder| named(folder, given))
+        } else {
+            self.paths.map(&path).or_else(|| named("".as_ref(), &path))
+        }
+    }
+}

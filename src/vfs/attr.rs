@@ -1,0 +1,55 @@
+//! What the tree tells the kernel.
+
+use std::time::SystemTime;
+
+/// The mode of every folder in the tree.
+pub const FOLDER_MODE: u32 = 0o700;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Ino(pub u64);
+
+impl Ino {
+    pub const ROOT: Self = Self(1);
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Kind {
+    Folder,
+    File,
+    Link,
+}
+
+/// How long the kernel may keep an answer, if it can be told when that no longer holds.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Ttl {
+    UntilTold,
+    Brief,
+    Zero,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Attr {
+    pub ino: Ino,
+    pub kind: Kind,
+    pub size: u64,
+    pub modified: SystemTime,
+    pub is_writable: bool,
+    pub ttl: Ttl,
+}
+
+/// What a name leads to.
+#[derive(Clone, Copy, Debug)]
+pub struct Entry {
+    pub attr: Attr,
+    pub name_ttl: Ttl,
+}
+
+/// Answers that the kernel may have kept and that no longer hold.
+#[derive(Debug, Default)]
+pub struct Stale {
+    pub inodes: Vec<Ino>,
+    pub names: Vec<(Ino, String)>,
+    /// Set when the caller will look at once. It lists the folders that the kernel has locked for
+    /// the request, whose names cannot be dropped before the reply.
+    pub urgent: Option<Vec<Ino>>,
+}

@@ -1,0 +1,80 @@
+//! Who made a request, as far as the back end tells.
+
+use std::fs;
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub enum Caller {
+    #[default]
+    Unknown,
+    /// Linux names the thread. Finding its process takes two reads, so that waits until it matters.
+    Thread(u32),
+    Process(Process),
+}
+
+#[derive(Clone, Debug)]
+pub struct Process {
+    pub id: u32,
+    /// When it started, which tells it from a later one with the same ID.
+    pub started: u64,
+    pub program: Box<str>,
+}
+
+/// A process stays the same when it runs another program.
+impl PartialEq for Process {
+    fn eq(&self, other: &Self) -> bool {
+        (self.id, self.started) == (other.id, other.started)
+    }
+}
+
+impl Process {
+    fn of_thread(thread: u32) -> Option<Self> {
+        let status = fs::read(format!("/proc/{thread}/status")).ok()?;
+        let status = String::from_utf8_lossy(&status);
+        let id = status.lines().find_map(|line| line.strip_prefix("Tgid:"))?.trim().parse().ok()?;
+        // The name is in brackets and may hold anything. The start time is the 20th field after it.
+        let stat = fs::read(format!("/proc/{id}/stat")).ok()?;
+        let stat = String::from_utf8_lossy(&stat);
+        let (program, rest) = stat.split_once('(')?.1.rsplit_once(')')?;
+        let started = rest.split_whitespace().nth(19)?.parse().ok()?;
+        Some(Self { id, started, program: program.into() })
+    }
+
+    pub fn is_running(&self) -> bool {
+        Self::of_thread(self.id).as_ref() == Some(self)
+    }
+}
+
+impl Caller {
+    /// This process, when it has a tree of its own.
+    pub fn command() -> Self {
+        Self::Process(Process { id: std::process::id(), started: 0, program: "mindfs".into() })
+    }
+
+    pub fn process(&self) -> Option<Process> {
+        match self {
+            Self::Unknown => None,
+            Self::Thread(thread) => Process::of_thread(*thread),
+            Self::Process(process) => Some(process.clone()),
+        }
+    }
+
+    pub fn is_known(&self) -> bool {
+        *self != Self::Unknown
+    }
+
+    /// Whether the two are known to be one process.
+    pub fn is(&self, other: &Self) -> bool {
+        self.is_known()
+            && (self == other || self.process().is_some_and(|own| Some(own) == other.process()))
+    }
+}
+
+#[cfg(all(test, target_os = "linux"))]
+#[test]
+fn two_threads_are_one_process_and_a_parent_is_another() {
+    let thread = || Caller::Thread(rustix::thread::gettid().as_raw_pid() as u32);
+    let here = thread();
+    std::thread::scope(|scope| _ = scope.spawn(|| assert!(thread() != here && thread().is(&here))));
+    assert!(!here.is(&Caller::Thread(std::os::unix::process::parent_id())));
+    assert!(!Caller::Unknown.is(&Caller::Unknown));
+}

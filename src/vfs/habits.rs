@@ -1,0 +1,178 @@
+//! Every guess about a program or a back end.
+//!
+//! A guess may change what is listed, or when a save is made. It never decides whether data is saved.
+
+use std::sync::LazyLock;
+
+use regex_lite::Regex;
+
+use super::attr::FOLDER_MODE;
+use super::caller::Process;
+use crate::views::names::has_image_extension;
+
+/// How a back end passes on what programs do.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Habits {
+    /// The mode of `mkdir` arrives with the umask applied.
+    pub masks_modes: bool,
+    /// The truncation of an `open` is a request of its own, which names no handle.
+    pub truncates_apart: bool,
+}
+
+impl Habits {
+    pub const LINUX: Self = Self { masks_modes: false, truncates_apart: false };
+    pub const MACOS: Self = Self { masks_modes: true, truncates_apart: true };
+    pub const NATIVE: Self = if cfg!(target_os = "macos") { Self::MACOS } else { Self::LINUX };
+
+    /// Whether `mkdir` was given the mode of a folder that is being copied. People pass 0777.
+    pub fn is_copied_mode(self, mode: u32) -> bool {
+        if self.masks_modes { mode & 0o777 == FOLDER_MODE } else { mode & 0o777 != 0o777 }
+    }
+}
+
+/// What a scratch entry is for, which decides how long it lives and whether it is listed.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Class {
+    /// On its way to being renamed over a real file.
+    Temporary,
+    /// An editor's, for as long as that runs.
+    Swap,
+    /// An old value.
+    Backup,
+    /// Finder's notes on a folder or a file.
+    Metadata,
+    /// The file that `tar` and `unzip` put where a link is to be.
+    Placeholder,
+    /// A link of a copy, whose target is still to come.
+    WaitingLink,
+    /// A link that went with its target, and that `rm -r` has yet to reach.
+    DanglingLink,
+}
+
+/// The first that matches a whole name decides. `docs/semantics.md` lists them for users.
+const FILES: [(Class, &str); 4] = [
+    (Class::Metadata, r"\._.*|\.DS_Store"),
+    (
+        Class::Swap,
+        r"\..+\.(s[uvw][a-z]|kate-swp|un~)|\.#.+|#.+#|\.nfs\..+|\.nfs[0-9a-f]+|\.fuse_hidden.+",
+    ),
+    (Class::Backup, r".+~|.+___jb_old___|(text|note|task|tags|map\.md)(\.bak|\.orig|\.old|-e|-E)"),
+    (
+        Class::Temporary,
+        concat!(
+            r".+\.te?mp([.-].+|[0-9a-f]+|\w{6})?|.+___jb_tmp___|.+\.sb-[0-9a-f]{8}-\w{6}|.+\.vsctmp",
+            r"|sed\w{6}|\.!\d+!.+|tmp\w{8}(\.\w+)?|tmp[.-]\w{6,}|\.tmp[.-].+|\.tmp\w*|\.goutputstream-\w+|\.dat\.nosync.+",
+            r"|\.(text|note|task|tags|map\.(md|svg)|.+\.(png|jpe?g|pdf))[._-]?\w+",
+            r"|(text|note|task|tags|map\.md)\.(new|save|part|\d+|\w*[0-9A-Z]\w{3,}|\w{3,}[0-9A-Z]\w*)",
+            r"|\.?(text|note|task|tags|map\.md).*tmp",
+        ),
+    ),
+];
+
+#[expect(clippy::expect_used, reason = "the patterns are constants, and a test uses each")]
+fn whole(pattern: &str) -> Regex {
+    Regex::new(&format!("^(?:{pattern})$")).expect("a valid pattern")
+}
+
+/// `is_mkstemp` says that the file is being created as `mkstemp` does it.
+pub fn scratch_file(name: &str, is_mkstemp: bool) -> Option<Class> {
+    static PATTERNS: LazyLock<[(Class, Regex); 4]> =
+        LazyLock::new(|| FILES.map(|(class, pattern)| (class, whole(pattern))));
+    // Vim tries whether it can create 4913, or else 5036, and so on.
+    let is_vim_probe =
+        name.parse::<u32>().is_ok_and(|number| number >= 4913 && (number - 4913) % 123 == 0);
+    let is_random = is_mkstemp
+        && name.bytes().rev().take_while(|b| b.is_ascii_alphanumeric() || *b == b'_').count() >= 6;
+    let listed = PATTERNS.iter().find(|(_, regex)| regex.is_match(name)).map(|(class, _)| *class);
+    // Screenshots and plots often have such names, and whoever copies one in means to attach it.
+    let is_image = has_image_extension(name) && !name.starts_with('.') && !is_mkstemp;
+    listed.or((is_vim_probe || is_random).then_some(Class::Temporary)).filter(|_| !is_image)
+}
+
+pub fn is_scratch_folder(name: &str) -> bool {
+    static PATTERN: LazyLock<Regex> =
+        LazyLock::new(|| whole(r".+\.sb-[0-9a-f]{8}-\w{6}|\(A Document Being Saved By .+\)"));
+    PATTERN.is_match(name)
+}
+
+/// Emacs's lock, and what `ln -sf` and rsync make before renaming it over a link.
+pub fn scratch_link(name: &str, folder_has_links: bool) -> Option<Class> {
+    static PATTERN: LazyLock<Regex> = LazyLock::new(|| whole(r"Cu[0-9A-Za-z]{6}|\..+\.\w{6}"));
+    if name.starts_with(".#") {
+        return Some(Class::Swap);
+    }
+    // A word such as `Customer` is a label, though `ln` could have made it up.
+    let is_word = name.bytes().skip(1).all(|b| b.is_ascii_lowercase());
+    let is_temporary =
+        PATTERN.is_match(name) && (name.starts_with('.') || folder_has_links && !is_word);
+    is_temporary.then_some(Class::Temporary)
+}
+
+/// Whether it is the temporary file of `sed -i`, which reads the old text after creating it.
+pub fn is_filters_file(name: &str) -> bool {
+    static PATTERN: LazyLock<Regex> = LazyLock::new(|| whole(r"sed\w{6}|\.!\d+!.+"));
+    PATTERN.is_match(name)
+}
+
+/// Whether a write of this size is likely to have more after it: programs write in whole blocks.
+pub fn is_piece(size: usize) -> bool {
+    size.is_multiple_of(512)
+}
+
+/// Whether the program copies trees.
+pub fn is_copier(process: &Process) -> bool {
+    ["cp", "rsync", "tar", "gtar", "bsdtar", "unzip", "cpio"].contains(&&*process.program)
+}
+
+/// Whether it is also unlikely to be bringing just one file.
+pub fn copies_only_trees(process: &Process) -> bool {
+    is_copier(process) && &*process.program != "cp"
+}
+
+/// It makes folders with a plain mode, and then asks before it writes over a file that is there.
+pub fn needs_empty_folders(process: &Process) -> bool {
+    &*process.program == "unzip"
+}
+
+/// It makes one folder and puts nothing in it.
+pub fn only_makes_folders(process: &Process) -> bool {
+    ["mkdir", "mindfs"].contains(&&*process.program)
+}
+
+/// Whether two callers can be taken for one run of a program. That of rsync has several processes.
+pub fn is_one_run(one: Option<&Process>, other: Option<&Process>) -> bool {
+    one == other
+        || one.zip(other).is_some_and(|(a, b)| &*a.program == "rsync" && a.program == b.program)
+}
+
+#[cfg(test)]
+#[test]
+fn names_are_classed_as_their_programs_mean_them() {
+    let classes = [
+        ".DS_Store",
+        ".note.swp",
+        "note~",
+        "note.1.agent-tmp",
+        "NextWeek",
+        "note.txt",
+        "tmpab12cd34.png",
+    ];
+    assert_eq!(
+        classes.map(|name| scratch_file(name, false)),
+        [
+            Some(Class::Metadata),
+            Some(Class::Swap),
+            Some(Class::Backup),
+            Some(Class::Temporary),
+            None,
+            None,
+            None
+        ]
+    );
+    assert_eq!(scratch_file("XXabCD12", true), Some(Class::Temporary));
+    assert!(is_scratch_folder("note.sb-0a1b2c3d-AbC123") && is_filters_file(".!42!map.md"));
+    assert_eq!(
+        ["Customer", "CuXy12ab"].map(|name| scratch_link(name, true)),
+        [None, Some(Class::Temporary)]
+    );
+}

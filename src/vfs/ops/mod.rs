@@ -1,0 +1,10 @@
+//! What each request does.
+
+pub mod create;
+pub mod file;
+pub mod files;
+pub mod link;
+pub mod remove;
+pub mod rename;
+pub mod rename_file;
+pub mod rename_node;

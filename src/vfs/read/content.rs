@@ -1,0 +1,155 @@
+//! What a file reads, leaving aside what is being written to it.
+
+use std::path::PathBuf;
+
+use serde::{Deserialize, Serialize};
+use xxhash_rust::xxh3::xxh3_128;
+
+use super::echoes::{Content, Echoes};
+use super::views::{self, ViewCache};
+use crate::document::{Document, Parent};
+use crate::library::watch::overwrite_warning;
+use crate::vfs::attr::Ino;
+use crate::vfs::error::{Error, Result};
+use crate::vfs::error_log::Line;
+use crate::vfs::guide;
+use crate::vfs::tree::inodes::{File, Place, Role, View};
+use crate::vfs::tree::namespace::Tree;
+use crate::vfs::tree::{control, lookup};
+use crate::vfs::write::bases::Text;
+
+/// What a folder of a mount is, in terms that hold outside it.
+#[derive(Serialize, Deserialize)]
+pub struct Location {
+    /// Of the map or the library folder.
+    pub path: PathBuf,
+    /// In full, as hex digits.
+    pub node: Option<String>,
+}
+
+#[derive(Default)]
+pub struct Contents {
+    pub echoes: Echoes,
+    pub views: ViewCache,
+    /// What the root's `.mindfs/.mount` reads.
+    pub description: String,
+}
+
+/// What a field or a tag's file reads in this document. Other files have no value.
+pub fn value_in(document: &Document, node: Parent, role: &Role) -> Result<Option<String>> {
+    Ok(match (role, node) {
+        (Role::Field(field), Some(id)) => Some(field.read(document, document.node(id)?)),
+        (Role::Tag(name), _) => Some(
+            control::listed_tag(document, name)
+                .map(|tag| tag.colour().hex() + "\n")
+                .unwrap_or_default(),
+        ),
+        _ => None,
+    })
+}
+
+pub fn value(tree: &mut Tree<'_>, file: &File) -> Result<Option<String>> {
+    let Place { map, node } = tree.place(file.dir)?;
+    value_in(&*tree.document(map).map_err(|_| Error::Gone)?, node, &file.role)
+}
+
+/// What an echo of the file would have to spell now.
+pub fn fingerprint(tree: &mut Tree<'_>, file: &File) -> Result<u128> {
+    let text = match value(tree, file)? {
+        Some(value) => value,
+        None => tree.snapshot(tree.place(file.dir)?.map)?.revision().to_string(),
+    };
+    Ok(xxh3_128(text.as_bytes()))
+}
+
+impl Contents {
+    /// The value as it was last written, while that still holds.
+    pub fn echo(&self, tree: &mut Tree<'_>, file: &File) -> Option<Content> {
+        let (content, spells) = self.echoes.get(file, tree.now())?;
+        (fingerprint(tree, file).ok()? == spells).then_some(content)
+    }
+
+    pub fn size(&self, tree: &mut Tree<'_>, file: &File) -> Result<u64> {
+        match file.role {
+            Role::Image(_) => Ok(lookup::image(tree, file.dir).map_or(0, |(_, size)| size)),
+            _ => Ok(self.read(tree, file)?.bytes.len() as u64),
+        }
+    }
+
+    pub fn read(&self, tree: &mut Tree<'_>, file: &File) -> Result<Content> {
+        if let Some(echo) = self.echo(tree, file) {
+            return Ok(echo);
+        }
+        let bytes = match &file.role {
+            Role::Field(_) | Role::Tag(_) => value(tree, file)?.unwrap_or_default().into_bytes(),
+            Role::Image(_) => image(tree, file.dir)?,
+            Role::Scratch | Role::Remover => Vec::new(),
+            Role::View(View::Guide) => guide::for_mount(tree.library.policy()).into_bytes(),
+            Role::View(View::Mount) => self.description.clone().into_bytes(),
+            Role::View(View::Location) => location(tree, file.dir)?,
+            Role::View(View::Errors) => {
+                let about = lookup::parent(tree, file.dir)?;
+                tree.maps.visited().into_iter().for_each(|(map, _)| report_news(tree, map));
+                let folder = lookup::path_of(tree, about, None);
+                tree.errors.render(&folder).into_bytes()
+            }
+            Role::View(View::Unreadable) => {
+                let error = tree.snapshot(file.dir).err().ok_or(Error::Gone)?;
+                format!(
+                    "mindfs has left this map as it is, because {error}.\n\nWhat to do: {}.\n",
+                    error.advice().hint
+                )
+                .into_bytes()
+            }
+            Role::View(_) | Role::Search(_) => {
+                return Ok(Content { bytes: self.views.read(tree, file)?, text: None });
+            }
+            Role::Outline => {
+                let place = tree.place(file.dir)?;
+                let snapshot = tree.snapshot(place.map)?;
+                let token = views::token(snapshot.revision(), views::token_key(tree, place)?);
+                let text = Text { token, read: Some(snapshot.document.clone()), saved: None };
+                return Ok(Content { bytes: self.views.read(tree, file)?, text: Some(text) });
+            }
+        };
+        Ok(Content { bytes: bytes.into(), text: None })
+    }
+}
+
+fn image(tree: &mut Tree<'_>, dir: Ino) -> Result<Vec<u8>> {
+    let Some((name, _)) = lookup::image(tree, dir) else { return Ok(Vec::new()) };
+    let slot = tree.slot(tree.place(dir)?.map)?;
+    Ok(slot
+        .past
+        .as_ref()
+        .map_or_else(|| slot.map.image(&name), |entry| slot.map.past_image(entry, &name))?)
+}
+
+fn location(tree: &mut Tree<'_>, control: Ino) -> Result<Vec<u8>> {
+    let about = lookup::parent(tree, control)?;
+    let location = match tree.inodes.place(about) {
+        Some(Place { map, node }) if tree.slot(map)?.past.is_none() => Location {
+            path: tree.slot(map)?.map.path(),
+            node: node.map(|id| format!("{:032x}", id.bits())),
+        },
+        Some(_) => return Err(Error::NotFound),
+        None => Location { path: tree.folders.path(about)?, node: None },
+    };
+    serde_json::to_vec(&location).map_err(|_| Error::NameNotUtf8)
+}
+
+/// Reports the outside saves of a map that seem to have overwritten ours.
+pub fn report_news(tree: &mut Tree<'_>, map: Ino) {
+    let Some(slot) = tree.maps.get(map).ok().filter(|slot| slot.past.is_none()) else { return };
+    for entry in slot.map.take_news() {
+        if let Some((cause, hint)) =
+            overwrite_warning(&tree.library.name_of(&slot.map.path()), &entry)
+        {
+            let path = Some(lookup::path_of(tree, map, None))
+                .filter(|path| !path.is_empty())
+                .unwrap_or_else(|| ".".into());
+            log::warn!("{path}: {cause}; {hint}");
+            tree.errors.push(Line { path, time: entry.time, cause, hint });
+        }
+    }
+}

@@ -1,0 +1,6 @@
+//! What files read, and their attributes.
+
+pub mod content;
+pub mod echoes;
+pub mod getattr;
+pub mod views;

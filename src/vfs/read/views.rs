@@ -1,0 +1,211 @@
+//! The views of `.mindfs/`, each kept while what it was made from is unchanged.
+
+use std::collections::HashMap;
+use std::hash::{DefaultHasher, Hash, Hasher};
+use std::sync::Arc;
+use std::sync::atomic::Ordering;
+use std::time::{Instant, SystemTime};
+
+use parking_lot::Mutex;
+
+use super::echoes::Bytes;
+use crate::library::Revision;
+use crate::vfs::attr::Ino;
+use crate::vfs::error::{Error, Result};
+use crate::vfs::error_log::Line;
+use crate::vfs::timing;
+use crate::vfs::tree::inodes::{File, Inode, Place, Role, View};
+use crate::vfs::tree::maps::NODE_BUDGET;
+use crate::vfs::tree::namespace::Tree;
+use crate::vfs::tree::{invalidate, library, lookup};
+use crate::views::queue::{self, Row};
+use crate::views::search::{self, Index, Query};
+use crate::views::table::row;
+use crate::views::{Scope, export, json, outline, overview, related, suggestions, svg};
+
+struct Rendered {
+    key: u64,
+    bytes: Bytes,
+    changed: SystemTime,
+    used: Instant,
+}
+
+#[derive(Default)]
+pub struct ViewCache(Mutex<HashMap<File, Rendered>>);
+
+fn hash(value: impl Hash) -> u64 {
+    let mut hasher = DefaultHasher::new();
+    value.hash(&mut hasher);
+    hasher.finish()
+}
+
+impl ViewCache {
+    pub fn read(&self, tree: &mut Tree<'_>, file: &File) -> Result<Bytes> {
+        let today =
+            matches!(file.role, Role::View(View::Queue(_))).then(|| tree.library.clock().today());
+        let Some(place) = tree.inodes.place(file.dir) else {
+            let Inode::Control { about, .. } = tree.inodes.get(file.dir)? else {
+                return Err(Error::Gone);
+            };
+            let maps = library::maps_below(tree, about, "");
+            let stamp = |(_, map): &(String, Result<Ino>)| {
+                tree.maps.get(*map.as_ref().ok()?).ok()?.map.listed_stamp()
+            };
+            let stamps = hash(maps.iter().map(stamp).collect::<Vec<_>>());
+            let key = |tree: &mut Tree<'_>| {
+                Ok(hash((tree.generation.load(Ordering::Relaxed), stamps, today)))
+            };
+            return self
+                .cached(tree, file, key, |tree| render_library(tree, about, maps, &file.role));
+        };
+        let key = |tree: &mut Tree<'_>| {
+            let (path, open) = (tree.slot(place.map)?.map.key(), tree.open_map(place.map)?);
+            Ok(hash((open.generation, open.revision, path, today)))
+        };
+        self.cached(tree, file, key, |tree| render_map(tree, place, &file.role, ""))
+    }
+
+    fn cached(
+        &self,
+        tree: &mut Tree<'_>,
+        file: &File,
+        key: impl Fn(&mut Tree<'_>) -> Result<u64>,
+        render: impl FnOnce(&mut Tree<'_>) -> Result<String>,
+    ) -> Result<Bytes> {
+        let wanted = key(tree)?;
+        if let Some(kept) = self.0.lock().get_mut(file).filter(|kept| kept.key == wanted) {
+            kept.used = tree.now();
+            return Ok(kept.bytes.clone());
+        }
+        let (bytes, key) = (Bytes::from(render(tree)?.into_bytes()), key(tree)?);
+        let mut views = self.0.lock();
+        let changed = views
+            .get(file)
+            .filter(|old| old.bytes == bytes)
+            .map_or(tree.library.clock().now(), |old| old.changed);
+        views.insert(
+            file.clone(),
+            Rendered { key, bytes: bytes.clone(), changed, used: tree.now() },
+        );
+        Ok(bytes)
+    }
+
+    /// When a view last came out differently.
+    pub fn changed(&self, file: &File) -> Option<SystemTime> {
+        self.0.lock().get(file).map(|view| view.changed)
+    }
+
+    /// Drops the views that pass a test, which is given their last use.
+    pub fn evict(&self, test: impl Fn(&File, Instant) -> bool) -> Vec<File> {
+        self.0.lock().extract_if(|file, view| test(file, view.used)).map(|(file, _)| file).collect()
+    }
+}
+
+/// What the revision in an outline's closing comment is mixed with, so that it is good for that file only.
+pub fn token_key(tree: &Tree<'_>, Place { map, node }: Place) -> Result<u128> {
+    Ok(tree.slot(map)?.map.key() ^ node.map_or(0, |id| id.bits()))
+}
+
+pub fn token(revision: Revision, key: u128) -> String {
+    revision.keyed(key).to_string()
+}
+
+fn with_scope<T>(
+    tree: &mut Tree<'_>,
+    Place { map, node }: Place,
+    prefix: &str,
+    view: impl FnOnce(&mut Scope<'_>, &mut Option<Arc<Index>>) -> T,
+) -> Result<T> {
+    let (document, open) = (tree.document(map)?, tree.open_map(map)?);
+    Ok(view(
+        &mut Scope { document: &document, branch: node, names: &mut open.names, prefix },
+        &mut open.index,
+    ))
+}
+
+fn render_map(tree: &mut Tree<'_>, place: Place, role: &Role, prefix: &str) -> Result<String> {
+    let (snapshot, library, key) =
+        (tree.snapshot(place.map)?, &tree.namespace.library, token_key(tree, place)?);
+    let path = library.name_of(&tree.slot(place.map)?.map.path());
+    let name = place.node.map_or(&*path, |id| snapshot.document.title(id));
+    with_scope(tree, place, prefix, |scope, index| {
+        let (document, branch) = (scope.document, scope.branch);
+        match role {
+            Role::Outline => outline::render(document, branch, &token(snapshot.revision(), key)),
+            Role::Search(words) => search::render(
+                scope,
+                index.get_or_insert_with(|| Arc::new(Index::new(document))),
+                &Query::new(words),
+            ),
+            Role::View(View::Overview) => overview::of_map(document, branch, name),
+            Role::View(View::Queue(queue)) => {
+                queue::render(queue::rows(scope, *queue, library.clock().today()))
+            }
+            Role::View(View::Picture) => svg::render(document, branch, name),
+            Role::View(View::Json) => json::render(scope, &path, &snapshot.revision().to_string()),
+            Role::View(View::Export) => export::render(document, branch),
+            Role::View(View::Suggestions) => suggestions::render(scope),
+            _ => branch
+                .and_then(|id| document.get(id))
+                .map(|node| related::render(scope, node))
+                .unwrap_or_default(),
+        }
+    })
+}
+
+fn render_library(
+    tree: &mut Tree<'_>,
+    folder: Ino,
+    maps: Vec<(String, Result<Ino>)>,
+    role: &Role,
+) -> Result<String> {
+    if *role == Role::View(View::Overview) {
+        let listed = |(path, map): (String, Result<Ino>)| {
+            let stamp = tree.maps.get(map.ok()?).ok()?.map.listed_stamp();
+            let (modified, bytes) =
+                stamp.map_or((SystemTime::UNIX_EPOCH, 0), |stamp| (stamp.modified(), stamp.size()));
+            Some(overview::Listed {
+                path,
+                modified: modified.try_into().unwrap_or_default(),
+                bytes,
+            })
+        };
+        return Ok(overview::of_library(maps.into_iter().filter_map(listed).collect()));
+    }
+    let (mut text, mut rows, mut skipped) = (String::new(), Vec::<Row>::new(), Vec::new());
+    let (namespace, today, mut room) = (tree.namespace, tree.library.clock().today(), NODE_BUDGET);
+    for (path, map) in maps {
+        let visit = |map: Ino| {
+            let tree = &mut invalidate::enter(namespace, &[map], Some(timing::LOAD_FOR_VIEW))?;
+            let (place, prefix) = (Place { map, node: None }, format!("{path}/"));
+            match role {
+                Role::View(View::Queue(queue)) => {
+                    rows.extend(with_scope(tree, place, &prefix, |scope, _| {
+                        queue::rows(scope, *queue, today)
+                    })?)
+                }
+                _ => text += &render_map(tree, place, role, &prefix)?,
+            }
+            // In a library too large to keep, the first maps stay, rather than each pushing out the last.
+            let nodes = tree.document(map)?.node_count();
+            room = room.saturating_sub(nodes);
+            if room == 0 && nodes < NODE_BUDGET { tree.unload(map) } else { Ok(()) }
+        };
+        if let Err(error) = map.and_then(visit) {
+            skipped.push((path, error));
+        }
+    }
+    if let Role::Search(_) = role {
+        text.extend(
+            skipped.iter().map(|(path, error)| row(&[path, "skipped", &error.to_string()])),
+        );
+        return Ok(text);
+    }
+    // A line in a queue is a task to take, so a map that was left out is reported elsewhere.
+    for (path, error) in skipped {
+        let path = lookup::path_of(tree, folder, Some(&path));
+        let cause = format!("left out of the queues: {error}");
+        tree.errors.push_once(Line { cause, ..tree.line(path, &error) });
+    }
+    Ok(queue::render(rows))
+}

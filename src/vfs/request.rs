@@ -1,0 +1,424 @@
+//! The tree's requests: each takes its turns, calls what does the work, and reports a refusal.
+
+use std::path::PathBuf;
+
+use super::attr::{Attr, Entry, Ino, Kind, Stale, Ttl};
+use super::caller::Caller;
+use super::error::{Error, Result};
+use super::habits::Habits;
+use super::ops::file::{self, Opening};
+use super::ops::files::Files;
+use super::ops::rename::{self, Replacing};
+use super::ops::{create, link, remove};
+use super::read::getattr::getattr;
+use super::tree::copies::Sign;
+use super::tree::inodes::{File, Inode, Part, Role, Target, View};
+use super::tree::lookup::{self, Found, Name};
+use super::tree::namespace::{Namespace, Tree};
+use super::tree::transients::Removed;
+use super::tree::{control, invalidate, readdir};
+use super::upkeep::{self, Overdue};
+use super::write::copying;
+use super::write::handles::Fh;
+use super::write::sink::Moment;
+use crate::document::text::nfc;
+use crate::library::Library;
+
+/// What the tree knows of its own mount, if it has one.
+pub struct Mounted {
+    /// The mount point as given and as resolved, for symlinks with absolute targets.
+    pub paths: Vec<PathBuf>,
+    /// What the root's `.mindfs/.mount` reads.
+    pub description: String,
+    pub habits: Habits,
+}
+
+pub struct Vfs {
+    pub(super) namespace: Namespace,
+    pub(super) files: Files,
+    roots: Vec<PathBuf>,
+}
+
+/// The tree, for one caller.
+#[derive(Clone)]
+pub struct Request<'a> {
+    pub vfs: &'a Vfs,
+    caller: Caller,
+}
+
+/// An entry of a listing.
+pub struct Listed<'a> {
+    pub name: &'a str,
+    /// Where to resume after it.
+    pub cookie: u64,
+    pub entry: Entry,
+}
+
+/// What a request that changes something is about.
+#[derive(Clone, Copy)]
+enum Subject<'a> {
+    File(Ino),
+    Entry(Name<'a>),
+    Move(Name<'a>, Ino),
+}
+
+impl Vfs {
+    pub fn new(library: Library, Mounted { paths, description, habits }: Mounted) -> Self {
+        let mut files = Files::default();
+        files.contents.description = description;
+        Self { namespace: Namespace::new(library, habits), files, roots: paths }
+    }
+
+    pub fn library(&self) -> &Library {
+        &self.namespace.library
+    }
+
+    pub fn request(&self, caller: Caller) -> Request<'_> {
+        Request { vfs: self, caller }
+    }
+
+    /// Sets who is told of stale answers, and so lets the kernel keep them. It is called with no lock held.
+    pub fn on_stale(&self, tell: impl Fn(Stale) + Send + Sync + 'static) {
+        self.namespace.on_stale.get_or_init(|| Box::new(tell));
+    }
+
+    /// One round of upkeep. It waits for no map, so it leaves the saves that are due to its caller.
+    pub fn tick(&self) -> Vec<Overdue> {
+        upkeep::tick(&self.namespace, &self.files)
+    }
+
+    pub fn save_overdue(&self, overdue: Overdue) {
+        upkeep::expire::save(&self.namespace, &self.files, overdue, None);
+    }
+
+    /// Saves what is open and keeps what is stray, for the tree is going away.
+    pub fn close(&self) {
+        upkeep::close(&self.namespace, &self.files);
+    }
+
+    /// It falls when idle maps have been dropped.
+    pub fn nodes_in_memory(&self) -> usize {
+        upkeep::evict::nodes_in_memory(&self.namespace)
+    }
+
+    /// The kernel has no more use for a number.
+    pub fn forget(&self, ino: Ino) {
+        if !self.files.handles.is_open(ino) {
+            self.namespace.inodes.forget(ino);
+        }
+    }
+
+    /// Releases a handle if that takes no work, as for nearly all that only read, and says whether it did.
+    pub fn release_if_idle(&self, ino: Ino, fh: Fh) -> bool {
+        let is_idle = self.files.handles.with(ino, fh, |handle| !handle.may_write).unwrap_or(false)
+            && self.files.scratch.size(ino).is_none();
+        if is_idle {
+            self.files.handles.remove(ino, fh);
+        }
+        is_idle
+    }
+}
+
+impl Request<'_> {
+    fn original(&self, ino: Ino) -> Ino {
+        self.vfs.namespace.inodes.original(ino)
+    }
+
+    /// Takes the turn for a request that only looks.
+    fn look(&self, ino: Ino) -> Result<Tree<'_>> {
+        let map = self.vfs.namespace.inodes.place(ino).map_or(ino, |place| place.map);
+        self.vfs.files.handles.await_release(&[ino, map]);
+        invalidate::enter(&self.vfs.namespace, &[ino], None)
+    }
+
+    /// Waits, with no turn held, for other processes to let go of the maps that these are in.
+    fn await_unlocked(&self, inos: &[Ino]) -> Result<()> {
+        let namespace = &self.vfs.namespace;
+        let slots = inos.iter().filter(|&&ino| self.vfs.files.scratch.size(ino).is_none());
+        let mut slots =
+            slots.filter_map(|&ino| namespace.maps.get(namespace.inodes.place(ino)?.map).ok());
+        Ok(slots.try_for_each(|slot| slot.map.wait_until_unlocked())?)
+    }
+
+    /// Runs a request that changes something, once its maps can be locked. A refusal goes into `errors`.
+    fn change<T>(
+        &self,
+        subject: Subject<'_>,
+        work: impl FnOnce(&mut Tree<'_>, &Files) -> Result<T>,
+    ) -> Result<T> {
+        let unlocked = self.await_unlocked(&subject.inos());
+        self.change_at_once(subject, |tree, files| unlocked.and_then(|()| work(tree, files)))
+    }
+
+    fn change_at_once<T>(
+        &self,
+        subject: Subject<'_>,
+        work: impl FnOnce(&mut Tree<'_>, &Files) -> Result<T>,
+    ) -> Result<T> {
+        let inos = subject.inos();
+        let mut tree = invalidate::enter(&self.vfs.namespace, &inos, None)?;
+        let name = match subject {
+            Subject::File(_) => None,
+            Subject::Entry(at) | Subject::Move(at, _) => Some(at.name),
+        };
+        tree.stale.urgent = Some(name.map(|_| inos.clone()).unwrap_or_default());
+        work(&mut tree, &self.vfs.files).inspect_err(|error| {
+            if !matches!(error, Error::Reported(_)) {
+                let path = lookup::path_of(&mut tree, inos[0], name);
+                tree.report(path, error);
+            }
+        })
+    }
+
+    fn entry(&self, tree: &mut Tree<'_>, Found { ino, number, is_listed }: Found) -> Result<Entry> {
+        let size = file::size_for(tree, &self.vfs.files, ino, &self.caller);
+        let attr = Attr { ino: number, ..getattr(tree, &self.vfs.files.contents, ino, size)? };
+        let is_field = || matches!(tree.inodes.file(ino), Ok(File { role: Role::Field(_), .. }));
+        let is_lasting = is_listed && (attr.ttl != Ttl::Zero || is_field());
+        Ok(Entry { attr, name_ttl: if is_lasting { Ttl::UntilTold } else { Ttl::Zero } })
+    }
+
+    fn new_entry(&self, tree: &mut Tree<'_>, ino: Ino, is_listed: bool) -> Result<Entry> {
+        self.entry(tree, Found { ino, number: ino, is_listed })
+    }
+
+    pub fn lookup(&self, dir: Ino, name: &str) -> Result<Entry> {
+        let (dir, normal) = (self.original(dir), nfc(name));
+        if name == control::REFRESH_FILE
+            && matches!(self.vfs.namespace.inodes.get(dir)?, Inode::Control { part: Part::Top, .. })
+        {
+            upkeep::poll::look_now(&self.vfs.namespace, dir);
+        }
+        let mut tree = self.look(dir)?;
+        let found = lookup::find(&mut tree, Name { dir, name: &normal })?.ok_or(Error::NotFound)?;
+        self.entry(&mut tree, Found { is_listed: found.is_listed && normal == name, ..found })
+    }
+
+    pub fn getattr(&self, number: Ino) -> Result<Attr> {
+        let (namespace, ino) = (&self.vfs.namespace, self.original(number));
+        // Listing a library asks this of every map, and must read none.
+        let is_map = matches!(namespace.inodes.get(ino)?, Inode::Map { .. });
+        let mut tree = if is_map { namespace.lock(&[], None)? } else { self.look(ino)? };
+        Ok(self.entry(&mut tree, Found { ino, number, is_listed: false })?.attr)
+    }
+
+    /// Times are not stored, but a program that sets one is copying.
+    pub fn note_times_set(&self, ino: Ino) -> Result<()> {
+        let ino = self.original(ino);
+        if self.vfs.namespace.inodes.file(ino).is_err() {
+            return Ok(());
+        }
+        self.change_at_once(Subject::File(ino), |tree, _| {
+            copying::confirm(tree, ino, &self.caller, Sign::Times)
+        })
+    }
+
+    pub fn access(&self, ino: Ino, writes: bool, executes: bool) -> Result<()> {
+        let (file, policy) =
+            (self.vfs.namespace.inodes.file(self.original(ino)), self.vfs.library().policy());
+        match file {
+            Err(Error::Gone) => Err(Error::Gone),
+            Ok(_) if executes => Err(Error::Generated),
+            _ if !writes => Ok(()),
+            // `rm -r` would otherwise stop to ask about every map's picture.
+            Ok(File { role: Role::View(View::Picture), .. }) => Ok(policy.check_may_write()?),
+            _ if policy.check_may_write().is_ok() && !self.getattr(ino)?.is_writable => {
+                Err(Error::Generated)
+            }
+            _ => Ok(policy.check_may_write()?),
+        }
+    }
+
+    /// Gives `take` the entries after a cookie, until it says that it is full.
+    pub fn readdir(
+        &self,
+        dir: Ino,
+        mut after: u64,
+        mut take: impl FnMut(Listed<'_>) -> bool,
+    ) -> Result<()> {
+        let dir = self.original(dir);
+        let tree = &mut self.look(dir)?;
+        loop {
+            let rows = readdir::page(tree, dir, after)?;
+            for (cookie, name, ino) in &rows {
+                let entry = match tree.inodes.get(*ino)? {
+                    // A listing does not make a view just to tell its size: nothing that it says of one is kept.
+                    Inode::File(File { role: Role::View(_) | Role::Outline, .. }) => {
+                        let modified = tree.library.clock().now();
+                        let attr = Attr {
+                            ino: *ino,
+                            kind: Kind::File,
+                            size: 0,
+                            modified,
+                            is_writable: false,
+                            ttl: Ttl::Zero,
+                        };
+                        Entry { attr, name_ttl: Ttl::Zero }
+                    }
+                    _ => self.entry(
+                        tree,
+                        Found { ino: *ino, number: tree.inodes.listed(*ino), is_listed: true },
+                    )?,
+                };
+                if take(Listed { name, cookie: *cookie, entry }) {
+                    return Ok(());
+                }
+                after = *cookie;
+            }
+            if rows.len() < readdir::PAGE {
+                return Ok(());
+            }
+        }
+    }
+
+    pub fn readlink(&self, ino: Ino) -> Result<String> {
+        lookup::readlink(&mut self.look(ino)?, ino)
+    }
+
+    /// Gives a handle, and how long the kernel may keep what is read through it.
+    pub fn open(&self, ino: Ino, opening: Opening) -> Result<(Fh, Ttl)> {
+        if opening.writes || opening.truncates {
+            let open = |tree: &mut Tree<'_>, files: &Files| {
+                file::open_to_write(tree, files, ino, opening, &self.caller, Removed::default())
+            };
+            return Ok((self.change(Subject::File(ino), open)?, Ttl::Zero));
+        }
+        let mut tree = self.look(ino)?;
+        tree.stale.urgent = Some(Vec::new());
+        file::open_to_read(&mut tree, &self.vfs.files, ino, &self.caller)
+    }
+
+    pub fn create(&self, dir: Ino, name: &str, opening: Opening) -> Result<(Entry, Fh)> {
+        let at = Name { dir: self.original(dir), name: &nfc(name) };
+        self.change(Subject::Entry(at), |tree, files| {
+            let (ino, fh) = create::create(tree, files, at, opening, &self.caller)?;
+            Ok((self.new_entry(tree, ino, false)?, fh))
+        })
+    }
+
+    pub fn read(&self, ino: Ino, fh: Fh, offset: u64, size: usize) -> Result<Vec<u8>> {
+        let tree = &mut invalidate::enter(&self.vfs.namespace, &[ino], None)?;
+        file::read(tree, &self.vfs.files, ino, fh, offset, size, &self.caller)
+    }
+
+    /// Without an offset, it appends.
+    pub fn write(&self, ino: Ino, fh: Fh, offset: Option<u64>, data: &[u8]) -> Result<()> {
+        let unlocked = self.await_unlocked(&[ino]);
+        self.change_at_once(Subject::File(ino), |tree, files| {
+            file::write(tree, files, (ino, fh), offset, data, &self.caller, unlocked)
+        })
+    }
+
+    pub fn truncate(&self, ino: Ino, fh: Option<Fh>, size: u64) -> Result<Attr> {
+        self.change(Subject::File(ino), |tree, files| {
+            file::truncate(
+                tree,
+                files,
+                ino,
+                fh,
+                usize::try_from(size).unwrap_or(usize::MAX),
+                &self.caller,
+            )?;
+            Ok(self.new_entry(tree, ino, false)?.attr)
+        })
+    }
+
+    /// One of the descriptors of a handle is closed.
+    pub fn flush(&self, ino: Ino, fh: Fh) -> Result<()> {
+        let is_outline =
+            matches!(self.vfs.namespace.inodes.file(ino), Ok(File { role: Role::Outline, .. }));
+        let is_opener = is_outline && self.vfs.files.handles.get(ino, fh)?.opener.is(&self.caller);
+        self.settle(ino, fh, if is_opener { Moment::OpenersClose } else { Moment::Close })
+    }
+
+    pub fn fsync(&self, ino: Ino, fh: Fh) -> Result<()> {
+        self.settle(ino, fh, Moment::Sync)
+    }
+
+    fn settle(&self, ino: Ino, fh: Fh, moment: Moment) -> Result<()> {
+        if !self.vfs.files.handles.with(ino, fh, |handle| handle.may_write)? {
+            return Ok(());
+        }
+        self.change_at_once(Subject::File(ino), |tree, files| {
+            file::settle(tree, files, ino, fh, moment)
+        })
+    }
+
+    pub fn release(&self, ino: Ino, fh: Fh) -> Result<()> {
+        if self.vfs.release_if_idle(ino, fh) {
+            return Ok(());
+        }
+        self.change_at_once(Subject::File(ino), |tree, files| file::release(tree, files, ino, fh))
+    }
+
+    pub fn mkdir(&self, dir: Ino, name: &str, mode: u32) -> Result<Entry> {
+        let at = Name { dir: self.original(dir), name: &nfc(name) };
+        let entry = self.change(Subject::Entry(at), |tree, files| {
+            let ino = create::mkdir(tree, files, at, mode, &self.caller)?;
+            self.new_entry(tree, ino, at.name == name)
+        })?;
+        link::connect_waiting(&self.vfs.namespace, &self.vfs.roots);
+        Ok(entry)
+    }
+
+    pub fn symlink(&self, dir: Ino, name: &str, target: &str) -> Result<Entry> {
+        let at = Name { dir: self.original(dir), name: &nfc(name) };
+        let target = link::resolve(&self.vfs.namespace, &self.vfs.roots, at.dir, target);
+        self.change(Subject::Entry(at), |tree, files| {
+            let ino = link::symlink(tree, files, at, &target, &self.caller)?;
+            self.new_entry(tree, ino, false)
+        })
+    }
+
+    pub fn unlink(&self, dir: Ino, name: &str) -> Result<()> {
+        let at = Name { dir: self.original(dir), name: &nfc(name) };
+        self.change(Subject::Entry(at), |tree, files| remove::unlink(tree, files, at))
+    }
+
+    pub fn rmdir(&self, dir: Ino, name: &str) -> Result<()> {
+        let at = Name { dir: self.original(dir), name: &nfc(name) };
+        self.change(Subject::Entry(at), |tree, files| remove::rmdir(tree, files, at))
+    }
+
+    pub fn rename(
+        &self,
+        (dir, name): (Ino, &str),
+        (new_dir, new_name): (Ino, &str),
+        replacing: Replacing,
+    ) -> Result<()> {
+        let from = Name { dir: self.original(dir), name: &nfc(name) };
+        let to = Name { dir: self.original(new_dir), name: &nfc(new_name) };
+        let namespace = &self.vfs.namespace;
+        let scratch = namespace
+            .transients
+            .get(from.dir, from.name, namespace.now())
+            .and_then(|what| what.ino());
+        let target = match scratch.map(|ino| namespace.inodes.get(ino)) {
+            Some(Ok(Inode::Link { target: Target::Path(path), .. })) => {
+                Some(link::resolve(namespace, &self.vfs.roots, to.dir, &path))
+            }
+            _ => None,
+        };
+        self.change(Subject::Move(from, to.dir), |tree, files| {
+            rename::rename(tree, files, (from, to), replacing, target, &self.caller)
+        })
+    }
+
+    /// Notes the refusal of a request that nothing here could grant, such as a hard link.
+    pub fn refuse(&self, dir: Ino, name: &str, error: Error) -> Error {
+        let at = Name { dir: self.original(dir), name };
+        self.change_at_once(Subject::Entry(at), |_, _| Err::<(), _>(error.clone()))
+            .err()
+            .unwrap_or(error)
+    }
+}
+
+impl Subject<'_> {
+    /// The file, or the folders that the kernel has locked.
+    fn inos(self) -> Vec<Ino> {
+        match self {
+            Self::File(ino) | Self::Entry(Name { dir: ino, .. }) => vec![ino],
+            Self::Move(from, to) => vec![from.dir, to],
+        }
+    }
+}

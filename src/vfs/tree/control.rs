@@ -1,0 +1,223 @@
+//! What is in `.mindfs/`, which every folder has and none lists.
+
+use super::inodes::{File, Inode, Part, Place, Role, Target, View};
+use super::namespace::Tree;
+use crate::document::{Document, NodeId, Tag};
+use crate::library::Entry;
+use crate::vfs::attr::Ino;
+use crate::vfs::error::Result;
+use crate::vfs::guide;
+use crate::views::queue::Queue;
+use crate::views::{names, safe_name};
+
+pub const NAME: &str = ".mindfs";
+/// These four are for mindfs's own commands, and are not listed. This one is in the root's only.
+pub const MOUNT_FILE: &str = ".mount";
+pub const LOCATION_FILE: &str = ".location";
+pub const REMOVE_FILE: &str = ".remove";
+/// Looking it up has the mount look at the whole library at once. It is never there.
+pub const REFRESH_FILE: &str = ".refresh";
+
+/// A cookie, a name and an inode.
+pub type Row = (u64, String, Ino);
+
+impl Part {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Top => NAME,
+            Self::Search => "search",
+            Self::Ids => "id",
+            Self::Tags => "tags",
+            Self::History => "history",
+        }
+    }
+}
+
+impl Role {
+    pub fn name(&self) -> &str {
+        match self {
+            Self::Field(field) => field.name(),
+            Self::Image(name) | Self::Tag(name) | Self::Search(name) => name,
+            Self::Outline => names::OUTLINE,
+            Self::Remover => REMOVE_FILE,
+            Self::Scratch => "",
+            Self::View(View::Guide) => guide::NAME,
+            Self::View(View::Unreadable) => names::UNREADABLE,
+            Self::View(View::Mount) => MOUNT_FILE,
+            Self::View(View::Location) => LOCATION_FILE,
+            Self::View(View::Errors) => "errors",
+            Self::View(View::Overview) => "overview.md",
+            Self::View(View::Queue(Queue::Ready)) => "ready",
+            Self::View(View::Queue(Queue::Blocked)) => "blocked",
+            Self::View(View::Picture) => names::PICTURE,
+            Self::View(View::Json) => "map.json",
+            Self::View(View::Export) => "export.md",
+            Self::View(View::Related) => "related",
+            Self::View(View::Suggestions) => "suggestions",
+        }
+    }
+}
+
+pub fn tag_file(tag: &Tag) -> String {
+    match safe_name::fitted(safe_name::cleaned(tag.name()), safe_name::MAX_BYTES) {
+        name if name.is_empty() || name.starts_with('.') => format!("_{name}"),
+        name => name,
+    }
+}
+
+/// The tag that is listed under this name in `tags/`.
+pub fn listed_tag<'a>(document: &'a Document, name: &str) -> Option<&'a Tag> {
+    document.tags().iter().find(|tag| tag_file(tag) == name)
+}
+
+pub fn version_folder(entry: &Entry) -> String {
+    format!("{}-{}", entry.time.strftime("%Y%m%dT%H%M%S%.3fZ"), entry.revision())
+}
+
+/// The place that a `.mindfs` is about, unless that is a library folder or cannot be read.
+fn readable(tree: &mut Tree<'_>, about: Ino) -> Option<Place> {
+    tree.inodes.place(about).filter(|place| tree.snapshot(place.map).is_ok())
+}
+
+pub fn files(tree: &mut Tree<'_>, about: Ino) -> Vec<Role> {
+    let place = readable(tree, about);
+    let mut views = vec![View::Errors];
+    if place.is_some() || tree.folders.listing(about).is_ok() {
+        views.extend([View::Overview, View::Queue(Queue::Ready), View::Queue(Queue::Blocked)]);
+    }
+    views.extend(
+        place.iter().flat_map(|_| [View::Picture, View::Json, View::Export, View::Suggestions]),
+    );
+    views.extend(place.and_then(|place| place.node).map(|_| View::Related));
+    views.into_iter().map(Role::View).chain(place.map(|_| Role::Outline)).collect()
+}
+
+fn parts(tree: &mut Tree<'_>, about: Ino) -> Vec<Part> {
+    let place = readable(tree, about);
+    let parts = [
+        (Part::Search, place.is_some() || tree.folders.listing(about).is_ok()),
+        (Part::Ids, place.is_some()),
+        (Part::Tags, place.is_some_and(|place| place.node.is_none())),
+        // Also of a map that cannot be read, for which it matters most.
+        (Part::History, tree.maps.get(about).is_ok_and(|slot| slot.past.is_none())),
+    ];
+    parts.into_iter().filter_map(|(part, is_there)| is_there.then_some(part)).collect()
+}
+
+/// An entry other than one of the [`files`].
+pub fn find(
+    tree: &mut Tree<'_>,
+    dir: Ino,
+    about: Ino,
+    part: Part,
+    name: &str,
+) -> Result<Option<Ino>> {
+    let role = match (part, name) {
+        // Finder and shells probe for dot files, and each would cost a search.
+        (Part::Search, _) if name.starts_with("._") || name == ".DS_Store" => return Ok(None),
+        (Part::Search, _) => Role::Search(name.into()),
+        (Part::Top, MOUNT_FILE) if about == Ino::ROOT => Role::View(View::Mount),
+        (Part::Top, LOCATION_FILE) => Role::View(View::Location),
+        (Part::Top, REMOVE_FILE)
+            if readable(tree, about).is_some_and(|place| place.node.is_some()) =>
+        {
+            Role::Remover
+        }
+        (Part::Ids, _) => {
+            let Place { map, node } = tree.place(about)?;
+            let document = tree.document(map)?;
+            let id = document
+                .find(name)
+                .map(|found| found.id)
+                .filter(|&id| document.is_within(id, node));
+            return Ok(id.map(|id| tree.inodes.number(Inode::Link { dir, target: Target::Id(id) })));
+        }
+        (Part::History, _) => {
+            let mut entries = versions(tree, about)?.into_iter();
+            return entries
+                .find(|entry| version_folder(entry) == name)
+                .map(|entry| version_ino(tree, dir, about, entry))
+                .transpose();
+        }
+        (Part::Top | Part::Tags, _) => {
+            let rows = rows(tree, dir, about, part, 0, usize::MAX)?;
+            return Ok(rows.into_iter().find(|(_, own, _)| own == name).map(|(.., ino)| ino));
+        }
+    };
+    Ok(Some(tree.inodes.number(Inode::File(File { dir, role }))))
+}
+
+fn versions(tree: &Tree<'_>, about: Ino) -> Result<Vec<Entry>> {
+    let mut entries = tree.slot(about)?.map.entries()?;
+    entries.retain(|entry| !entry.deleted);
+    entries.dedup_by(|a, b| a.contents == b.contents && version_folder(a) == version_folder(b));
+    Ok(entries)
+}
+
+/// A past version is known by a path that no file has. It counts as missing from the start, so it
+/// is forgotten when no one has looked it up for a while.
+fn version_ino(tree: &Tree<'_>, dir: Ino, about: Ino, entry: Entry) -> Result<Ino> {
+    let (map, key) =
+        (tree.slot(about)?.map.clone(), format!("{}/{}", dir.0, version_folder(&entry)));
+    let ino = tree.folders.ino(key.as_ref(), false, || {
+        let ino = tree.inodes.add(Inode::Map { parent: dir });
+        tree.maps.add(ino, map, Some(entry));
+        ino
+    });
+    tree.folders.note_missing(ino, tree.now());
+    Ok(ino)
+}
+
+/// At least the first `page` entries after a cookie, without the [`files`].
+pub fn rows(
+    tree: &mut Tree<'_>,
+    dir: Ino,
+    about: Ino,
+    part: Part,
+    after: u64,
+    page: usize,
+) -> Result<Vec<Row>> {
+    let inodes = &tree.namespace.inodes;
+    Ok(match part {
+        Part::Search => Vec::new(),
+        Part::Top => {
+            let row = |(cookie, part): (u64, Part)| {
+                (cookie, part.name().into(), inodes.number(Inode::Control { about, part }))
+            };
+            (1..).zip(parts(tree, about)).map(row).collect()
+        }
+        Part::Ids => {
+            let Place { map, node } = tree.place(about)?;
+            let document = tree.document(map)?;
+            // The cookie is the start of the ID, so a listing resumes without a walk from the top.
+            let row = |id: NodeId| {
+                let ino = inodes.number(Inode::Link { dir, target: Target::Id(id) });
+                ((id.bits() >> 80) as u64 + 1, document.short_id(id), ino)
+            };
+            let ids = document
+                .ids_from(u128::from(after) << 80)
+                .filter(|&id| document.is_within(id, node));
+            ids.take(page).map(row).collect()
+        }
+        Part::Tags => {
+            let row = |name: String| {
+                let ino =
+                    inodes.number(Inode::File(File { dir, role: Role::Tag(name.as_str().into()) }));
+                (ino.0, name, ino)
+            };
+            let mut rows: Vec<_> =
+                tree.document(about)?.tags().iter().map(tag_file).map(row).collect();
+            rows.sort();
+            rows.dedup();
+            rows
+        }
+        Part::History => {
+            let entries =
+                versions(tree, about)?.into_iter().filter(|entry| entry.seq.0 > after).take(page);
+            let row = |entry: Entry| {
+                Ok((entry.seq.0, version_folder(&entry), version_ino(tree, dir, about, entry)?))
+            };
+            entries.map(row).collect::<Result<_>>()?
+        }
+    })
+}

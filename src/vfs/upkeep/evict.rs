@@ -1,0 +1,73 @@
+//! Freeing what can be read again, and forgetting what is gone.
+
+use std::time::{Duration, Instant};
+
+use crate::vfs::attr::Ino;
+use crate::vfs::ops::files::Files;
+use crate::vfs::timing;
+use crate::vfs::tree::inodes::{Inode, Role};
+use crate::vfs::tree::library;
+use crate::vfs::tree::maps::{NODE_BUDGET, Usage};
+use crate::vfs::tree::namespace::Namespace;
+
+/// When each map that is in memory was last used, its nodes and its inode, the longest unused first.
+fn loaded(namespace: &Namespace) -> Vec<(Instant, usize, Ino)> {
+    let mut loaded = Vec::new();
+    for (map, slot) in namespace.maps.visited() {
+        if let Usage::Loaded { nodes, used } = *slot.usage.lock() {
+            loaded.push((used, nodes, map));
+        }
+    }
+    loaded.sort();
+    loaded
+}
+
+pub fn nodes_in_memory(namespace: &Namespace) -> usize {
+    loaded(namespace).iter().map(|(_, nodes, _)| nodes).sum()
+}
+
+pub fn run(namespace: &Namespace, files: &Files) {
+    let (loaded, now) = (loaded(namespace), namespace.now());
+    let (mut total, mut dropped) =
+        (loaded.iter().map(|(_, nodes, _)| nodes).sum::<usize>(), Vec::new());
+    for (index, &(used, nodes, map)) in loaded.iter().enumerate() {
+        // The last one used stays, even if it alone is over the budget.
+        let is_spare =
+            total > NODE_BUDGET && index + 1 < loaded.len() && used + timing::IDLE <= now;
+        if (is_spare || used + timing::UNUSED <= now)
+            && namespace
+                .lock(&[map], Some(Duration::ZERO))
+                .and_then(|mut tree| tree.unload(map))
+                .is_ok()
+        {
+            files.bases.unload(map);
+            dropped.push(map);
+            total -= nodes;
+        }
+    }
+    let is_shown = |map: Ino| !dropped.contains(&map) && namespace.maps.get(map).is_ok();
+    files
+        .contents
+        .echoes
+        .retain(|echo| echo.until.is_none_or(|until| now < until) && is_shown(echo.map));
+    // A `grep -r` leaves two views behind for every map.
+    for file in files
+        .contents
+        .views
+        .evict(|file, used| used + timing::VIEW <= now || dropped.contains(&file.dir))
+    {
+        let search = matches!(file.role, Role::Search(_))
+            .then(|| namespace.inodes.find(&Inode::File(file)))
+            .flatten();
+        search
+            .filter(|ino| !files.handles.is_open(*ino))
+            .inspect(|ino| namespace.inodes.remove(*ino));
+    }
+    for ino in namespace.folders.long_missing(now) {
+        let is_in_use = loaded.iter().any(|(.., map)| *map == ino) && !dropped.contains(&ino);
+        if let Some(mut tree) = namespace.lock(&[], None).ok().filter(|_| !is_in_use) {
+            files.bases.unload(ino);
+            library::forget(&mut tree, ino);
+        }
+    }
+}

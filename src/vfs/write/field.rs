@@ -1,0 +1,129 @@
+//! The sink of a file that holds one value: a field, or a tag's colour.
+
+use std::ops::Range;
+
+use super::draft::Input;
+use super::sink::{Context, Due, Saved, Sink, check_new_text};
+use crate::document::{Document, Edit, Node, Parent};
+use crate::library::{Change, Policy, Snapshot};
+use crate::vfs::error::{Error, Result};
+use crate::vfs::habits::is_piece;
+use crate::vfs::read::content::value_in;
+use crate::vfs::read::echoes::Content;
+use crate::vfs::tree::control::listed_tag;
+use crate::vfs::tree::inodes::Role;
+use crate::views::fields::{self, Extent, Field};
+use crate::views::safe_name;
+
+pub struct ValueSink {
+    pub node: Parent,
+    pub role: Role,
+    /// The node whose styles the text keeps, however many saves it takes to write it.
+    pub model: Option<Node>,
+}
+
+impl ValueSink {
+    fn value(&self, document: &Document) -> Result<String> {
+        Ok(value_in(document, self.node, &self.role)?.unwrap_or_default())
+    }
+
+    fn edits(&self, document: &Document, bytes: &[u8], extent: Extent) -> Result<Vec<Edit>> {
+        if self.value(document)?.as_bytes() == bytes {
+            return Ok(Vec::new());
+        }
+        let text = fields::decode(bytes, extent)?;
+        Ok(vec![match (&self.role, self.node) {
+            (Role::Field(field), Some(id)) => {
+                field.edit(document, document.node(id)?, &text, self.model.as_ref())?
+            }
+            (role, _) => {
+                let listed = listed_tag(document, role.name());
+                let name = listed
+                    .map_or_else(|| safe_name::to_title(role.name()), |tag| tag.name().into());
+                Edit::RecolourTag { name, colour: fields::colour(&text)? }
+            }
+        }])
+    }
+
+    fn rehearse(&self, context: &Context<'_>, bytes: &[u8], extent: Extent) -> Result<()> {
+        let document = &context.snapshot.document;
+        Ok(context.map.rehearse(document, &self.edits(document, bytes, extent)?).map(drop)?)
+    }
+
+    fn limit(&self) -> (usize, crate::document::Error) {
+        if let Role::Field(field) = self.role { field.limit() } else { Field::Tags.limit() }
+    }
+}
+
+impl Sink for ValueSink {
+    fn capacity(&self) -> (usize, Error) {
+        // Every line may end in CRLF.
+        (2 * self.limit().0 + 8, self.limit().1.into())
+    }
+
+    fn check(&mut self, context: &Context<'_>, input: Input<'_>, new: Range<usize>) -> Result<Due> {
+        check_new_text(input.bytes(), &new)?;
+        // Of racing claims, each must hear in its own `write` whether it won.
+        if self.role == Role::Field(Field::Task) {
+            return Ok(Due::Now(input.bytes().len()));
+        }
+        let old = self.value(&context.snapshot.document)?;
+        let (before, written) = match input {
+            Input::Appended(tail) => (context.echo.unwrap_or(old.as_bytes()), tail),
+            Input::Whole(bytes) => (&[][..], &bytes[..new.end]),
+        };
+        // Any text is a good title or note, but for its length and the mount's policy.
+        let is_safe = matches!(self.role, Role::Field(Field::Text | Field::Note))
+            && before.len() + written.len() <= self.limit().0
+            && context.policy != Policy::AppendOnly;
+        let may_repeat_the_old =
+            before.is_empty() && is_piece(new.len()) && old.as_bytes().starts_with(written);
+        if !is_safe && !may_repeat_the_old {
+            // In place, the old tail follows, and may yet be cut off.
+            let whole = Some(input.bytes())
+                .filter(|bytes| fields::check_text(bytes, Extent::SoFar).is_ok());
+            self.rehearse(context, &[before, whole.unwrap_or(written)].concat(), Extent::SoFar)?;
+        }
+        Ok(Due::Later)
+    }
+
+    fn check_empty(&self, context: &Context<'_>, extent: Extent) -> Result<()> {
+        // An empty value is always a good one, but an append-only mount may have to keep the old.
+        match (&self.role, self.node) {
+            _ if context.policy != Policy::AppendOnly => Ok(()),
+            (Role::Field(_), _) if extent == Extent::Whole => self.rehearse(context, &[], extent),
+            (Role::Field(Field::Text), Some(id)) => Ok(context
+                .map
+                .rehearse(&context.snapshot.document, &[Edit::title(id, "\0")])
+                .map(drop)?),
+            _ => Ok(()),
+        }
+    }
+
+    fn save(&mut self, context: &Context<'_>, input: Input<'_>) -> Result<Saved> {
+        let (known, mut written) = (self.value(&context.snapshot.document)?, Vec::new());
+        let applied = context.map.apply(|snapshot: &Snapshot| {
+            let value = self.value(&snapshot.document)?;
+            written = match input {
+                Input::Whole(_) if context.expects.is_some_and(|expected| expected != value) => {
+                    return Err(Error::ChangedSinceOpen);
+                }
+                Input::Whole(bytes) => bytes.to_vec(),
+                Input::Appended(tail) => {
+                    [context.echo.filter(|_| known == value).unwrap_or(value.as_bytes()), tail]
+                        .concat()
+                }
+            };
+            let edits = self.edits(&snapshot.document, &written, Extent::Whole)?;
+            Ok(Change { only_appends: matches!(input, Input::Appended(_)), ..edits.into() })
+        })?;
+        // If this was only the first part of the new text, the rest must find the old styles too.
+        let model = self.model.take().or_else(|| applied.before.document.get(self.node?).cloned());
+        self.model = model.filter(|_| matches!(input, Input::Whole(_)));
+        let differs = self.value(&applied.after.document)?.as_bytes() != written;
+        Ok(Saved {
+            echo: differs.then(|| Content { bytes: written.into(), text: None }),
+            ..applied.into()
+        })
+    }
+}

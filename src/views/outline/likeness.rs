@@ -1,0 +1,61 @@
+//! How like a document an outline is, for one that does not say what it was read from.
+
+use std::collections::HashMap;
+
+use super::Outline;
+use crate::document::text::nfc;
+use crate::document::{Document, NodeId, Parent, diff};
+
+impl Outline {
+    /// In how many ways the lines with IDs differ from the document. Nothing if it has none of them.
+    pub fn distance_to(&self, document: &Document) -> Option<usize> {
+        let node_of = |index: usize| document.find(self.entries[index].item.id.as_deref()?);
+        let (mut distance, mut siblings) = (0, HashMap::<Parent, Vec<NodeId>>::new());
+        for (index, entry) in self.entries.iter().enumerate() {
+            let Some(node) = node_of(index) else {
+                distance += usize::from(entry.item.id.is_some());
+                continue;
+            };
+            let links = document.connections_from(node.id);
+            let has_other_links = links.len() != entry.links.len()
+                || links.iter().zip(&entry.links).any(|(link, line)| link.label() != line.label);
+            let differences = [
+                node.title() != entry.item.title,
+                document.own_task(node) != entry.item.task,
+                document.tag_names(node) != entry.item.tags,
+                entry
+                    .parent
+                    .is_some_and(|above| node_of(above).map(|above| above.id) != node.parent),
+                has_other_links,
+            ];
+            distance += differences.into_iter().filter(|differs| *differs).count();
+            siblings.entry(node.parent).or_default().push(node.id);
+        }
+        let swapped = siblings
+            .iter()
+            .map(|(parent, ids)| diff::out_of_order(document.children(*parent), ids).len());
+        (!siblings.is_empty()).then(|| distance + swapped.sum::<usize>())
+    }
+
+    /// How many of the lines the document lacks, going by titles alone.
+    pub fn lines_not_in(&self, document: &Document) -> usize {
+        let mut titles = HashMap::<(usize, String), usize>::new();
+        for (depth, node) in document.walk(None) {
+            *titles.entry((depth, nfc(node.title()).into())).or_default() += 1;
+        }
+        let (mut depths, mut missing) = (Vec::<usize>::new(), 0);
+        for entry in &self.entries {
+            let depth = entry.parent.map_or(0, |above| depths[above] + 1);
+            depths.push(depth);
+            match titles.get_mut(&(depth, nfc(&entry.item.title).into())) {
+                Some(left @ 1..) => *left -= 1,
+                _ => missing += 1,
+            }
+        }
+        missing
+    }
+
+    pub fn line_count(&self) -> usize {
+        self.entries.len()
+    }
+}

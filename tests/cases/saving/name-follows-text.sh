@@ -1,0 +1,15 @@
+# After a write to text the new name is listed, and the old path goes on working.
+mkdir -p M/Trip/{a,b/Below,c}
+put M/Trip/a/text Fly
+mkdir -p M/Trip/Fly/Book
+put M/Trip/a/note Early
+is M/Trip/Fly/note Early
+[ -d M/Trip/a/Book ]
+put M/Trip/b/text Gone
+ls M/Trip/Gone/Below > /dev/null
+rm -r M/Trip/b
+put M/Trip/c/text Sleep
+mv M/Trip/c M/Trip/Sleep
+[ "$(echo M/Trip/*/ M/Trip/*/*/)" = 'M/Trip/Fly/ M/Trip/Sleep/ M/Trip/Fly/Book/' ]
+[ ! -e M/Trip/c ]
+is .mindfs/errors ''

@@ -1,0 +1,9 @@
+# Two sed -i at once may overwrite each other, as on a disk, but never empty the note.
+mkdir -p M/Trip
+seq 100 > M/Trip/note
+for _ in $(seq 15); do
+    sed -i '1s/$/a/' M/Trip/note &
+    sed -i '2s/$/b/' M/Trip/note
+    wait $!
+    [ "$(wc -l < M/Trip/note)" -eq 100 ]
+done

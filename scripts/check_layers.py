@@ -37,9 +37,10 @@ def module_of(path: Path) -> Module:
 def paths_in(path: Path) -> Iterator[Module]:
     """Each path that a file's code names, from the crate's root or as another crate's."""
     code = re.sub(r"//.*", "", path.read_text().partition("#[cfg(test)]\n#[test]")[0])
-    trees = re.findall(r"\buse ([^;]+);", code) + re.findall(r"\b\w+(?:::\w+)+", code)
+    uses = re.compile(r"^ *(?:pub )?use ([^;]+);", re.MULTILINE)
+    trees = uses.findall(code) + re.findall(r"\b\w+(?:::\w+)+", uses.sub("", code))
     for named in (named for tree in trees for named in expand(tree)):
-        above = len(list(part for part in named if part == "super"))
+        above = named.count("super")
         if above:
             yield module_of(path)[:-above] + named[above:]
         else:

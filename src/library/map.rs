@@ -158,6 +158,15 @@ impl Map {
         Ok(self.package().member(&format!("{RESOURCES}{name}"))?)
     }
 
+    /// The snapshot in memory, if the map's own file has not changed since. Images may have arrived.
+    pub fn snapshot_if_unchanged(&self) -> Option<Arc<Snapshot>> {
+        let (snapshot, stamp) = {
+            let loaded = self.loaded.lock();
+            (loaded.snapshot.clone().filter(|_| loaded.is_readable())?, loaded.stamp?)
+        };
+        self.package().has_file_of(stamp).then_some(snapshot)
+    }
+
     /// The map as it is on disk. Reading happens on a thread of its own, and this waits only until
     /// that has taken `patience`, since an evicted file can block for minutes.
     pub fn snapshot(self: &Arc<Self>, patience: Duration) -> Result<Arc<Snapshot>> {

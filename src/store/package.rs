@@ -126,12 +126,15 @@ impl Package {
     }
 
     pub fn stamp(&self) -> Result<Stamp> {
-        // Every request asks this, so the usual container is tried without asking which it is.
-        if let Ok(file) = fs::metadata(self.file(Container::Folder)) {
-            return Ok(self.stamp_with(&file));
-        }
         let file = self.file(self.container()?);
         Ok(self.stamp_with(&fs::metadata(&file).doing("inspect", &file)?))
+    }
+
+    /// Whether the file that a save replaces still has this stamp. Every request asks that, so it
+    /// takes one system call for the usual container, and images are left out.
+    pub fn has_file_of(&self, stamp: Stamp) -> bool {
+        let file = fs::metadata(self.file(Container::Folder)).or_else(|_| fs::metadata(&self.path));
+        file.is_ok_and(|file| FileStamp::of(&file) == stamp.file)
     }
 
     pub fn read(&self) -> Result<Contents> {

@@ -81,7 +81,7 @@ fn a_missing_image_is_not_listed_until_it_arrives() {
     assert!(rig.ls("M/Main/C").is_empty());
     rig.put("M/Main/note", "history has no image yet");
     std::fs::write(&path, PNG).unwrap();
-    rig.pass(2.0);
+    rig.wait(2.0);
     rig.remove_all("M/Main/C").unwrap();
     rig.map("M").undo(crate::library::Reach::Step).unwrap();
     assert_eq!(rig.paths().read("M/Main/C/image.png").unwrap(), PNG);

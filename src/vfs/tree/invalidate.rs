@@ -28,7 +28,12 @@ pub fn enter<'a>(
 ) -> Result<Tree<'a>> {
     let mut tree = namespace.lock(inos, limit)?;
     for map in tree.held_maps() {
-        catch_up(&mut tree, map, limit.unwrap_or(timing::LOAD))?;
+        let slot = tree.slot(map)?;
+        // An image that arrives by itself is left for upkeep to notice.
+        match slot.past.is_none().then(|| slot.map.snapshot_if_unchanged()).flatten() {
+            Some(snapshot) => show(&mut tree, map, Ok(snapshot))?,
+            None => catch_up(&mut tree, map, limit.unwrap_or(timing::LOAD))?,
+        }
         mark_used(&mut tree, map)?;
     }
     Ok(tree)

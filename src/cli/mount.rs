@@ -33,9 +33,19 @@ pub struct Mount {
     /// Let the kernel keep nothing, as on macOS
     #[arg(long, hide = true, env = "MINDFS_NO_INVALIDATION", value_parser = clap::builder::FalseyValueParser::new())]
     no_invalidation: bool,
+    /// Behave as with this back end [default: the one that this build mounts with]
+    #[arg(long, hide = true, env = "MINDFS_HABITS", value_name = "linux|macfuse|nfs", value_parser = habits)]
+    habits: Option<Habits>,
     /// This is the process that --background started
     #[arg(long, hide = true)]
     detached: bool,
+}
+
+fn habits(name: &str) -> Result<Habits, &'static str> {
+    Habits::ALL
+        .into_iter()
+        .find(|habits| habits.name == name)
+        .ok_or("it is not linux, macfuse or nfs")
 }
 
 /// Where to mount, and what to allow there.
@@ -110,11 +120,15 @@ impl Mount {
         let _at_work = running.hold();
         let description = serde_json::to_string(&running)
             .explain("cannot describe the mount", "use paths in UTF-8")?;
-        let mounted =
-            Mounted { paths: vec![given, point.clone()], description, habits: Habits::NATIVE };
-        let vfs = Arc::new(Vfs::new(library, mounted));
-        let invalidation =
-            if self.no_invalidation { Invalidation::Off } else { Invalidation::NATIVE };
+        let habits = self.habits.unwrap_or(fuse::NATIVE_HABITS);
+        let vfs = Arc::new(Vfs::new(
+            library,
+            Mounted { paths: vec![given, point.clone()], description, habits },
+        ));
+        let invalidates = habits.takes_invalidation
+            && fuse::NATIVE_HABITS.takes_invalidation
+            && !self.no_invalidation;
+        let invalidation = if invalidates { Invalidation::On } else { Invalidation::Off };
         let mount = fuse::Mount::new(&vfs, &point, invalidation)
             .explain(format_args!("cannot mount {}", point.display()), DOCTOR)?;
         // Whether anyone reads this is no reason to stop serving.
@@ -159,6 +173,7 @@ impl Mount {
         command
             .args(self.place.arguments(options, library)?)
             .arg("--detached")
+            .args(self.habits.iter().flat_map(|habits| ["--habits", habits.name]))
             .args(self.no_invalidation.then_some("--no-invalidation"));
         let mut child = command.spawn().explain("cannot start mindfs", DOCTOR)?;
         let deadline = Instant::now() + Duration::from_secs(60);

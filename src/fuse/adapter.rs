@@ -25,8 +25,17 @@ pub struct Adapter {
     busy: AtomicUsize,
     /// The kernel can do without opening folders, and then keeps their listings.
     skips_opendir: bool,
+    /// Of this process. It stands in for the caller's, which macOS does not pass on.
+    umask: u32,
     linger: Linger,
     is_over: Arc<AtomicBool>,
+}
+
+/// It can be read only by setting it, which is safe before any request is served.
+fn own_umask() -> u32 {
+    let umask = rustix::process::umask(rustix::fs::Mode::RWXG | rustix::fs::Mode::RWXO);
+    rustix::process::umask(umask);
+    umask.bits() as _
 }
 
 impl Adapter {
@@ -41,6 +50,7 @@ impl Adapter {
             replies: Replies::new(invalidation),
             busy: AtomicUsize::new(0),
             skips_opendir: false,
+            umask: own_umask(),
             linger,
             is_over,
         }
@@ -54,8 +64,8 @@ impl Adapter {
         answer: impl FnOnce(&vfs::Request<'_>, Replies) + Send + 'static,
     ) {
         let (vfs, replies) = (self.vfs.clone(), self.replies);
-        let caller =
-            if request.pid() == 0 { Caller::Unknown } else { Caller::Thread(request.pid()) };
+        let is_named = request.pid() != 0 && vfs.habits().names_callers;
+        let caller = if is_named { Caller::Thread(request.pid()) } else { Caller::Unknown };
         let answer = move || survive(|| answer(&vfs.request(caller), replies));
         if self.busy.fetch_add(1, Ordering::AcqRel) + 1 < THREADS {
             answer();
@@ -93,12 +103,12 @@ impl Adapter {
 
 impl Filesystem for Adapter {
     fn init(&mut self, _: &Request, config: &mut KernelConfig) -> io::Result<()> {
-        // Elsewhere a truncation comes as a request of its own, and the tree copes with both.
+        // Linux can be asked to behave like either kind of back end.
         #[cfg(target_os = "linux")]
         {
-            let mut wanted = InitFlags::FUSE_ATOMIC_O_TRUNC
-                | InitFlags::FUSE_DONT_MASK
-                | InitFlags::FUSE_PARALLEL_DIROPS;
+            let (habits, mut wanted) = (self.vfs.habits(), InitFlags::FUSE_PARALLEL_DIROPS);
+            wanted.set(InitFlags::FUSE_ATOMIC_O_TRUNC, !habits.truncates_apart);
+            wanted.set(InitFlags::FUSE_DONT_MASK, !habits.masks_modes);
             if self.replies.invalidation == Invalidation::On {
                 wanted |= InitFlags::FUSE_DO_READDIRPLUS;
                 self.skips_opendir =
@@ -136,7 +146,7 @@ impl Filesystem for Adapter {
         &self,
         request: &Request,
         ino: INodeNo,
-        _: Option<u32>,
+        mode: Option<u32>,
         _: Option<u32>,
         _: Option<u32>,
         size: Option<u64>,
@@ -153,6 +163,9 @@ impl Filesystem for Adapter {
     ) {
         let (ino, fh) = (Ino(ino.0), fh.map(|fh| Fh(fh.0)));
         self.serve(request, move |vfs, replies| {
+            if mode.is_some() {
+                vfs.note_mode_set(ino);
+            }
             let noted = if matches!(modified, Some(TimeOrNow::SpecificTime(_))) {
                 vfs.note_times_set(ino)
             } else {
@@ -205,12 +218,13 @@ impl Filesystem for Adapter {
         parent: INodeNo,
         name: &OsStr,
         mode: u32,
-        _: u32,
+        umask: u32,
         _: Owner,
         reply: ReplyEntry,
     ) {
+        let umask = if umask == 0 { self.umask } else { umask };
         self.serve_name(request, parent, name, move |vfs, replies, at| {
-            replies.entry(at.and_then(|(dir, name)| vfs.mkdir(dir, name, mode)), reply)
+            replies.entry(at.and_then(|(dir, name)| vfs.mkdir(dir, name, mode, umask)), reply)
         });
     }
 

@@ -15,7 +15,7 @@ use std::time::{Duration, Instant};
 
 use fuser::{BackgroundSession, Config, MountOption, Session};
 
-use crate::vfs::{TICK, Vfs};
+use crate::vfs::{Habits, TICK, Vfs};
 
 /// Whether the kernel is told when its answers go stale, and so may keep them.
 #[derive(Clone, Copy, PartialEq)]
@@ -24,10 +24,12 @@ pub enum Invalidation {
     Off,
 }
 
-impl Invalidation {
-    /// macFUSE has none, and the NFS client's takes a second, too long for one's own writes.
-    pub const NATIVE: Self = if cfg!(target_os = "linux") { Self::On } else { Self::Off };
-}
+/// The habits of the back end that this build mounts with.
+pub const NATIVE_HABITS: Habits = match (cfg!(target_os = "macos"), cfg!(feature = "macos-nfs")) {
+    (false, _) => Habits::LINUX,
+    (true, false) => Habits::MACFUSE,
+    (true, true) => Habits::NFS,
+};
 
 /// A tree that is mounted.
 pub struct Mount {

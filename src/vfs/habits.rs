@@ -10,23 +10,81 @@ use super::attr::FOLDER_MODE;
 use super::caller::Process;
 use crate::views::names::has_image_extension;
 
-/// How a back end passes on what programs do.
+/// How a back end passes on what programs do. Any of them can be had on Linux, for testing.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Habits {
+    pub name: &'static str,
+    /// A request says which process made it.
+    pub names_callers: bool,
+    /// It can be told in time that an answer is stale, and so may keep answers.
+    pub takes_invalidation: bool,
     /// The mode of `mkdir` arrives with the umask applied.
     pub masks_modes: bool,
-    /// The truncation of an `open` is a request of its own, which names no handle.
+    /// The truncation of an `open` is a request of its own, which may name no handle.
     pub truncates_apart: bool,
+    /// The flags of a `create` are not those that the program gave.
+    pub rewrites_create_flags: bool,
+    /// It releases the handle of a `create` unused, and opens the file again to write it.
+    pub reopens_after_create: bool,
+    /// A plain rename onto an existing name arrives as an exchange.
+    pub exchanges_on_rename: bool,
+    /// All processes share one handle, which is flushed when the last writer closes. No write says
+    /// that it appends, and none can fail with EBUSY.
+    pub merges_opens: bool,
 }
 
 impl Habits {
-    pub const LINUX: Self = Self { masks_modes: false, truncates_apart: false };
-    pub const MACOS: Self = Self { masks_modes: true, truncates_apart: true };
-    pub const NATIVE: Self = if cfg!(target_os = "macos") { Self::MACOS } else { Self::LINUX };
+    pub const LINUX: Self = Self {
+        name: "linux",
+        names_callers: true,
+        takes_invalidation: true,
+        masks_modes: false,
+        truncates_apart: false,
+        rewrites_create_flags: false,
+        reopens_after_create: false,
+        exchanges_on_rename: false,
+        merges_opens: false,
+    };
+    /// From a published trace of macFUSE 5.5, and a report on 5.3.
+    pub const MACFUSE: Self = Self {
+        name: "macfuse",
+        names_callers: false,
+        takes_invalidation: false,
+        masks_modes: true,
+        truncates_apart: true,
+        rewrites_create_flags: true,
+        reopens_after_create: true,
+        exchanges_on_rename: true,
+        merges_opens: false,
+    };
+    /// From the source of fuser's server. Its invalidation takes a second, too long for one's own writes.
+    pub const NFS: Self = Self {
+        name: "nfs",
+        reopens_after_create: false,
+        exchanges_on_rename: false,
+        merges_opens: true,
+        ..Self::MACFUSE
+    };
+    pub const ALL: [Self; 3] = [Self::LINUX, Self::MACFUSE, Self::NFS];
 
     /// Whether `mkdir` was given the mode of a folder that is being copied. People pass 0777.
-    pub fn is_copied_mode(self, mode: u32) -> bool {
-        if self.masks_modes { mode & 0o777 == FOLDER_MODE } else { mode & 0o777 != 0o777 }
+    pub fn is_copied_mode(self, mode: u32, umask: u32) -> bool {
+        match mode & 0o777 {
+            mode if self.masks_modes => mode == FOLDER_MODE && mode != 0o777 & !umask,
+            mode => mode != 0o777,
+        }
+    }
+
+    /// Whether a file is being created as `mkstemp` does it. `is_exclusive_rw` is what its flags say.
+    pub fn is_mkstemp(self, name: &str, is_exclusive_rw: bool, mode: Option<u32>) -> bool {
+        if !self.rewrites_create_flags {
+            return is_exclusive_rw;
+        }
+        // A copy of any private file has this mode too, so the name must not end in a word.
+        let tail = || name.bytes().rev().take(5);
+        let is_word =
+            tail().all(|b| b.is_ascii_lowercase()) || tail().all(|b| b.is_ascii_uppercase());
+        is_exclusive_rw && mode == Some(0o600) && !is_word && !has_image_extension(name)
     }
 }
 
@@ -112,6 +170,12 @@ pub fn scratch_link(name: &str, folder_has_links: bool) -> Option<Class> {
 pub fn is_filters_file(name: &str) -> bool {
     static PATTERN: LazyLock<Regex> = LazyLock::new(|| whole(r"sed\w{6}|\.!\d+!.+"));
     PATTERN.is_match(name)
+}
+
+/// Whether it is the AppleDouble file in which macOS keeps another's attributes. The system
+/// removes it with that file, and `rm -r` would then fail on a listed one.
+pub fn goes_with_its_owner(name: &str) -> bool {
+    name.starts_with("._")
 }
 
 /// Whether a write of this size is likely to have more after it: programs write in whole blocks.

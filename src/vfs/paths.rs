@@ -115,7 +115,7 @@ impl Paths<'_> {
 
     pub fn mkdir(&self, path: &str) -> Result<()> {
         let (dir, name) = self.split(path)?;
-        self.0.mkdir(dir, name, 0o777).map(drop)
+        self.0.mkdir(dir, name, 0o777, 0).map(drop)
     }
 
     pub fn rename(&self, from: &str, to: &str) -> Result<()> {

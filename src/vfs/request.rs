@@ -73,6 +73,10 @@ impl Vfs {
         &self.namespace.library
     }
 
+    pub fn habits(&self) -> Habits {
+        self.namespace.habits
+    }
+
     pub fn request(&self, caller: Caller) -> Request<'_> {
         Request { vfs: self, caller }
     }
@@ -213,6 +217,13 @@ impl Request<'_> {
         })
     }
 
+    /// Modes are not stored either. A copy sets that of a folder when it has filled it, and
+    /// `mkdir -m` at once, so its files are not to be hidden after that.
+    pub fn note_mode_set(&self, ino: Ino) {
+        let namespace = &self.vfs.namespace;
+        namespace.copies.reveal(self.original(ino), None, namespace.now());
+    }
+
     pub fn access(&self, ino: Ino, writes: bool, executes: bool) -> Result<()> {
         let (file, policy) =
             (self.vfs.namespace.inodes.file(self.original(ino)), self.vfs.library().policy());
@@ -351,10 +362,11 @@ impl Request<'_> {
         self.change_at_once(Subject::File(ino), |tree, files| file::release(tree, files, ino, fh))
     }
 
-    pub fn mkdir(&self, dir: Ino, name: &str, mode: u32) -> Result<Entry> {
+    pub fn mkdir(&self, dir: Ino, name: &str, mode: u32, umask: u32) -> Result<Entry> {
         let at = Name { dir: self.original(dir), name: &nfc(name) };
         let entry = self.change(Subject::Entry(at), |tree, files| {
-            let ino = create::mkdir(tree, files, at, mode, &self.caller)?;
+            let has_copied_mode = tree.habits.is_copied_mode(mode, umask);
+            let ino = create::mkdir(tree, files, at, has_copied_mode, &self.caller)?;
             self.new_entry(tree, ino, at.name == name)
         })?;
         link::connect_waiting(&self.vfs.namespace, &self.vfs.roots);

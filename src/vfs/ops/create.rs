@@ -34,7 +34,8 @@ pub fn purpose(
     opening: Opening,
     caller: &Caller,
 ) -> Result<Purpose> {
-    let is_mkstemp = opening.is_exclusive && opening.reads;
+    let is_mkstemp =
+        tree.habits.is_mkstemp(name, opening.is_exclusive && opening.reads, opening.mode);
     let (inode, scratch) = (tree.inodes.get(dir)?, habits::scratch_file(name, is_mkstemp));
     let role = match (&inode, name) {
         (Inode::ScratchFolder { .. }, _) => {
@@ -182,7 +183,7 @@ pub fn mkdir(
     tree: &mut Tree<'_>,
     files: &Files,
     at @ Name { dir, name }: Name<'_>,
-    mode: u32,
+    has_copied_mode: bool,
     caller: &Caller,
 ) -> Result<Ino> {
     if lookup::find(tree, at)?.is_some() {
@@ -209,7 +210,7 @@ pub fn mkdir(
         }
         _ => (add_node(tree, at)?, &Field::ALL.map(Field::name)),
     };
-    tree.copies.begin(ino, maker, tree.habits.is_copied_mode(mode), fixed, tree.now());
+    tree.copies.begin(ino, maker, has_copied_mode, fixed, tree.now());
     Ok(ino)
 }
 

@@ -5,7 +5,7 @@ use super::*;
 fn mkdir_as_cp(rig: &Rig, path: &str) {
     rig.become_process(1, "cp");
     let (dir, name) = rig.paths().split(path).unwrap();
-    rig.call().mkdir(dir, name, 0o700).unwrap();
+    rig.call().mkdir(dir, name, 0o700, 0o022).unwrap();
 }
 
 #[test]

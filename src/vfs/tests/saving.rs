@@ -123,8 +123,11 @@ fn every_way_of_saving_keeps_the_styles_and_leaves_nothing_behind() {
         .into_iter()
         .flat_map(|b| WAYS.map(|way| (b, way)))
     {
-        let rig =
-            Rig::new().under(if backend == Backend::Linux { Habits::LINUX } else { Habits::MACOS });
+        let rig = Rig::new().under(if backend == Backend::Linux {
+            Habits::LINUX
+        } else {
+            Habits::MACFUSE
+        });
         way(&Program { rig: &rig, backend });
         assert_eq!(rig.read(NOTE), NEW, "{name}, {backend:?}");
         let node = rig.stored_node("A");
@@ -153,8 +156,11 @@ fn every_way_of_saving_keeps_the_styles_and_leaves_nothing_behind() {
 #[test]
 fn a_whole_outline_is_one_change_under_each_back_end() {
     for backend in [Backend::Linux, Backend::MacFuse, Backend::Nfs] {
-        let rig =
-            Rig::new().under(if backend == Backend::Linux { Habits::LINUX } else { Habits::MACOS });
+        let rig = Rig::new().under(if backend == Backend::Linux {
+            Habits::LINUX
+        } else {
+            Habits::MACFUSE
+        });
         let text = rig.read("M/map.md").replace("- A1", "- First");
         rig.rename("M/Main/A/A2", "M/Main/A/Meanwhile").unwrap();
         let program = Program { rig: &rig, backend };
@@ -189,7 +195,7 @@ fn a_truncation_with_no_handle_is_saved_once_no_write_follows() {
     let rig = Rig::new();
     rig.call().truncate(rig.ino("M/Main/B/task"), None, 0).unwrap();
     assert_eq!(rig.changes("M"), 1, "on Linux none can");
-    let rig = rig.under(Habits::MACOS);
+    let rig = rig.under(Habits::MACFUSE);
     rig.call().truncate(rig.ino(NOTE), None, 5).unwrap();
     assert_eq!(rig.stored_note("A"), "plain");
     rig.call().truncate(rig.ino(NOTE), None, 0).unwrap();
@@ -338,9 +344,12 @@ fn one_appenders_bad_line_does_not_cost_another_its_own() {
 
 #[test]
 fn finder_makes_renames_copies_and_deletes_folders() {
-    let rig = Rig::new().under(Habits::MACOS);
+    let rig = Rig::new().under(Habits::MACFUSE);
     let mkdir = |path: &str, mode| {
-        rig.paths().split(path).and_then(|(dir, name)| rig.call().mkdir(dir, name, mode)).unwrap()
+        rig.paths()
+            .split(path)
+            .and_then(|(dir, name)| rig.call().mkdir(dir, name, mode, 0o022))
+            .unwrap()
     };
     mkdir("M/Main/untitled folder", 0o755);
     assert_eq!(rig.read("M/Main/untitled folder/text"), "untitled folder\n");
@@ -368,7 +377,7 @@ fn finder_makes_renames_copies_and_deletes_folders() {
 fn in_a_copy_the_fields_are_absent_until_a_listing_or_two_quiet_seconds() {
     let rig = Rig::new();
     let main = rig.ino("M/Main");
-    ["X", "Y"].into_iter().for_each(|name| _ = rig.call().mkdir(main, name, 0o700).unwrap());
+    ["X", "Y"].into_iter().for_each(|name| _ = rig.call().mkdir(main, name, 0o700, 0o022).unwrap());
     rig.ls("M/Main/Y");
     assert!(rig.has("M/Main/Y/text"));
     rig.pass(1.5);

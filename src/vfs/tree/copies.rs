@@ -61,6 +61,8 @@ impl Copies {
         fixed: &[&'static str],
         now: Instant,
     ) {
+        let has_copied_mode =
+            has_copied_mode && !maker.as_ref().is_some_and(habits::only_makes_folders);
         let hides = has_copied_mode || maker.as_ref().is_some_and(habits::needs_empty_folders);
         let is_copy = maker.as_ref().map_or(has_copied_mode, habits::is_copier);
         let hidden = if hides { fixed.to_vec() } else { Vec::new() };
@@ -147,9 +149,7 @@ impl Copies {
     /// Whether the caller could be, for all that is known yet.
     pub fn may_be_copying(&self, dirs: &[Ino], caller: &Caller, now: Instant) -> bool {
         let process = caller.process();
-        self.any(dirs, now, |fresh| {
-            fresh.has_copied_mode || process.is_some() && fresh.maker == process
-        })
+        self.any(dirs, now, |fresh| fresh.has_copied_mode || fresh.maker == process)
     }
 
     fn any(&self, dirs: &[Ino], now: Instant, test: impl Fn(&Fresh) -> bool) -> bool {

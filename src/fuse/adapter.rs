@@ -93,10 +93,7 @@ impl Adapter {
 
     fn unsupported(&self, request: &Request, dir: INodeNo, name: &OsStr, reply: ReplyEntry) {
         self.serve_name(request, dir, name, |vfs, replies, at| {
-            replies.entry(
-                at.and_then(|(dir, name)| Err(vfs.refuse(dir, name, vfs::Error::Unsupported))),
-                reply,
-            )
+            replies.entry(at.and_then(|(dir, name)| Err(vfs.refuse_special(dir, name))), reply)
         });
     }
 }

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use super::attr::{Attr, Entry, Ino, Kind, Stale, Ttl};
 use super::caller::Caller;
 use super::error::{Error, Result};
-use super::habits::Habits;
+use super::habits::{self, Habits};
 use super::ops::file::{self, Opening};
 use super::ops::files::Files;
 use super::ops::rename::{self, Replacing};
@@ -416,7 +416,15 @@ impl Request<'_> {
         })
     }
 
-    /// Notes the refusal of a request that nothing here could grant, such as a hard link.
+    /// Refuses a hard link or a special file. `sed -i.bak` tries a link first, and does without.
+    pub fn refuse_special(&self, dir: Ino, name: &str) -> Error {
+        match habits::scratch_file(name, false) {
+            Some(_) => Error::Unsupported,
+            None => self.refuse(dir, name, Error::Unsupported),
+        }
+    }
+
+    /// Notes the refusal of a request that nothing here could grant.
     pub fn refuse(&self, dir: Ino, name: &str, error: Error) -> Error {
         let at = Name { dir: self.original(dir), name };
         self.change_at_once(Subject::Entry(at), |_, _| Err::<(), _>(error.clone()))

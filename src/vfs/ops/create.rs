@@ -124,6 +124,7 @@ pub fn create(
         caller,
         removed,
     )?;
+    files.handles.with(ino, fh, |handle| handle.is_creator = true)?;
     if !is_fixed {
         tree.set_transient(dir, name, Transient::Created(ino), Deadline::After(timing::PAUSE));
     }

@@ -354,8 +354,19 @@ fn note_if_backed_up(tree: &mut Tree<'_>, files: &Files, ino: Ino) {
 
 /// The last descriptor of a handle is closed. No program hears what this returns, but the command.
 pub fn release(tree: &mut Tree<'_>, files: &Files, ino: Ino, fh: Fh) -> Result<()> {
-    let writes =
-        files.handles.get(ino, fh)?.may_write || files.handles.get(ino, fh)?.orphaned.is_some();
+    let handle = files.handles.get(ino, fh)?;
+    let is_unused = handle.is_creator
+        && handle
+            .writer
+            .as_ref()
+            .is_some_and(|writer| matches!(writer.lock().draft, Draft::Truncated { .. }));
+    // The `open` that writes the file is still to come, and takes the truncation over.
+    if is_unused && tree.habits.reopens_after_create {
+        let orphan =
+            Handle { writer: handle.writer, orphaned: Some(tree.now()), ..Handle::default() };
+        return files.handles.with(ino, fh, |handle| *handle = orphan);
+    }
+    let writes = handle.may_write || handle.orphaned.is_some();
     let settled = if writes { settle(tree, files, ino, fh, Moment::Last) } else { Ok(()) };
     files.handles.remove(ino, fh);
     let (now, Ok(file)) = (tree.now(), tree.inodes.file(ino)) else {

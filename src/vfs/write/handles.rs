@@ -20,6 +20,8 @@ pub struct Fh(pub u64);
 pub struct Handle {
     pub opener: Caller,
     pub may_write: bool,
+    /// It was opened by creating the file.
+    pub is_creator: bool,
     /// A scratch file has none.
     pub writer: Option<Arc<Mutex<Writer>>>,
     /// Its reads go through the kernel's cache of the inode.

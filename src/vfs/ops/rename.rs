@@ -38,12 +38,14 @@ pub fn rename(
         return rename_node::end_old_name(tree, from);
     }
     let there = lookup::find(tree, to)?.map(|found| found.ino);
+    // Only a program that saves through a temporary file may mean the exchange, and go on to remove that.
+    let is_meant = !tree.habits.exchanges_on_rename || files.scratch.size(ino).is_some();
     match (there, replacing) {
         (Some(there), _) if there == ino => {
             return rename_node::keep_number(tree, from, source, to);
         }
         (Some(_), Replacing::Refused) => return Err(Error::Exists),
-        (Some(there), Replacing::Exchanged) => {
+        (Some(there), Replacing::Exchanged) if is_meant => {
             return exchange(tree, files, (from, ino), (to, there), caller);
         }
         _ => {}

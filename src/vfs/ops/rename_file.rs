@@ -13,6 +13,7 @@ use crate::document::Edit;
 use crate::vfs::attr::Ino;
 use crate::vfs::caller::Caller;
 use crate::vfs::error::{Error, Result};
+use crate::vfs::habits::Class;
 use crate::vfs::timing;
 use crate::vfs::tree::control::listed_tag;
 use crate::vfs::tree::inodes::{File, Inode, Role};
@@ -196,10 +197,14 @@ pub fn exchange(
     (to, there): (Name<'_>, Ino),
     caller: &Caller,
 ) -> Result<()> {
-    let (first, second) = (
+    let (first, mut second) = (
         Move::new(tree, files, (from, ino), to, caller)?,
         Move::new(tree, files, (to, there), from, caller)?,
     );
+    // If it was a plain rename, no one expects the old value under the temporary name.
+    if tree.habits.exchanges_on_rename && second.content.is_backed_up {
+        second.purpose = Purpose::Scratch(Class::Backup);
+    }
     let mut writer = first.deliver(tree, files, caller)?;
     let other = second.deliver(tree, files, caller).inspect_err(|_| {
         // It is what the file had a moment ago, so only the disk could refuse it.

@@ -238,11 +238,11 @@ fn connect(
     invalidate::commit(tree, dir, |_| Ok(edits.clone().into()))?;
     let ino = tree.inodes.number(Inode::Link { dir, target: Target::Connection(end) });
     tree.take_transient(dir, name);
-    if lookup::find(tree, at)?.is_none()
-        && !Connection::is_graph_label(name)
-        && lookup::link(tree, ino)?.bare_name != name
-    {
-        tree.set_transient(dir, name, Transient::Alias(ino), Deadline::After(timing::PAUSE));
+    if lookup::find(tree, at)?.is_none() {
+        let is_bare =
+            Connection::is_graph_label(name) || lookup::link(tree, ino)?.bare_name == name;
+        let what = if is_bare { Transient::Unresolved } else { Transient::Alias(ino) };
+        tree.set_transient(dir, name, what, Deadline::After(timing::PAUSE));
     }
     Ok(ino)
 }

@@ -9,6 +9,7 @@ use crate::vfs::error::Result;
 use crate::vfs::tree::inodes::{File, Inode, Role, View};
 use crate::vfs::tree::lookup;
 use crate::vfs::tree::namespace::Tree;
+use crate::vfs::tree::transients::Transient;
 
 /// `size` is that of a file, where it is not that of what is saved.
 pub fn getattr(
@@ -60,8 +61,18 @@ fn modified(tree: &mut Tree<'_>, contents: &Contents, ino: Ino, inode: &Inode) -
         Inode::File(File { role: Role::Outline | Role::Tag(_) | Role::Image(_), .. }) => {
             map.and_then(|map| Some(tree.snapshot(map).ok()?.modified))
         }
+        Inode::Node { .. } if !tree.habits.takes_invalidation && has_unresolved_name(tree, ino) => {
+            Some(tree.library.clock().now())
+        }
         _ if touched.is_some() => None,
         _ => map.and_then(|map| tree.open_map(map).ok()?.modified),
     };
     own.max(touched).unwrap_or(tree.started)
+}
+
+fn has_unresolved_name(tree: &Tree<'_>, dir: Ino) -> bool {
+    tree.transients
+        .in_folder(dir, tree.now())
+        .iter()
+        .any(|(_, what)| matches!(what, Transient::Unresolved))
 }

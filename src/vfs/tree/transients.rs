@@ -16,6 +16,9 @@ pub enum Transient {
     Removed(Box<Removed>),
     /// Another name for a node, a link or an image. It is not listed.
     Alias(Ino),
+    /// A link was made under this name, which does not lead to it. A client that cannot be told so
+    /// remembers the name until it sees the folder change.
+    Unresolved,
     /// An image or a tag that has been created and not yet saved.
     Created(Ino),
     /// `path` is where it was made, for a report after its folder has gone.
@@ -187,7 +190,7 @@ impl Transients {
 impl Transient {
     pub fn ino(&self) -> Option<Ino> {
         match *self {
-            Self::Removed(_) => None,
+            Self::Removed(_) | Self::Unresolved => None,
             Self::Alias(ino) | Self::Created(ino) | Self::Scratch { ino, .. } => Some(ino),
         }
     }

@@ -178,6 +178,11 @@ pub fn goes_with_its_owner(name: &str) -> bool {
     name.starts_with("._")
 }
 
+/// Whether it is a name that no node has, and that Finder or a shell's prompt looks for everywhere.
+pub fn is_probe(name: &str) -> bool {
+    name.starts_with('.') || name == "Icon\r"
+}
+
 /// Whether a write of this size is likely to have more after it: programs write in whole blocks.
 pub fn is_piece(size: usize) -> bool {
     size.is_multiple_of(512)

@@ -193,6 +193,11 @@ impl Request<'_> {
         {
             upkeep::poll::look_now(&self.vfs.namespace, dir);
         }
+        // Loading the map for this would download it, if it is evicted.
+        let namespace = &self.vfs.namespace;
+        if habits::is_probe(name) && name != control::NAME && namespace.maps.get(dir).is_ok() {
+            namespace.transients.get(dir, &normal, namespace.now()).ok_or(Error::NotFound)?;
+        }
         let mut tree = self.look(dir)?;
         let found = lookup::find(&mut tree, Name { dir, name: &normal })?.ok_or(Error::NotFound)?;
         self.entry(&mut tree, Found { is_listed: found.is_listed && normal == name, ..found })

@@ -173,7 +173,7 @@ pub fn check_folder_name(tree: &Tree<'_>, Name { dir, name }: Name<'_>) -> Resul
     match name {
         _ if is_fixed => Err(Error::Exists),
         // Finder would move deleted nodes to `.Trashes`, and `Icon\r` is its own too.
-        _ if name.starts_with('.') || name == "Icon\r" || habits::is_scratch_folder(name) => {
+        _ if habits::is_probe(name) || habits::is_scratch_folder(name) => {
             Err(Error::StrayFolder(name.into()))
         }
         _ => Ok(()),

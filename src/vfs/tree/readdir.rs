@@ -7,7 +7,7 @@ use super::transients::Transient;
 use super::{library, lookup};
 use crate::vfs::attr::Ino;
 use crate::vfs::error::Result;
-use crate::vfs::habits::Class;
+use crate::vfs::habits::{self, Class};
 
 /// The first cookie of each kind of entry, after the dots and the fixed names.
 const CHILDREN: u64 = 1 << 8;
@@ -49,6 +49,7 @@ pub fn page(tree: &mut Tree<'_>, dir: Ino, after: u64) -> Result<Vec<Row>> {
     rows.extend(tree.transients.in_folder(dir, tree.now()).into_iter().filter_map(
         |(name, what)| match what {
             Transient::Scratch { class: Class::Backup | Class::DanglingLink, .. } => None,
+            _ if habits::goes_with_its_owner(&name) => None,
             Transient::Scratch { ino, .. } => Some((SCRATCH + ino.0, name, ino)),
             _ => None,
         },

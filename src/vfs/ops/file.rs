@@ -264,6 +264,14 @@ pub fn write(
         return Ok(());
     }
     let length = files.scratch.size(ino).filter(|_| handle.may_write).ok_or(Error::BadHandle)?;
+    // `mv` from another disk begins as `tar` does with a link, but goes on to write.
+    for (name, what) in tree.transients.in_folder(tree.inodes.file(ino)?.dir, tree.now()) {
+        if matches!(what, Transient::Scratch { ino: own, class: Class::Placeholder, .. } if own == ino)
+            && !name.contains('@')
+        {
+            return Err(Error::StrayFile(name));
+        }
+    }
     let start = offset.map_or(length, |offset| usize::try_from(offset).unwrap_or(usize::MAX));
     resize_scratch(tree, files, ino, start.saturating_add(data.len()).max(length))?;
     tree.note_write(ino);

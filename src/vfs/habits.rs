@@ -29,7 +29,7 @@ pub struct Habits {
     /// A plain rename onto an existing name arrives as an exchange.
     pub exchanges_on_rename: bool,
     /// All processes share one handle, which is flushed when the last writer closes. No write says
-    /// that it appends, and none can fail with EBUSY.
+    /// that it appends.
     pub merges_opens: bool,
 }
 

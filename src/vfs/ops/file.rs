@@ -254,7 +254,7 @@ pub fn write(
     unlocked: Result<()>,
 ) -> Result<()> {
     let handle = files.handles.with(ino, fh, |handle| {
-        (handle.reading, handle.closed) = (None, None);
+        (handle.reading, handle.closed, handle.left) = (None, None, None);
         handle.clone()
     })?;
     if let Some(writer) = handle.writer {
@@ -296,9 +296,10 @@ pub fn truncate(
     let is_meant = |(own, handle): &(Fh, Handle)| {
         fh.map_or(tree.habits.truncates_apart, |fh| fh == *own) && handle.writer.is_some()
     };
-    if let Some(writer) =
-        files.handles.on(ino).into_iter().rfind(is_meant).and_then(|(_, handle)| handle.writer)
+    if let Some((fh, Handle { writer: Some(writer), .. })) =
+        files.handles.on(ino).into_iter().rfind(is_meant)
     {
+        files.handles.with(ino, fh, |handle| handle.left = None)?;
         let mut writer = writer.lock();
         if size == 0 {
             cancel_truncations(files, ino);
@@ -336,6 +337,11 @@ pub fn settle(tree: &mut Tree<'_>, files: &Files, ino: Ino, fh: Fh, moment: Mome
         Draft::Writing(_) | Draft::Appending(_) => tree.inodes.place(ino).map(|place| place.map),
         Draft::Clean(_) | Draft::Refused(_) => None,
     };
+    if tree.habits.merges_opens && moment != Moment::Sync {
+        writer.hand_over();
+        let left = matches!(writer.draft, Draft::Truncated { .. }).then(|| tree.now());
+        files.handles.with(ino, fh, |handle| handle.left = left)?;
+    }
     // This wait is for the kernel and not for a program, so it is in real time.
     files
         .handles

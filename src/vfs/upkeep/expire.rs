@@ -18,6 +18,7 @@ use crate::vfs::tree::namespace::{Namespace, Tree};
 use crate::vfs::tree::transients::{Removed, Transient};
 use crate::vfs::write::handles::Fh;
 use crate::vfs::write::outline::parse;
+use crate::vfs::write::sink::Moment;
 use crate::vfs::write::writer::Writer;
 use crate::views::fields::Field;
 
@@ -25,6 +26,8 @@ use crate::views::fields::Field;
 pub enum Overdue {
     /// Of a truncation that no `open` followed.
     Release(Ino, Fh),
+    /// Of a truncation on a shared handle that a reader keeps open.
+    Truncation(Ino, Fh),
     Copy(Ino, Box<Fresh>),
 }
 
@@ -53,6 +56,14 @@ pub fn run(namespace: &Namespace, files: &Files, now: Option<Instant>) -> Vec<Ov
                 .handles
                 .with(ino, fh, |handle| handle.may_write = true)
                 .map(|()| Overdue::Release(ino, fh)),
+        );
+    }
+    for (ino, fh) in files.handles.find(|handle| handle.left.is_some_and(is_due)) {
+        overdue.extend(
+            files
+                .handles
+                .with(ino, fh, |handle| handle.left = None)
+                .map(|()| Overdue::Truncation(ino, fh)),
         );
     }
     overdue.extend(
@@ -100,9 +111,10 @@ fn end_name(tree: &mut Tree<'_>, files: &Files, at: Name<'_>, what: Transient) {
 
 /// With a `limit`, it gives up on a map that keeps it waiting for longer.
 pub fn save(namespace: &Namespace, files: &Files, overdue: Overdue, limit: Option<Duration>) {
-    let (Overdue::Release(ino, _) | Overdue::Copy(ino, _)) = overdue;
+    let (Overdue::Release(ino, _) | Overdue::Truncation(ino, _) | Overdue::Copy(ino, _)) = overdue;
     let saved = invalidate::enter(namespace, &[ino], limit).and_then(|mut tree| match &overdue {
         Overdue::Release(ino, fh) => file::release(&mut tree, files, *ino, *fh),
+        Overdue::Truncation(ino, fh) => file::settle(&mut tree, files, *ino, *fh, Moment::Last),
         Overdue::Copy(dir, fresh) => end_copy(&mut tree, files, *dir, fresh),
     });
     match saved {
@@ -113,6 +125,7 @@ pub fn save(namespace: &Namespace, files: &Files, overdue: Overdue, limit: Optio
                 Overdue::Release(ino, fh) => files.handles.get(ino, fh).ok().and_then(|handle| {
                     Some(handle.writer?.try_lock()?.draft.input()?.bytes().to_vec())
                 }),
+                Overdue::Truncation(..) => None,
                 Overdue::Copy(_, fresh) => fresh
                     .outline
                     .filter(|(_, applied)| applied.is_none())

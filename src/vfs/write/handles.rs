@@ -30,6 +30,9 @@ pub struct Handle {
     pub reading: Option<(Content, u64)>,
     /// When it was closed with something unsaved, and the file or the map that this would change.
     pub closed: Option<(Instant, Ino)>,
+    /// Since when no writer has had this shared handle, if the last one only truncated. A reader may
+    /// put its release off for ever.
+    pub left: Option<Instant>,
     /// Since when it stands in for a truncation that the kernel has no handle for.
     pub orphaned: Option<Instant>,
 }

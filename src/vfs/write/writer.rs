@@ -15,7 +15,7 @@ use super::special::{PictureSink, RemoverSink};
 use crate::library::Applied;
 use crate::vfs::caller::Caller;
 use crate::vfs::error::{Error, Result};
-use crate::vfs::habits::Class;
+use crate::vfs::habits::{self, Class};
 use crate::vfs::read::content::{self, Contents};
 use crate::vfs::read::echoes::{Content, Echo};
 use crate::vfs::read::views::token_key;
@@ -43,6 +43,8 @@ pub struct Writer {
     /// The changes on the way to this value, to be taken back if the rest of it is refused.
     landed: Vec<Applied>,
     has_written: bool,
+    /// It has written any value, which another process may have done if the handle is shared.
+    was_ever_written: bool,
     /// For reporting what was written to a file whose node has gone.
     path: String,
 }
@@ -93,6 +95,7 @@ impl Writer {
             expects: content::value(tree, &file)?,
             landed: removed.cleared.into_iter().collect(),
             has_written: false,
+            was_ever_written: false,
             path: lookup::path_of(tree, file.dir, Some(file.role.name())),
             file,
         })
@@ -172,13 +175,32 @@ impl Writer {
         if let Draft::Refused(error) = &self.draft {
             return Err(error.clone().reported());
         }
-        (self.caller, self.has_written) = (caller.clone(), true);
+        (self.caller, self.has_written, self.was_ever_written) = (caller.clone(), true, true);
+        let offset = offset.filter(|&offset| !self.is_shared_append(tree, contents, offset));
         if self.file.role == Role::Outline {
             self.author.note_write(caller);
         }
         unlocked
             .and_then(|()| self.accept(tree, contents, offset, data))
             .inspect_err(|error| self.refuse(tree, error))
+    }
+
+    /// Where no write says that it appends, one does that starts at the end of what is saved.
+    fn is_shared_append(&self, tree: &mut Tree<'_>, contents: &Contents, offset: u64) -> bool {
+        tree.habits.merges_opens
+            && matches!(self.file.role, Role::Field(_) | Role::Outline)
+            && matches!(self.draft, Draft::Clean(None) | Draft::Appending(_))
+            && contents
+                .size(tree, &self.file)
+                .is_ok_and(|size| size + self.draft.end_of(None, 0) as u64 == offset)
+    }
+
+    /// Makes a shared handle ready for the next process, unless something is unsaved.
+    pub fn hand_over(&mut self) {
+        if self.draft.input().is_none() {
+            self.start_over(None);
+            self.draft = Draft::Clean(None);
+        }
     }
 
     fn is_stale(&self, tree: &mut Tree<'_>) -> bool {
@@ -244,7 +266,13 @@ impl Writer {
                 };
             }
             // On a disk, a save that came after the truncation would stand too.
-            if content::value(tree, &self.file).is_ok_and(|value| value != *over) {
+            let is_outlived = content::value(tree, &self.file).is_ok_and(|value| value != *over);
+            // A claimant whom the NFS client gave another's error has truncated, and never writes.
+            let is_a_losers = tree.habits.merges_opens
+                && self.was_ever_written
+                && self.file.role == Role::Field(Field::Task)
+                && over.as_deref() == Some("doing\n");
+            if is_outlived || is_a_losers {
                 self.draft = Draft::Clean(None);
             }
         }
@@ -334,6 +362,10 @@ impl Writer {
             }
             // An append that is saved stands by itself, whatever becomes of the next.
             self.note_landed(&saved.applied);
+        }
+        // On a shared handle, what follows a complete value may be another process's.
+        if tree.habits.merges_opens && !habits::is_piece(length) {
+            self.landed.clear();
         }
         self.draft.mark_saved(length);
         self.show(tree, contents, saved)

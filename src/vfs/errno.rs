@@ -1,7 +1,7 @@
 //! The one mapping from an error to its errno and to what the user can do instead.
 //!
 //! None is EXDEV, on which `mv` would copy with losses and then delete, and none is EAGAIN or
-//! ETIMEDOUT, on which macOS's NFS client tries again for ever. All pass through that client as they are.
+//! ETIMEDOUT, on which macOS's NFS client tries again for ever.
 
 use std::io;
 
@@ -29,6 +29,7 @@ impl Error {
         let (errno, hint) = match self {
             Self::Library(error) => of_library(error),
             Self::Reported(error) => return error.advice(),
+            Self::WithErrno(errno, error) => (*errno, error.advice().hint),
             Self::OutlineWithoutComment => {
                 (ESTALE, "read map.md again, and keep its last line when you edit it")
             }

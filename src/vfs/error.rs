@@ -16,6 +16,9 @@ pub enum Error {
     /// It is in `errors` already, or is not the last word and does not belong there.
     #[error(transparent)]
     Reported(Box<Error>),
+    /// The back end would not pass its usual errno on.
+    #[error("{1}")]
+    WithErrno(i32, Box<Error>),
     #[error("there is no such file or folder")]
     NotFound,
     #[error("that name is taken")]

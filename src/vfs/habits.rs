@@ -31,6 +31,8 @@ pub struct Habits {
     /// All processes share one handle, which is flushed when the last writer closes. No write says
     /// that it appends.
     pub merges_opens: bool,
+    /// The client turns EEXIST from `symlink` into ENOENT, and ENOENT from `rename` into success.
+    pub rewrites_errnos: bool,
 }
 
 impl Habits {
@@ -44,6 +46,7 @@ impl Habits {
         reopens_after_create: false,
         exchanges_on_rename: false,
         merges_opens: false,
+        rewrites_errnos: false,
     };
     /// From a published trace of macFUSE 5.5, and a report on 5.3.
     pub const MACFUSE: Self = Self {
@@ -56,6 +59,7 @@ impl Habits {
         reopens_after_create: true,
         exchanges_on_rename: true,
         merges_opens: false,
+        rewrites_errnos: false,
     };
     /// From the source of fuser's server. Its invalidation takes a second, too long for one's own writes.
     pub const NFS: Self = Self {
@@ -63,6 +67,7 @@ impl Habits {
         reopens_after_create: false,
         exchanges_on_rename: false,
         merges_opens: true,
+        rewrites_errnos: true,
         ..Self::MACFUSE
     };
     pub const ALL: [Self; 3] = [Self::LINUX, Self::MACFUSE, Self::NFS];

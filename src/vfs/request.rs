@@ -21,7 +21,7 @@ use super::upkeep::{self, Overdue};
 use super::write::copying;
 use super::write::handles::Fh;
 use super::write::sink::Moment;
-use crate::document::text::nfc;
+use crate::document::{self, text::nfc};
 use crate::library::Library;
 
 /// What the tree knows of its own mount, if it has one.
@@ -382,7 +382,17 @@ impl Request<'_> {
         let at = Name { dir: self.original(dir), name: &nfc(name) };
         let target = link::resolve(&self.vfs.namespace, &self.vfs.roots, at.dir, target);
         self.change(Subject::Entry(at), |tree, files| {
-            let ino = link::symlink(tree, files, at, &target, &self.caller)?;
+            let ino =
+                link::symlink(tree, files, at, &target, &self.caller).map_err(
+                    |error| match error.in_document() {
+                        Some(document::Error::AlreadyConnected { .. })
+                            if tree.habits.rewrites_errnos =>
+                        {
+                            Error::WithErrno(libc::EPERM, error.into())
+                        }
+                        _ => error,
+                    },
+                )?;
             self.new_entry(tree, ino, false)
         })
     }
@@ -417,7 +427,14 @@ impl Request<'_> {
             _ => None,
         };
         self.change(Subject::Move(from, to.dir), |tree, files| {
-            rename::rename(tree, files, (from, to), replacing, target, &self.caller)
+            rename::rename(tree, files, (from, to), replacing, target, &self.caller).map_err(
+                |error| match error {
+                    Error::NoTarget(_) if tree.habits.rewrites_errnos => {
+                        Error::WithErrno(libc::EINVAL, error.into())
+                    }
+                    _ => error,
+                },
+            )
         })
     }
 

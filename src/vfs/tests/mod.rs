@@ -1,6 +1,7 @@
 //! The tree with no mount: the requests that programs send, and what the disk has afterwards.
 
 mod append_only;
+mod back_ends;
 mod bases;
 mod copying;
 mod fields;

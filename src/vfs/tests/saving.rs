@@ -9,37 +9,48 @@ const NOTE: &str = "M/Main/A/note";
 /// It ends inside a character when it is written in pieces of seven bytes.
 const NEW: &str = "nouveau 漢字 bold and link\n";
 
-#[derive(Clone, Copy, Debug, PartialEq)]
-enum Backend {
-    Linux,
-    /// Truncates with no handle, before the open; a plain rename may carry a flag.
-    MacFuse,
-    /// Opens and then truncates; merges opens; syncs after every write; loses errors from flush.
-    Nfs,
-}
-
-struct Program<'a> {
-    rig: &'a Rig,
-    backend: Backend,
+/// Sends what a program's calls become on a back end.
+pub struct Program<'a> {
+    pub rig: &'a Rig,
 }
 
 impl Program<'_> {
-    fn open(&self, path: &str) -> File<'_> {
-        let rig = self.rig;
-        if self.backend == Backend::Linux || !rig.has(path) {
+    fn habits(&self) -> Habits {
+        self.rig.vfs.habits()
+    }
+
+    /// `open(O_WRONLY | O_CREAT | O_TRUNC)`.
+    pub fn open(&self, path: &str) -> File<'_> {
+        let (rig, habits) = (self.rig, self.habits());
+        if habits == Habits::LINUX {
             return rig.try_open(path, TRUNCATE).unwrap();
         }
-        let truncate = || rig.call().truncate(rig.ino(path), None, 0).unwrap();
-        (self.backend == Backend::MacFuse).then(truncate);
+        if !rig.has(path) {
+            let is_exclusive = habits == Habits::MACFUSE;
+            let file = rig
+                .try_open(path, Opening { is_exclusive, mode: Some(0o644), ..IN_PLACE })
+                .unwrap();
+            if habits == Habits::NFS {
+                return file;
+            }
+            // The trace: CREATE 0xa02, SETATTR, GETATTR, RELEASE, OPEN 0x2.
+            let ino = file.ino;
+            rig.call().getattr(ino).unwrap();
+            rig.call().release(ino, file.fh).unwrap();
+            return File { vfs: rig.call(), ino, fh: rig.call().open(ino, IN_PLACE).unwrap().0 };
+        }
+        if habits == Habits::MACFUSE {
+            rig.call().truncate(rig.ino(path), None, 0).unwrap();
+        }
         let file = rig.try_open(path, IN_PLACE).unwrap();
-        (self.backend == Backend::Nfs).then(truncate);
+        (habits == Habits::NFS).then(|| file.truncate(0).unwrap());
         file
     }
 
-    fn write(&self, file: &File<'_>, text: &str) {
-        for (index, piece) in text.as_bytes().chunks(9).enumerate() {
+    pub fn write(&self, file: &File<'_>, bytes: impl AsRef<[u8]>) {
+        for (index, piece) in bytes.as_ref().chunks(9).enumerate() {
             file.write(9 * index, piece).unwrap();
-            if self.backend == Backend::Nfs {
+            if self.habits() == Habits::NFS {
                 file.sync().unwrap();
             }
         }
@@ -47,22 +58,24 @@ impl Program<'_> {
 
     fn save(&self, path: &str) {
         let file = self.open(path);
-        file.flush().unwrap();
+        // A shell closes a copy of the descriptor, which the NFS client keeps to itself.
+        (self.habits() != Habits::NFS).then(|| file.flush().unwrap());
         self.write(&file, NEW);
         file.sync().unwrap();
         file.close().unwrap();
     }
 
-    fn rename(&self, from: &str, to: &str) {
-        let replacing = match (self.backend, self.rig.has(to)) {
-            (Backend::MacFuse, false) => Replacing::Refused,
-            (Backend::MacFuse, true) => Replacing::Exchanged,
-            _ => Replacing::Allowed,
+    pub fn try_rename(&self, from: &str, to: &str) -> Result<()> {
+        let replacing = match (self.habits() == Habits::MACFUSE, self.rig.has(to)) {
+            (true, false) => Replacing::Refused,
+            (true, true) => Replacing::Exchanged,
+            (false, _) => Replacing::Allowed,
         };
-        self.rig.rename_with(from, to, replacing).unwrap();
-        if replacing == Replacing::Exchanged {
-            self.remove(from);
-        }
+        self.rig.rename_with(from, to, replacing)
+    }
+
+    fn rename(&self, from: &str, to: &str) {
+        self.try_rename(from, to).unwrap();
     }
 
     fn remove(&self, path: &str) {
@@ -119,28 +132,21 @@ const WAYS: [(&str, Way); 10] = [
 
 #[test]
 fn every_way_of_saving_keeps_the_styles_and_leaves_nothing_behind() {
-    for (backend, (name, way)) in [Backend::Linux, Backend::MacFuse, Backend::Nfs]
-        .into_iter()
-        .flat_map(|b| WAYS.map(|way| (b, way)))
-    {
-        let rig = Rig::new().under(if backend == Backend::Linux {
-            Habits::LINUX
-        } else {
-            Habits::MACFUSE
-        });
-        way(&Program { rig: &rig, backend });
-        assert_eq!(rig.read(NOTE), NEW, "{name}, {backend:?}");
+    for (habits, (name, way)) in Habits::ALL.into_iter().flat_map(|b| WAYS.map(|way| (b, way))) {
+        let (rig, backend) = (Rig::new().under(habits), habits.name);
+        way(&Program { rig: &rig });
+        assert_eq!(rig.read(NOTE), NEW, "{name}, {backend}");
         let node = rig.stored_node("A");
         let html = at(&node, "note.text").unwrap().as_string().unwrap();
-        assert!(html.contains(BOLD) && html.contains(LINK), "{name}, {backend:?}: {html}");
+        assert!(html.contains(BOLD) && html.contains(LINK), "{name}, {backend}: {html}");
         assert_eq!(rig.stored_note("A") + "\n", NEW);
         assert_eq!(
             (rig.ls("M/Main/A"), rig.shape("M").as_str()),
             (vec!["A1".into(), "A2".into()], SHAPE)
         );
         // Removing is a change of its own, and over NFS so is each piece that is synced.
-        if backend != Backend::Nfs && !["Xcode", "mv from elsewhere"].contains(&name) {
-            assert_eq!(rig.changes("M"), 1, "{name}, {backend:?}");
+        if habits != Habits::NFS && !["Xcode", "mv from elsewhere"].contains(&name) {
+            assert_eq!(rig.changes("M"), 1, "{name}, {backend}");
         }
         rig.append(NOTE, "more\n").unwrap();
         rig.wait(100.0);
@@ -148,29 +154,25 @@ fn every_way_of_saving_keeps_the_styles_and_leaves_nothing_behind() {
         assert_eq!(
             (rig.stored_note("A"), rig.lost(), rig.read(".mindfs/errors")),
             (format!("{NEW}more"), vec![], String::new()),
-            "{name}, {backend:?}"
+            "{name}, {backend}"
         );
     }
 }
 
 #[test]
 fn a_whole_outline_is_one_change_under_each_back_end() {
-    for backend in [Backend::Linux, Backend::MacFuse, Backend::Nfs] {
-        let rig = Rig::new().under(if backend == Backend::Linux {
-            Habits::LINUX
-        } else {
-            Habits::MACFUSE
-        });
+    for habits in Habits::ALL {
+        let (rig, backend) = (Rig::new().under(habits), habits.name);
         let text = rig.read("M/map.md").replace("- A1", "- First");
         rig.rename("M/Main/A/A2", "M/Main/A/Meanwhile").unwrap();
-        let program = Program { rig: &rig, backend };
+        let program = Program { rig: &rig };
         let file = program.open("M/map.md");
         program.write(&file, &text);
         file.close().unwrap();
         assert_eq!(
             (rig.shape("M").as_str(), rig.changes("M")),
             ("Main(A(First Meanwhile) B C)", 2),
-            "{backend:?}"
+            "{backend}"
         );
     }
 }
@@ -361,7 +363,7 @@ fn finder_makes_renames_copies_and_deletes_folders() {
             rig.paths().read(&format!("M/Main/A/{name}")).unwrap_or(b"\0\x05\x16\x07".into());
         file.write(0, bytes).and(file.close()).unwrap();
     }
-    assert_eq!(rig.ls("M/Main/Cafe\u{301}/A"), [".DS_Store", "._note"]);
+    assert_eq!(rig.ls("M/Main/Cafe\u{301}/A"), [".DS_Store"]);
     assert_eq!(
         rig.again(Policy::ReadOnly).read("M/Main/Caf\u{e9}/A/note"),
         "plain bold and link\n"

@@ -19,8 +19,24 @@ pub fn parent(path: &Path) -> &Path {
     path.parent().unwrap_or(path)
 }
 
+/// Flushes a file to its disk. macOS asks for a full flush, which network volumes do not offer.
+pub fn sync(file: &File) -> io::Result<()> {
+    or_plain_sync(file, file.sync_all())
+}
+
+pub fn sync_data(file: &File) -> io::Result<()> {
+    or_plain_sync(file, file.sync_data())
+}
+
+fn or_plain_sync(file: &File, outcome: io::Result<()>) -> io::Result<()> {
+    match outcome {
+        Err(error) if error.raw_os_error() == Some(libc::ENOTSUP) => Ok(rustix::fs::fsync(file)?),
+        other => other,
+    }
+}
+
 pub fn sync_folder(path: &Path) -> Result<()> {
-    File::open(path).and_then(|folder| folder.sync_all()).doing("sync", path)
+    File::open(path).and_then(|folder| sync(&folder)).doing("sync", path)
 }
 
 pub fn make_private_folders(path: &Path) -> Result<()> {
@@ -56,7 +72,7 @@ pub fn create(path: &Path, mode: u32, like: Option<&Metadata>) -> Result<File> {
 
 pub fn write_synced(path: &Path, mode: u32, bytes: &[u8]) -> Result<()> {
     let mut file = create(path, mode, None)?;
-    file.write_all(bytes).and_then(|()| file.sync_all()).doing("write", path)
+    file.write_all(bytes).and_then(|()| sync(&file)).doing("write", path)
 }
 
 /// Writes a file through `temporary`, so that it is whole or absent. The caller syncs the folder.

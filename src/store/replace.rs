@@ -83,7 +83,7 @@ impl Package {
                 write_zip(&file, Some(archive), update).map_err(|error| self.zip_error(error))?;
             }
         }
-        file.sync_all().doing("sync", temporary)?;
+        files::sync(&file).doing("sync", temporary)?;
         Ok(Replacement { file, lock })
     }
 
@@ -176,7 +176,7 @@ impl Package {
                         File::options().write(true).open(&temporary).doing("write", &temporary)?;
                     let update = Update { contents, added: members, removed: &[] };
                     write_zip(&file, None, &update).map_err(|error| self.zip_error(error))?;
-                    file.sync_all().doing("sync", &temporary)?;
+                    files::sync(&file).doing("sync", &temporary)?;
                 }
             }
             rename_durably(&temporary, &self.path)

@@ -71,7 +71,7 @@ fn rename_over(mut original: File, temporary: &Path, target: &Path) -> Result<()
             let metadata = original.metadata().doing("inspect", target)?;
             let mut copy = files::create(temporary, 0o600, Some(&metadata))?;
             io::copy(&mut original, &mut copy).doing("write", temporary)?;
-            copy.sync_all().and_then(|()| fs::rename(temporary, target)).doing("replace", target)
+            files::sync(&copy).and_then(|()| fs::rename(temporary, target)).doing("replace", target)
         };
         put_back().unwrap_or_else(|error| log::error!("{error}"));
     })

@@ -261,3 +261,11 @@ fn the_backup_is_synced_first_then_the_file_then_the_rename() {
         plain("M").replace("journal,", "journal, sync temporary, rename image, sync resources,");
     assert_eq!(steps(Kind::Folder, "mindfs write M/Main/x.pdf < new.pdf"), with_image);
 }
+
+#[test]
+#[ignore = "needs strace"]
+fn a_volume_without_a_full_flush_gets_a_plain_one() {
+    let home = home(Kind::Folder, true);
+    home.sh("echo saved | strace -f -o trace -e inject=fdatasync:error=EOPNOTSUPP mindfs write M/Main/note; grep -q INJECTED trace");
+    assert_eq!(home.note("Main"), "saved");
+}

@@ -8,7 +8,7 @@ use std::path::{Path, PathBuf};
 
 use super::entry::{Entry, Intent, Record};
 use crate::store::error::{Doing, if_there};
-use crate::store::{Digest, Error, Result, Revision};
+use crate::store::{Digest, Error, Result, Revision, files};
 
 pub const FORMAT: u32 = 1;
 
@@ -164,7 +164,7 @@ impl Journal {
         File::options()
             .append(true)
             .open(&self.path)
-            .and_then(|file| file.sync_data())
+            .and_then(|file| files::sync_data(&file))
             .doing("sync", &self.path)
     }
 

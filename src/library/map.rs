@@ -140,7 +140,12 @@ impl Map {
 
     /// The same for a listing, which must not make the system fetch an evicted map.
     pub fn listed_stamp(&self) -> Option<Stamp> {
-        self.stamp()
+        self.package().listed_stamp().ok()
+    }
+
+    /// Whether the system has taken its content off this disk, and would download it for a look inside.
+    pub fn is_evicted(&self) -> bool {
+        self.package().is_evicted()
     }
 
     /// Tells it from every other map, even from a copy.

@@ -130,6 +130,22 @@ impl Package {
         Ok(self.stamp_with(&fs::metadata(&file).doing("inspect", &file)?))
     }
 
+    /// As [`Self::stamp`], but that of an evicted package is its own: to look inside would download it.
+    pub fn listed_stamp(&self) -> Result<Stamp> {
+        self.stamp_unless(is_dataless)
+    }
+
+    fn stamp_unless(&self, is_evicted: impl Fn(&Metadata) -> bool) -> Result<Stamp> {
+        match fs::metadata(&self.path).doing("open", &self.path)? {
+            own if is_evicted(&own) => Ok(Stamp { file: FileStamp::of(&own), resources: None }),
+            _ => self.stamp(),
+        }
+    }
+
+    pub fn is_evicted(&self) -> bool {
+        cfg!(target_os = "macos") && fs::metadata(&self.path).is_ok_and(|own| is_dataless(&own))
+    }
+
     /// Whether the file that a save replaces still has this stamp. Every request asks that, so it
     /// takes one system call for the usual container, and images are left out.
     pub fn has_file_of(&self, stamp: Stamp) -> bool {
@@ -246,6 +262,18 @@ impl Package {
     }
 }
 
+#[cfg(target_os = "macos")]
+fn is_dataless(metadata: &Metadata) -> bool {
+    /// From `sys/stat.h`.
+    const SF_DATALESS: u32 = 0x4000_0000;
+    std::os::macos::fs::MetadataExt::st_flags(metadata) & SF_DATALESS != 0
+}
+
+#[cfg(not(target_os = "macos"))]
+fn is_dataless(_: &Metadata) -> bool {
+    false
+}
+
 fn no_contents(is_next: bool) -> Error {
     if is_next { Error::NextFormat } else { Error::Damaged(format!("it has no {CONTENTS}")) }
 }
@@ -287,4 +315,12 @@ fn list_files(folder: &Path, prefix: &str, found: &mut BTreeMap<String, u64>) ->
         }
     }
     Ok(())
+}
+
+#[cfg(test)]
+#[test]
+fn the_stamp_of_an_evicted_package_needs_nothing_in_it() {
+    let folder = tempfile::tempdir().unwrap();
+    let package = Package { path: folder.path().into() };
+    assert!(package.stamp_unless(|_| true).is_ok() && package.stamp_unless(|_| false).is_err());
 }

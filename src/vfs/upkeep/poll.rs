@@ -37,7 +37,12 @@ fn look(namespace: &Namespace, locked: Option<Ino>, for_turn: Duration, for_load
             visit(&[], &|tree| tree::library::refresh(tree, folder));
         }
     }
-    for (map, _) in namespace.maps.visited().into_iter().filter(|(_, slot)| slot.past.is_none()) {
+    for (map, _) in namespace
+        .maps
+        .visited()
+        .into_iter()
+        .filter(|(_, slot)| slot.past.is_none() && !slot.map.is_evicted())
+    {
         visit(&[map], &|tree| look_at_map(tree, map, for_load));
     }
 }

@@ -31,7 +31,7 @@ pub use crate::store::folder::{FolderStamp, Item, Kind};
 pub use crate::store::history::{Entry, Kind as EntryKind, Seq};
 pub use crate::store::{Revision, Space, Stamp};
 
-use crate::store::{self, Intention, StateFolder, folder};
+use crate::store::{self, StateFolder, folder};
 
 /// How a library is opened.
 pub struct Settings {
@@ -176,7 +176,7 @@ impl Library {
     pub fn move_folder(&self, from: &Path, to: &Path) -> Result<()> {
         self.policy().check_may_rearrange("move a folder", false)?;
         let maps = self.maps_below(from)?;
-        store::coordinated(from, Intention::Move, || folder::rename(from, to))??;
+        store::coordinated_move(from, to, || folder::rename(from, to))?;
         for old in maps {
             let (map, new) = (self.map(&old), to.join(old.strip_prefix(from).unwrap_or(&old)));
             map.follow(&mut map.writer.lock(), &new);

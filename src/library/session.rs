@@ -211,12 +211,12 @@ impl Map {
         let mut writer = self.writer.lock();
         self.shared.policy.check_may_rearrange("move a map", writer.additions.is_whole_map)?;
         let package = self.package();
-        store::coordinated(&package.path, Intention::Move, || {
+        Ok(store::coordinated_move(&package.path, to, || {
             let _lock = package.lock()?;
             store::folder::rename(&package.path, to)?;
             self.follow(&mut writer, to);
             Ok(())
-        })?
+        })?)
     }
 }
 

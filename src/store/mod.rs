@@ -12,7 +12,7 @@ mod replace;
 mod state;
 mod swap;
 
-pub use coordinate::{Intention, coordinated};
+pub use coordinate::{Intention, coordinated, coordinated_move};
 pub use digest::{Digest, Revision};
 pub use error::{Error, Result};
 pub use files::{Space, check_room, space};

@@ -9,6 +9,7 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::{Duration, Instant};
 
+use rustix::process::{Pid, Signal, kill_process};
 use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM};
 
 use super::failure::Explain;
@@ -179,7 +180,9 @@ impl Mount {
         let deadline = Instant::now() + Duration::from_secs(60);
         while Running::at(point).is_none_or(|running| running.pid != child.id()) {
             if Instant::now() > deadline {
-                drop(child.kill());
+                // On this it unmounts. Killed, it could leave a mount that hangs whoever touches it.
+                _ = kill_process(Pid::from_child(&child), Signal::TERM);
+                return Err(Failure::new("the mount did not answer", DOCTOR));
             }
             if !matches!(child.try_wait(), Ok(None)) {
                 let mut said = String::new();

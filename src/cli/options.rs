@@ -102,14 +102,15 @@ impl Options {
 
     /// The mount that a path is in, with its mount point, unless --library names another library.
     /// These options take what they lack from it.
-    pub fn adopt_mount(&mut self, path: &Path) -> Option<(PathBuf, Running)> {
-        let (point, running) = Running::around(path).filter(|(_, running)| {
+    pub fn adopt_mount(&mut self, path: &Path) -> Result<Option<(PathBuf, Running)>> {
+        let around = Running::around(path)?.filter(|(_, running)| {
             self.library.as_ref().is_none_or(|own| library::resolved(own) == running.library)
-        })?;
+        });
+        let Some((point, running)) = around else { return Ok(None) };
         self.library = Some(running.library.clone());
         self.state.get_or_insert_with(|| running.state.clone());
         self.history_cap = self.history_cap.or(running.history_cap);
-        Some((point, running))
+        Ok(Some((point, running)))
     }
 
     /// Runs `work` on a tree. `first` is the command's first path: if that is in a
@@ -129,13 +130,17 @@ impl Options {
         work: impl FnOnce(&Workplace<'_>) -> Result<T>,
     ) -> Result<T> {
         let here = working_folder()?;
+        // Resolving the path would wait for ever on a mount that is dead.
+        Running::around(&here.join(first))?;
         let given = library::resolved(&here.join(first));
         let mut options = self.clone();
-        let mut mount = options.adopt_mount(&given);
+        let mut mount = options.adopt_mount(&given)?;
         if options.library.is_none() && given.exists() && Library::is_map_path(&given) {
             options.library = Some(given);
         }
-        mount = mount.or_else(|| options.adopt_mount(&here));
+        if mount.is_none() {
+            mount = options.adopt_mount(&here)?;
+        }
         let policy = policy.or(mount.as_ref().map(|(_, running)| running.policy));
         let library = options.open(policy.unwrap_or(Policy::ReadWrite))?;
         if options.library.is_none() {

@@ -9,8 +9,12 @@ use serde::{Deserialize, Serialize};
 
 use super::Result;
 use super::failure::Explain;
+use crate::fuse::mount_point::{PATIENCE, within};
 use crate::library::{Policy, discovery};
 use crate::vfs::{CONTROL_FOLDER, MOUNT_FILE};
+
+/// How long a command waits to learn whether a path is in a mount.
+const ANSWER: Duration = Duration::from_secs(10);
 
 /// A mount may be of an older release than the command that asks it, so a new key needs a default.
 #[derive(Serialize, Deserialize)]
@@ -30,17 +34,34 @@ pub fn default_mount_point(given: Option<PathBuf>) -> Result<PathBuf> {
 }
 
 impl Running {
-    /// Only a mount's root is believed, and only of this user: any folder could hold such a file.
+    /// Nothing if the mount does not answer in time.
     pub fn at(mount_point: &Path) -> Option<Self> {
+        let path = mount_point.to_owned();
+        within(PATIENCE, move || Self::read(&path)).ok()?
+    }
+
+    /// Only a mount's root is believed, and only of this user: any folder could hold such a file.
+    fn read(mount_point: &Path) -> Option<Self> {
         let description = fs::read(mount_point.join(CONTROL_FOLDER).join(MOUNT_FILE)).ok()?;
         let (root, above) = (mount_point.metadata().ok()?, mount_point.join("..").metadata().ok()?);
         let is_ours = root.dev() != above.dev() && root.uid() == rustix::process::getuid().as_raw();
         serde_json::from_slice(&description).ok().filter(|_| is_ours)
     }
 
-    /// The mount that a path is in, and its mount point.
-    pub fn around(path: &Path) -> Option<(PathBuf, Self)> {
-        path.ancestors().find_map(|folder| Some((folder.to_owned(), Self::at(folder)?)))
+    /// The mount that a path is in, and its mount point. It asks from the top, so that a dead mount
+    /// is found before anything in it is touched.
+    pub fn around(path: &Path) -> Result<Option<(PathBuf, Self)>> {
+        let folders: Vec<_> = path.ancestors().map(Path::to_owned).collect();
+        let find = move || {
+            folders
+                .into_iter()
+                .rev()
+                .find_map(|folder| Self::read(&folder).map(|running| (folder, running)))
+        };
+        within(ANSWER, find).explain(
+            format_args!("cannot use {}", path.display()),
+            "if it is in a mount, run `mindfs unmount --force`",
+        )
     }
 
     fn lock_file(&self) -> PathBuf {

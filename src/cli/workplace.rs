@@ -7,6 +7,7 @@ use std::sync::Arc;
 
 use super::failure::{Explain, Result};
 use super::mounted::MountedTree;
+use super::running::Running;
 use super::tree::Tree;
 use crate::library::{self, Library, Map};
 use crate::vfs::{CONTROL_FOLDER, LOCATION_FILE, Paths};
@@ -35,6 +36,7 @@ pub fn working_folder() -> Result<PathBuf> {
             Err(error) => Err(error),
         }
     };
+    std::env::current_dir().ok().map(|path| Running::around(&path)).transpose()?;
     std::env::current_dir().and_then(checked).explain(
         "the working folder was renamed or removed",
         "`cd` to a folder by its full path, then repeat the command",

@@ -100,11 +100,10 @@ impl Mount {
     /// Unmounts it, even if it is in use, and gives requests under way a moment to finish.
     pub fn end(self) -> io::Result<()> {
         let Self { session, point, is_over } = self;
-        let (report, reported) = std::sync::mpsc::channel();
-        std::thread::Builder::new()
-            .name("unmount".into())
-            .spawn(move || report.send(session.umount_and_join()))?;
-        let is_done = matches!(reported.recv_timeout(Duration::from_secs(2)), Ok(Ok(())));
+        let is_done = matches!(
+            mount_point::within(Duration::from_secs(2), || session.umount_and_join()),
+            Ok(Ok(()))
+        );
         // Linux detaches a busy mount by itself. macOS has to be told to.
         if is_over.swap(true, Ordering::Relaxed)
             || is_done

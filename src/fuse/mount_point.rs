@@ -3,13 +3,16 @@
 use std::io;
 use std::os::unix::fs::MetadataExt;
 use std::path::Path;
-use std::process::Command;
+use std::process::{Command, Stdio};
 use std::time::Duration;
 
 use rustix::io::Errno;
+use rustix::process::{Pid, Signal, kill_process};
 
 /// How long a mount has to answer.
-const PATIENCE: Duration = Duration::from_secs(3);
+pub const PATIENCE: Duration = Duration::from_secs(3);
+/// How long `umount` may take. On a dead macFUSE mount it is reported never to return.
+const UNMOUNT_PATIENCE: Duration = Duration::from_secs(10);
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Condition {
@@ -22,21 +25,37 @@ pub enum Condition {
     Hung,
 }
 
-pub fn condition(path: &Path) -> io::Result<Condition> {
+/// Runs `work` on a thread of its own, and leaves it there if it takes longer than the limit.
+pub fn within<T: Send + 'static>(
+    limit: Duration,
+    work: impl FnOnce() -> T + Send + 'static,
+) -> io::Result<T> {
     let (answer, answered) = std::sync::mpsc::channel();
+    std::thread::Builder::new().spawn(move || answer.send(work()))?;
+    answered
+        .recv_timeout(limit)
+        .map_err(|_| io::Error::new(io::ErrorKind::TimedOut, "it does not answer"))
+}
+
+pub fn condition(path: &Path) -> io::Result<Condition> {
     let path = path.to_owned();
-    let look = move || match rustix::fs::statvfs(&path) {
-        // Unlike `stat`, this is never answered from a cache.
+    // Linux may answer `stat` from its cache, and the NFS client `statvfs`. None has this name there.
+    let look_up =
+        |path: &Path| match rustix::fs::lstat(path.join(format!(".{}", uuid::Uuid::new_v4()))) {
+            Err(Errno::NOENT | Errno::ACCESS | Errno::NOTDIR) => Ok(()),
+            other => other.map(drop),
+        };
+    let look = move || match rustix::fs::statvfs(&path).and_then(|_| look_up(&path)) {
         Err(Errno::NOENT) => Ok(Condition::Missing),
         Err(Errno::NOTCONN | Errno::CONNABORTED | Errno::NXIO) => Ok(Condition::Dead),
+        Err(Errno::TIMEDOUT) => Ok(Condition::Hung),
         Err(errno) => Err(errno.into()),
-        Ok(_) if path.metadata()?.dev() == path.join("..").metadata()?.dev() => {
+        Ok(()) if path.metadata()?.dev() == path.join("..").metadata()?.dev() => {
             Ok(Condition::Unmounted)
         }
-        Ok(_) => Ok(Condition::Mounted),
+        Ok(()) => Ok(Condition::Mounted),
     };
-    std::thread::Builder::new().spawn(move || answer.send(look()))?;
-    answered.recv_timeout(PATIENCE).unwrap_or(Ok(Condition::Hung))
+    within(PATIENCE, look).unwrap_or(Ok(Condition::Hung))
 }
 
 /// With `force`, it does not wait for the programs that are still in the mount.
@@ -50,7 +69,19 @@ pub fn unmount(path: &Path, force: bool) -> io::Result<()> {
             (false, false, false) => ("fusermount3", &["-u"]),
         };
     // Being absolute, the path cannot be taken for an option.
-    let output = Command::new(program).args(flags).arg(std::path::absolute(path)?).output()?;
+    let mut command = Command::new(program);
+    let child = command
+        .args(flags)
+        .arg(std::path::absolute(path)?)
+        .stdin(Stdio::null())
+        .stdout(Stdio::null())
+        .stderr(Stdio::piped())
+        .spawn()?;
+    let pid = Pid::from_child(&child);
+    let output = within(UNMOUNT_PATIENCE, || child.wait_with_output()).map_err(|_| {
+        _ = kill_process(pid, Signal::KILL);
+        io::Error::other(format!("`{program}` did not finish in {} s", UNMOUNT_PATIENCE.as_secs()))
+    })??;
     if output.status.success() {
         Ok(())
     } else {

@@ -93,3 +93,18 @@ fn the_flags_for_read_only_and_append_only_reach_the_tree() {
         ("plain bold and link\nmuch", "Main(A(A1 A2) B C New)")
     );
 }
+
+#[test]
+fn nothing_waits_for_ever_on_a_mount_or_an_umount_that_hangs() {
+    let home = Home::new();
+    let _mount = home.mount(&[]);
+    home.sh(
+        r#"pid=$(sed 's/.*"pid":\([0-9]*\).*/\1/' mount/.mindfs/.mount)
+        mkdir bin; for tool in umount fusermount3; do printf '#!/bin/sh\nexec sleep 300\n' > bin/$tool; chmod +x bin/$tool; done
+        trap 'kill -CONT $pid' EXIT; kill -STOP $pid
+        fails 'does not answer' mindfs cat ~/mount/M/Main/text &
+        fails 'does not answer' mindfs mount mount
+        PATH=~/bin:$PATH fails 'did not finish' mindfs unmount --force mount
+        wait $!"#,
+    );
+}

@@ -84,7 +84,11 @@ impl Doctor {
         report.outcome("system", machine::system())?;
         let can_mount = report.outcome("FUSE", machine::fuse())?;
         let mut options = options.clone();
-        options.adopt_mount(&crate::library::resolved(".".as_ref()));
+        if let Err(failure) =
+            std::env::current_dir().map_or(Ok(None), |here| options.adopt_mount(&here))
+        {
+            report.outcome("working folder", Err(failure))?;
+        }
         maps::check(&mut report, &options)?;
         if can_mount {
             trial::run(&mut report)?;

@@ -63,6 +63,10 @@ pub struct Place {
 }
 
 impl Place {
+    pub fn point(&self) -> Result<PathBuf> {
+        default_mount_point(self.mountpoint.clone())
+    }
+
     fn policy(&self) -> Policy {
         match (self.read_only, self.append_only) {
             (true, _) => Policy::ReadOnly,
@@ -77,8 +81,7 @@ impl Place {
         options: &Options,
         library: &Library,
     ) -> Result<Vec<std::ffi::OsString>> {
-        let mut arguments =
-            vec!["mount".into(), default_mount_point(self.mountpoint.clone())?.into()];
+        let mut arguments = vec!["mount".into(), self.point()?.into()];
         arguments.extend(options.arguments(library));
         let flags = [(self.read_only, "--read-only"), (self.append_only, "--append-only")];
         arguments
@@ -90,7 +93,7 @@ impl Place {
 impl Mount {
     pub fn run(self, options: &Options) -> Result<()> {
         let library = options.open(self.place.policy())?;
-        let given = default_mount_point(self.place.mountpoint.clone())?;
+        let given = self.place.point()?;
         let point = prepare(&given, &library)?;
         let announcement =
             format!("Library: {}\nMounted: {}", library.root().display(), given.display());
@@ -158,18 +161,13 @@ impl Mount {
     ) -> Result<()> {
         let log_path = library.state_folder().join("mount.log");
         let start = || {
-            let mut log =
-                File::options().read(true).append(true).create(true).mode(0o600).open(&log_path)?;
+            let mut log = File::options().append(true).create(true).mode(0o600).open(&log_path)?;
             let offset = log.seek(SeekFrom::End(0))?;
             let mut command = Command::new(std::env::current_exe()?);
-            command
-                .stdin(Stdio::null())
-                .stdout(Stdio::null())
-                .stderr(log.try_clone()?)
-                .current_dir("/");
-            Ok::<_, std::io::Error>((command, log, offset))
+            command.stdin(Stdio::null()).stdout(Stdio::null()).stderr(log).current_dir("/");
+            Ok::<_, std::io::Error>((command, offset))
         };
-        let (mut command, mut log, offset) = start()
+        let (mut command, offset) = start()
             .explain(format_args!("cannot write {}", log_path.display()), "pass another --state")?;
         command
             .args(self.place.arguments(options, library)?)
@@ -185,15 +183,25 @@ impl Mount {
                 return Err(Failure::new("the mount did not answer", DOCTOR));
             }
             if !matches!(child.try_wait(), Ok(None)) {
-                let mut said = String::new();
-                drop(log.seek(SeekFrom::Start(offset)).and_then(|_| log.read_to_string(&mut said)));
-                let cause = said.lines().find_map(|line| line.strip_prefix("mindfs: "));
-                return Err(Failure::new(cause.unwrap_or("the mount did not answer"), DOCTOR));
+                return Err(failure_in(&log_path, offset));
             }
             std::thread::sleep(POLL / 10);
         }
         Ok(())
     }
+}
+
+/// Why another process did not mount, by what it wrote to its log after an offset.
+pub fn failure_in(log: &Path, offset: u64) -> Failure {
+    let mut said = String::new();
+    drop(File::open(log).and_then(|mut log| {
+        log.seek(SeekFrom::Start(offset)).and_then(|_| log.read_to_string(&mut said))
+    }));
+    let after = |start| said.lines().find_map(|line| line.strip_prefix(start));
+    Failure::new(
+        after("mindfs: ").unwrap_or("the mount did not answer"),
+        after("  hint: ").unwrap_or(DOCTOR),
+    )
 }
 
 /// Makes sure of an empty folder to mount on, and gives its real path.

@@ -4,16 +4,20 @@ use std::ffi::OsString;
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::Command;
+use std::time::{Duration, Instant};
 
 use etcetera::BaseStrategy;
 
 use super::failure::Explain;
-use super::mount::Place;
+use super::mount::{self, Place};
+use super::running::Running;
 use super::{Failure, Options, Result, output};
 use crate::library::{self, Policy, discovery};
 use crate::views::service::{LABEL, launch_agent, systemd_unit};
 
 const UNIT: &str = "mindfs.service";
+/// How long launchd has to end a job, and a new one to mount.
+const PATIENCE: Duration = Duration::from_secs(30);
 
 /// Mount at every login, through launchd or the user's systemd
 #[derive(clap::Args)]
@@ -72,13 +76,46 @@ fn install(options: &Options, place: &Place, path: &Path) -> Result<()> {
     written.explain(format_args!("cannot write {}", path.display()), "check its permissions")?;
     output::line(format_args!("Library: {}\nWrote {}", library.root().display(), path.display()))?;
     if cfg!(target_os = "macos") {
-        // It fails if there is no earlier one.
-        drop(stop());
-        return call("launchctl", &["bootstrap", &launchd_domain(), &path.to_string_lossy()]);
+        let (point, since) = (place.point()?, fs::metadata(&log).map_or(0, |log| log.len()));
+        if start_agent(
+            path,
+            |arguments| call("launchctl", arguments),
+            || Running::at(&point).is_some(),
+            PATIENCE,
+        )? {
+            return Ok(());
+        }
+        return Err(mount::failure_in(&log, since));
     }
     [&["daemon-reload"][..], &["enable", UNIT], &["restart", UNIT]]
         .into_iter()
         .try_for_each(systemctl)
+}
+
+/// Starts the agent in place of any earlier one, and says whether it has mounted in time.
+fn start_agent(
+    path: &Path,
+    mut launchctl: impl FnMut(&[&str]) -> Result<()>,
+    is_mounted: impl Fn() -> bool,
+    patience: Duration,
+) -> Result<bool> {
+    let (domain, job) = (launchd_domain(), format!("{}/{LABEL}", launchd_domain()));
+    // It fails if there is no earlier one, and otherwise returns before that has gone.
+    drop(launchctl(&["bootout", &job]));
+    comes_true(patience, || launchctl(&["print", &job]).is_err());
+    launchctl(&["bootstrap", &domain, &path.to_string_lossy()])?;
+    Ok(comes_true(patience, is_mounted))
+}
+
+fn comes_true(patience: Duration, mut test: impl FnMut() -> bool) -> bool {
+    let deadline = Instant::now() + patience;
+    while !test() {
+        if Instant::now() > deadline {
+            return false;
+        }
+        std::thread::sleep(patience / 300);
+    }
+    true
 }
 
 fn remove(path: &Path) -> Result<()> {
@@ -119,4 +156,20 @@ fn call(program: &str, arguments: &[&str]) -> Result<()> {
         .then_some(())
         .ok_or_else(|| String::from_utf8_lossy(&output.stderr).trim().to_owned())
         .explain(what, hint)
+}
+
+#[cfg(test)]
+#[test]
+fn an_agent_is_started_only_once_the_earlier_one_has_gone_and_must_then_mount() {
+    for mounts in [true, false] {
+        let mut looks_until_gone = 3;
+        let launchctl = |arguments: &[&str]| {
+            looks_until_gone -= i32::from(arguments[0] == "print");
+            let works = (arguments[0] == "bootstrap") == (looks_until_gone == 0);
+            works.then_some(()).ok_or_else(|| Failure::new("Bootstrap failed: 5", ""))
+        };
+        let started =
+            start_agent("agent.plist".as_ref(), launchctl, || mounts, Duration::from_secs(1));
+        assert_eq!(started.unwrap(), mounts);
+    }
 }

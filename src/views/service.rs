@@ -5,15 +5,19 @@ use plist::{Dictionary, Value};
 pub const LABEL: &str = "mindfs.mount";
 
 pub fn launch_agent(command: &[String], log: &str) -> String {
-    let entries: [(_, Value); 5] = [
+    let entries: [(_, Value); 7] = [
         ("Label", LABEL.into()),
         (
             "ProgramArguments",
             command.iter().map(|word| word.as_str().into()).collect::<Vec<Value>>().into(),
         ),
         ("RunAtLoad", true.into()),
-        // Again after a crash, but not after `mindfs unmount`.
-        ("KeepAlive", Dictionary::from_iter([("SuccessfulExit", false)]).into()),
+        // Again after a crash, but not after `mindfs unmount`, nor after a refusal that would last.
+        ("KeepAlive", Dictionary::from_iter([("Crashed", true)]).into()),
+        // Without this, an agent that reads an evicted file gets EDEADLK.
+        ("MaterializeDatalessFiles", true.into()),
+        // People wait for it, so its I/O must not be throttled.
+        ("ProcessType", "Interactive".into()),
         ("StandardErrorPath", log.into()),
     ];
     let mut xml = Vec::new();

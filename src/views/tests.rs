@@ -259,4 +259,8 @@ fn paths_in_a_service_definition_stay_text() {
         crate::fixture::at(&agent, "ProgramArguments.1").unwrap().as_string(),
         Some(&*command[1])
     );
+    assert_eq!(
+        crate::fixture::at(&agent, "MaterializeDatalessFiles").unwrap().as_boolean(),
+        Some(true)
+    );
 }

@@ -163,6 +163,7 @@ fn doctor_tries_real_saves_and_names_a_remedy_for_each_failure() {
 }
 
 #[test]
+#[cfg_attr(target_os = "macos", ignore = "waits for a real launchd to mount")]
 fn service_writes_a_definition_and_has_the_manager_start_and_stop_it() {
     let said = Home::new().sh(
         r#"mkdir bin; for manager in systemctl launchctl; do printf '#!/bin/sh\necho "$@" >> ~/calls\n' > bin/$manager; chmod +x bin/$manager; done

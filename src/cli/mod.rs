@@ -9,6 +9,7 @@ mod failure;
 mod ln;
 mod log;
 mod ls;
+mod macos;
 mod man;
 mod mkdir;
 mod mount;

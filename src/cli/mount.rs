@@ -2,7 +2,7 @@
 
 use std::fs::{self, DirBuilder, File};
 use std::io::{Read, Seek, SeekFrom};
-use std::os::unix::fs::{DirBuilderExt, OpenOptionsExt, PermissionsExt};
+use std::os::unix::fs::{DirBuilderExt, OpenOptionsExt};
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 use std::sync::Arc;
@@ -14,7 +14,7 @@ use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM};
 
 use super::failure::Explain;
 use super::running::{Running, default_mount_point};
-use super::{Failure, Options, Result, allocator, output};
+use super::{Failure, Options, Result, allocator, macos, output};
 use crate::fuse::mount_point::{self, Condition};
 use crate::fuse::{self, Invalidation};
 use crate::library::{Library, Policy, resolved};
@@ -42,7 +42,7 @@ pub struct Mount {
     detached: bool,
 }
 
-fn habits(name: &str) -> Result<Habits, &'static str> {
+pub fn habits(name: &str) -> Result<Habits, &'static str> {
     Habits::ALL
         .into_iter()
         .find(|habits| habits.name == name)
@@ -60,6 +60,9 @@ pub struct Place {
     /// Allow adding, and setting tasks, but not rewriting, moving or deleting what was there
     #[arg(long, conflicts_with = "read_only")]
     append_only: bool,
+    /// Try to mount on a macOS older than 27, below a folder that only you can enter
+    #[arg(long)]
+    allow_older_macos: bool,
 }
 
 impl Place {
@@ -83,7 +86,11 @@ impl Place {
     ) -> Result<Vec<std::ffi::OsString>> {
         let mut arguments = vec!["mount".into(), self.point()?.into()];
         arguments.extend(options.arguments(library));
-        let flags = [(self.read_only, "--read-only"), (self.append_only, "--append-only")];
+        let flags = [
+            (self.read_only, "--read-only"),
+            (self.append_only, "--append-only"),
+            (self.allow_older_macos, "--allow-older-macos"),
+        ];
         arguments
             .extend(flags.into_iter().filter(|(is_set, _)| *is_set).map(|(_, flag)| flag.into()));
         Ok(arguments)
@@ -94,7 +101,12 @@ impl Mount {
     pub fn run(self, options: &Options) -> Result<()> {
         let library = options.open(self.place.policy())?;
         let given = self.place.point()?;
+        let habits = self.habits.unwrap_or(fuse::NATIVE_HABITS);
+        macos::version(habits)
+            .map(|version| macos::check_version(&version, habits, self.place.allow_older_macos))
+            .transpose()?;
         let point = prepare(&given, &library)?;
+        let access = macos::check_may_mount(&point, habits, self.place.allow_older_macos)?;
         let announcement =
             format!("Library: {}\nMounted: {}", library.root().display(), given.display());
         if self.background {
@@ -124,7 +136,6 @@ impl Mount {
         let _at_work = running.hold();
         let description = serde_json::to_string(&running)
             .explain("cannot describe the mount", "use paths in UTF-8")?;
-        let habits = self.habits.unwrap_or(fuse::NATIVE_HABITS);
         let vfs = Arc::new(Vfs::new(
             library,
             Mounted { paths: vec![given, point.clone()], description, habits },
@@ -133,7 +144,7 @@ impl Mount {
             && fuse::NATIVE_HABITS.takes_invalidation
             && !self.no_invalidation;
         let invalidation = if invalidates { Invalidation::On } else { Invalidation::Off };
-        let mount = fuse::Mount::new(&vfs, &point, invalidation)
+        let mount = fuse::Mount::new(&vfs, &point, invalidation, access)
             .explain(format_args!("cannot mount {}", point.display()), DOCTOR)?;
         // Whether anyone reads this is no reason to stop serving.
         drop(output::line(format_args!("{announcement}\nStop it with Ctrl-C.")));
@@ -248,14 +259,6 @@ fn prepare(given: &Path, library: &Library) -> Result<PathBuf> {
         .any(|entry| entry.file_name() != ".DS_Store")
     {
         return refuse("is not empty", "name an empty folder, or one that does not exist yet");
-    }
-    let is_closed = |folder: &Path| {
-        folder.metadata().is_ok_and(|metadata| metadata.permissions().mode() & 0o011 == 0)
-    };
-    if cfg!(target_os = "macos") && !point.ancestors().skip(1).any(is_closed) {
-        output::note(
-            "Other users of this Mac may be able to read what macOS has cached of the mount.\n  hint: mount below a folder with mode 700",
-        );
     }
     Ok(point)
 }

@@ -13,7 +13,7 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::{Duration, Instant};
 
-use fuser::{BackgroundSession, Config, MountOption, Session};
+use fuser::{BackgroundSession, Config, MountOption, Session, SessionACL};
 
 use crate::vfs::{Habits, TICK, Vfs};
 
@@ -22,6 +22,14 @@ use crate::vfs::{Habits, TICK, Vfs};
 pub enum Invalidation {
     On,
     Off,
+}
+
+/// Whose requests are answered.
+#[derive(Clone, Copy)]
+pub enum Access {
+    Owner,
+    /// For a system that does not say who asks. A closed folder above the mount must keep others out.
+    Anyone,
 }
 
 /// The habits of the back end that this build mounts with.
@@ -57,9 +65,18 @@ fn options() -> Vec<MountOption> {
 }
 
 impl Mount {
-    /// Mounts the tree, for the calling user only, and serves it from threads of its own.
-    pub fn new(vfs: &Arc<Vfs>, point: &Path, invalidation: Invalidation) -> io::Result<Self> {
+    /// Mounts the tree, and serves it from threads of its own.
+    pub fn new(
+        vfs: &Arc<Vfs>,
+        point: &Path,
+        invalidation: Invalidation,
+        access: Access,
+    ) -> io::Result<Self> {
         let mut config = Config::default();
+        config.acl = match access {
+            Access::Anyone if cfg!(target_os = "macos") => SessionACL::All,
+            _ => SessionACL::Owner,
+        };
         (config.mount_options, config.n_threads) = (options(), Some(adapter::THREADS));
         let is_over = Arc::new(AtomicBool::new(false));
         let linger = linger::Linger::default();

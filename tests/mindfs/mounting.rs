@@ -108,3 +108,21 @@ fn nothing_waits_for_ever_on_a_mount_or_an_umount_that_hangs() {
         wait $!"#,
     );
 }
+
+#[test]
+#[cfg_attr(target_os = "macos", ignore = "pretends to be on an older Mac")]
+fn an_older_macos_mounts_only_when_asked_and_below_a_closed_folder() {
+    Home::new().sh(
+        r#"mkdir bin; printf '#!/bin/sh\necho $VERSION\n' > bin/sw_vers; chmod +x bin/sw_vers
+        export PATH=~/bin:$PATH VERSION=26.5 MINDFS_HABITS=nfs; chmod 755 .
+        fails 'work with no mount.*--allow-older-macos' mindfs mount --background mount
+        test ! -e mount
+        fails 'other users could enter' mindfs mount --background --allow-older-macos mount
+        chmod 700 .
+        VERSION=15.6 fails 'needs macOS 26' mindfs mount --background --allow-older-macos mount
+        mindfs mount --background --allow-older-macos mount 2> said; grep -q 'kernel panics' said
+        VERSION=15.6 mindfs mount --background --allow-older-macos mount2 --habits macfuse 2> said; grep -q 'users apart' said
+        VERSION=27.0 mindfs mount --background mount3 2> said; is said ''
+        is mount/M/Main/text Main"#,
+    );
+}

@@ -1,54 +1,36 @@
 //! Whether this system can mount.
 
 use std::path::Path;
-use std::process::Command;
 
 use crate::cli::failure::Explain;
+use crate::cli::macos::{self, NO_MOUNT, ask, numbers};
 use crate::cli::{Failure, Result};
+use crate::fuse::NATIVE_HABITS;
+use crate::vfs::Habits;
 
-const NO_MOUNT: &str = "until then, `mindfs ls|cat|write|mkdir|mv|rm|ln` work with no mount";
-
-/// The numbers of a version such as `5.5.0`.
-fn numbers(version: &str) -> Vec<u32> {
-    version.split('.').map_while(|part| part.parse().ok()).collect()
-}
-
-fn ask(program: &str, arguments: &[&str]) -> Option<String> {
-    let output = Command::new(program)
-        .args(arguments)
-        .output()
-        .ok()
-        .filter(|output| output.status.success())?;
-    Some(String::from_utf8_lossy(&output.stdout).trim().into())
-}
-
-pub fn system() -> Result<String> {
-    if !cfg!(target_os = "macos") {
-        return Ok(format!("Linux {}", rustix::system::uname().release().to_string_lossy()));
+pub fn system(habits: Habits, allows_older: bool) -> Result<String> {
+    let uname = rustix::system::uname();
+    let machine = uname.machine().to_string_lossy();
+    match macos::version(habits) {
+        Some(version) => macos::check_version(&version, habits, allows_older)
+            .map(|_| format!("macOS {version}, {machine}")),
+        None => Ok(format!("Linux {}, {machine}", uname.release().to_string_lossy())),
     }
-    let version = ask("sw_vers", &["-productVersion"]).unwrap_or_default();
-    if numbers(&version) < vec![27] {
-        return Err(Failure::new(
-            format_args!("mounting needs macOS 27, and this is {version:?}"),
-            format_args!("upgrade macOS; {NO_MOUNT}"),
-        ));
-    }
-    Ok(format!("macOS {version}"))
 }
 
 pub fn fuse() -> Result<String> {
-    match (cfg!(target_os = "macos"), cfg!(feature = "macos-nfs")) {
-        (true, true) => {
+    match NATIVE_HABITS {
+        Habits::NFS => {
             Ok("this build uses the system's NFS client, and needs nothing installed".into())
         }
-        (true, false) => macfuse(),
-        (false, _) => device(),
+        Habits::MACFUSE => macfuse(),
+        _ => device(),
     }
 }
 
 fn macfuse() -> Result<String> {
     let remedy = format!(
-        "install macFUSE 5.5 or later (`brew install --cask macfuse`), or build with `--features macos-nfs`; {NO_MOUNT}"
+        "install macFUSE 5.5 or later (`brew install --cask macfuse`), or build with `--features macos-nfs`; until then, {NO_MOUNT}"
     );
     match ask(
         "defaults",
@@ -63,7 +45,8 @@ fn macfuse() -> Result<String> {
 }
 
 fn device() -> Result<String> {
-    let remedy = format!("run `modprobe fuse`, or give the container /dev/fuse; {NO_MOUNT}");
+    let remedy =
+        format!("run `modprobe fuse`, or give the container /dev/fuse; until then, {NO_MOUNT}");
     std::fs::File::options()
         .read(true)
         .write(true)
@@ -72,7 +55,7 @@ fn device() -> Result<String> {
     if !rustix::process::geteuid().is_root() && ask("fusermount3", &["--version"]).is_none() {
         return Err(Failure::new(
             "fusermount3 is missing",
-            format_args!("install the package fuse3; {NO_MOUNT}"),
+            format_args!("install the package fuse3; until then, {NO_MOUNT}"),
         ));
     }
     Ok("/dev/fuse can be opened".into())

@@ -8,11 +8,19 @@ use serde::Serialize;
 
 use super::output::{self, Format};
 use super::{Failure, Options, Result};
+use crate::fuse::NATIVE_HABITS;
+use crate::vfs::Habits;
 use crate::views::table::{breaks_lines, count};
 
 /// Check this machine, the library and its maps, and try real saves on a scratch mount
 #[derive(clap::Args)]
 pub struct Doctor {
+    /// Try the scratch mount on a macOS older than 27 too
+    #[arg(long)]
+    allow_older_macos: bool,
+    /// Behave as with this back end
+    #[arg(long, hide = true, env = "MINDFS_HABITS", value_parser = super::mount::habits)]
+    habits: Option<Habits>,
     #[command(flatten)]
     format: Format,
 }
@@ -81,8 +89,10 @@ impl Report<'_> {
 impl Doctor {
     pub fn run(self, options: &Options) -> Result<()> {
         let mut report = Report { format: &self.format, checks: Vec::new() };
-        report.outcome("system", machine::system())?;
-        let can_mount = report.outcome("FUSE", machine::fuse())?;
+        let habits = self.habits.unwrap_or(NATIVE_HABITS);
+        let can_mount = report
+            .outcome("system", machine::system(habits, self.allow_older_macos))?
+            & report.outcome("FUSE", machine::fuse())?;
         let mut options = options.clone();
         if let Err(failure) =
             std::env::current_dir().map_or(Ok(None), |here| options.adopt_mount(&here))

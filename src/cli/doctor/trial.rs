@@ -1,5 +1,7 @@
 //! Real saves on a scratch mount, each checked against the document on disk.
 
+use std::fs::Permissions;
+use std::os::unix::fs::PermissionsExt;
 use std::path::Path;
 use std::process::{Command, Stdio};
 use std::time::{Duration, Instant};
@@ -127,11 +129,12 @@ impl Drop for Bench<'_> {
 pub fn run(report: &mut Report<'_>) -> Result<()> {
     let folder = tempfile::Builder::new()
         .prefix("mindfs-doctor-")
+        .permissions(Permissions::from_mode(0o700))
         .tempdir()
         .explain("cannot make a temporary folder", "set TMPDIR")?;
     let bench = Bench { folder: folder.path() };
     let mounted = bench.shell(
-        r#"mkdir library && "$MINDFS" --library "$LIBRARY" mount mount --background"#,
+        r#"mkdir library && "$MINDFS" --library "$LIBRARY" mount mount --background --allow-older-macos"#,
         "",
         MOUNT_REMEDY,
     );

@@ -215,3 +215,27 @@ fn a_plain_folder_is_never_taken_for_a_mount() {
     home.mount(&[]).sh("mkdir -p ~/plain/.mindfs; cat .mindfs/.mount > ~/plain/.mindfs/.mount; cd ~/plain; mindfs mkdir X; [ ! -e X ]");
     assert!(home.package("X").exists());
 }
+
+#[test]
+#[cfg_attr(target_os = "macos", ignore = "has Linux take on the habits of each back end")]
+fn doctors_report_suits_a_bug_report_and_its_remedies_the_back_end() {
+    let home = Home::new();
+    for (habits, remedy) in
+        [("macfuse", "or build with `--features"), ("nfs", "or install macFUSE")]
+    {
+        // A `cp` that does nothing fails the three trials that use it.
+        let report = home.sh(&format!(
+            "mkdir -p bin; ln -sf /bin/true bin/cp; PATH=~/bin:$PATH MINDFS_HABITS={habits} fails '3 checks failed' mindfs doctor --json"
+        ));
+        assert_eq!(report.matches(remedy).count(), 3, "{report}");
+        for part in [
+            &format!(r#""detail":"{habits}""#),
+            "Linux ",
+            env!("CARGO_PKG_VERSION"),
+            "shows at once",
+        ] {
+            assert!(report.contains(part), "{part} in {report}");
+        }
+        assert!(!report.contains("A1") && !report.contains("plain"), "{report}");
+    }
+}

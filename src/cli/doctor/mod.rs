@@ -3,6 +3,7 @@
 mod machine;
 mod maps;
 mod trial;
+mod trials;
 
 use serde::Serialize;
 
@@ -93,6 +94,8 @@ impl Doctor {
         let can_mount = report
             .outcome("system", machine::system(habits, self.allow_older_macos))?
             & report.outcome("FUSE", machine::fuse())?;
+        report.outcome("back end", Ok(habits.name.into()))?;
+        report.outcome("mindfs", Ok(format!("version {}", env!("CARGO_PKG_VERSION"))))?;
         let mut options = options.clone();
         if let Err(failure) =
             std::env::current_dir().map_or(Ok(None), |here| options.adopt_mount(&here))
@@ -101,7 +104,7 @@ impl Doctor {
         }
         maps::check(&mut report, &options)?;
         if can_mount {
-            trial::run(&mut report)?;
+            trial::run(&mut report, habits)?;
         }
         self.format.print(&report.checks, |_| String::new())?;
         match report.checks.iter().filter(|check| check.status == Status::Failed).count() {

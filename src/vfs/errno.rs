@@ -224,7 +224,7 @@ fn of_store(error: &store::Error) -> (i32, &'static str) {
         TooLarge(_) => (EFBIG, SPLIT),
         NextFormat => (
             EIO,
-            "mindfs reads MindNode Classic's files; export the map from Next as Markdown, and write that to the map.md of a new map",
+            "mindfs reads MindNode Classic's files; Next is reported to export in Classic's format, so try that first; or export the map as Markdown, and write that to the map.md of a new map",
         ),
         NotDownloaded => (EIO, "open it in MindNode, or choose Download Now in Finder"),
         Locked(_) | Overtaken => (EBUSY, "try again shortly"),

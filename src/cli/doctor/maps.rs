@@ -13,7 +13,7 @@ use crate::vfs;
 use crate::views::table::count;
 
 const PATIENCE: Duration = Duration::from_secs(10);
-const ABOUT_NEXT: &str = "mindfs reads MindNode Classic's files. Use Classic, or export a map from Next as Markdown and write that to the map.md of a new map; Next imports .mindfs/export.md";
+const ABOUT_NEXT: &str = "mindfs reads MindNode Classic's files. Next is reported to export and import Classic's format, so try that first; or export a map as Markdown and write that to the map.md of a new map; Next imports .mindfs/export.md";
 
 pub fn check(report: &mut Report<'_>, options: &Options) -> Result<()> {
     let (root, origin) = match options.find_library() {

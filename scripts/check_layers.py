@@ -8,11 +8,19 @@ from collections.abc import Iterator
 from pathlib import Path
 
 SOURCE = Path(__file__).parent.parent / "src"
-LAYERS = ["document", "views", "store", "library", "vfs", "fuse", "cli"]
+LAYERS = ["document", "formats", "views", "store", "library", "vfs", "fuse", "cli"]
 #: What a layer must not know of, although it is above it.
-HIDDEN = {"store": {"document", "views"}, "fuse": {"document", "views"}}
+HIDDEN = {
+    "views": {"formats"},
+    "store": {"document", "formats", "views"},
+    "vfs": {"formats"},
+    "fuse": {"document", "formats", "views"},
+    "cli": {"formats"},
+}
+#: What a format stores, which only these layers may look at.
+SLOTS, NATIVE = re.compile(r"\.(slots|envelope|frame)\b|::slots\b"), {"document", "formats"}
 #: The layers that may use a crate.
-CRATES = {"fuser": {"fuse"}, "plist": {"document", "views"}}
+CRATES = {"fuser": {"fuse"}, "plist": {"formats", "views"}}
 
 Module = tuple[str, ...]
 
@@ -55,7 +63,12 @@ def faults() -> Iterator[str]:
     for path in files:
         own, layer = module_of(path), module_of(path)[0]
         barred = set(LAYERS[LAYERS.index(layer) + 1 :]) | HIDDEN.get(layer, set())
+        if layer not in NATIVE and SLOTS.search(path.read_text()):
+            yield f"{path} looks at a format's slots"
         for named in paths_in(path):
+            is_format = named[0] == "formats" and len(named) > 2 and named[:2] in modules
+            if is_format and named[1] != "shared" and own[:2] not in (named[:1], named[:2]):
+                yield f"{path} uses the format {named[1]}"
             is_crate = named[0] == "extern" and len(named) > 2 and named[1] in CRATES
             if named[0] in barred or (is_crate and layer not in CRATES[named[1]]):
                 yield f"{path} uses {'::'.join(named)}"

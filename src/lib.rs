@@ -5,6 +5,7 @@
 
 mod cli;
 mod document;
+mod formats;
 mod fuse;
 mod library;
 mod store;
@@ -19,3 +20,9 @@ mod fixture;
 mod model;
 
 pub use cli::run;
+
+/// The seeds of a property's cases. Fuzzing is the same with more.
+#[cfg(test)]
+fn cases(usual: u64) -> std::ops::Range<u64> {
+    0..usual * std::env::var("MINDFS_TEST_SCALE").map_or(1, |scale| scale.parse().unwrap())
+}

@@ -19,7 +19,7 @@ impl Write {
     pub fn run(self, options: &Options) -> Result<()> {
         // One byte more than any file may hold is enough for the tree to refuse it.
         let (mut bytes, mut input) =
-            (Vec::new(), std::io::stdin().take(limits::PLIST_BYTES as u64 + 1));
+            (Vec::new(), std::io::stdin().take(limits::FILE_BYTES as u64 + 1));
         input.read_to_end(&mut bytes).explain("cannot read standard input", "pipe the value in")?;
         options.in_tree(&self.path, |work| {
             work.tree().write(&work.path(&self.path), &bytes, self.append).at(&self.path)

@@ -3,10 +3,10 @@
 use std::collections::HashMap;
 use std::sync::Arc;
 
-use super::edit::Loose;
-use super::id::new_uuid;
+use super::edit::Pending;
+use super::format::Fact;
 use super::text::excerpt;
-use super::{Document, Ends, Error, NodeId, Parent, Result};
+use super::{Document, Ends, Error, Node, NodeId, Parent, Result, new_uuid};
 
 /// A branch on its way to another map, with the IDs and file names that it will have there.
 #[derive(Clone, Debug)]
@@ -78,45 +78,45 @@ impl Document {
         &mut self,
         parent: Parent,
         branch: &Branch,
-        loose: &mut Loose,
+        pending: &mut Pending,
     ) -> Result<()> {
         let Branch { source, top, ids, images } = branch;
         let new_id = |old: NodeId| ids.get(&old).copied().unwrap_or(old);
         for (_, old) in source.walk(Some(*top)) {
-            let mut node = old.clone();
-            node.id = new_id(old.id);
-            node.parent = if old.id == *top { parent } else { old.parent.map(new_id) };
-            node.children = old.children.iter().copied().map(new_id).collect();
-            node.before_children = None;
-            if node.id != old.id || std::mem::take(&mut node.repeats_an_id) {
-                node.keys.set("nodeID", node.id.stored().as_str());
+            let parent = if old.id == *top { parent } else { old.parent.map(new_id) };
+            let children = old.children.iter().copied().map(new_id).collect();
+            let mut node = Node {
+                id: new_id(old.id),
+                parent,
+                children,
+                before_children: None,
+                repeats_an_id: false,
+                ..old.clone()
+            };
+            self.format.arrive(self, &mut node, source)?;
+            if self.format.id_of(old.stored_id()) != node.id {
+                self.set_in(&mut node, Fact::Id(new_id(old.id)), None)?;
             }
             if let Some(name) = old.image().and_then(|name| images.get(name)) {
-                node.keys.set_at(&["attachment", "fileName"], name.as_str());
+                self.set_in(&mut node, Fact::ImageOfModel(name), None)?;
             }
-            let tags =
-                source.all_tags_of(old).map(|tag| self.define_tag(tag.name(), Some(tag.colour())));
-            node.set_tag_ids(&tags.collect::<Result<Vec<_>>>()?);
-            if source.version != self.version {
-                self.version.conform_node(&mut node.keys);
-            }
-            self.version.conform_rank(&mut node, None);
             if !self.nodes.insert(node) {
                 return Err(Error::Conflict("the branch is in the target map already".into()));
             }
+            let tags =
+                source.all_tags_of(old).map(|tag| self.define_tag(tag.name(), Some(tag.colour())));
+            let tags = tags.collect::<Result<_>>()?;
+            self.set_tag_ids(new_id(old.id), tags)?;
         }
-        for connection in
-            source.connections().into_iter().filter(|c| ids.contains_key(&c.ends.start))
-        {
-            let ends =
-                Ends { start: new_id(connection.ends.start), end: new_id(connection.ends.end) };
-            let mut keys = connection.keys.clone();
-            if ends != connection.ends {
-                keys.remove("connectionID");
+        for old in source.connections().into_iter().filter(|c| ids.contains_key(&c.ends.start)) {
+            let (ends, mut model) =
+                (Ends { start: new_id(old.ends.start), end: new_id(old.ends.end) }, old.clone());
+            if ends != old.ends {
+                self.format.copy_connection(&mut model.slots);
             }
-            let connection = self.aim(keys, ends)?;
-            Arc::make_mut(&mut self.connections).push(connection);
+            let connection = self.new_connection(Some(&model), ends, old.label(), old.arrows())?;
+            self.connections.push(connection);
         }
-        self.attach(new_id(*top), parent, loose)
+        self.attach(new_id(*top), parent, pending)
     }
 }

@@ -1,12 +1,12 @@
 //! The arrows between nodes.
 
-use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use super::look::{Colour, Look};
-use super::node::{plain_text, retitle};
-use super::value::{Dict, Value, dict};
-use super::{Document, Error, NodeId, Result, limits, text, theme};
+use imbl::ordmap::DiffItem;
+use imbl::{OrdMap, OrdSet};
+
+use super::slots::Dict;
+use super::{Document, Error, NodeId, Part, Result, text};
 
 /// What identifies a connection: the app never has two with the same start and end.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -29,16 +29,14 @@ impl Arrows {
 #[derive(Clone, Debug, PartialEq)]
 pub struct Connection {
     pub ends: Ends,
-    pub(super) keys: Dict,
+    pub slots: Dict,
     label: Arc<str>,
+    arrows: Arrows,
 }
 
 impl Connection {
-    pub(super) fn new(keys: Dict) -> Result<Self> {
-        let points = keys.dict("endPoints").unwrap_or(&keys);
-        let id = |key| NodeId::derive(points.text(key).unwrap_or_default(), 0);
-        let label = keys.dict("title").map_or(Ok(Arc::default()), plain_text)?;
-        Ok(Self { ends: Ends { start: id("startNodeID"), end: id("endNodeID") }, label, keys })
+    pub fn new(ends: Ends, label: &str, arrows: Arrows, slots: Dict) -> Self {
+        Self { ends, slots, label: label.into(), arrows }
     }
 
     pub fn label(&self) -> &str {
@@ -46,13 +44,7 @@ impl Connection {
     }
 
     pub fn arrows(&self) -> Arrows {
-        let has =
-            |key| self.keys.at(&["arrowStyle", key]).and_then(Value::as_int).unwrap_or(0) != 0;
-        Arrows { at_start: has("startArrow"), at_end: has("endArrow") }
-    }
-
-    pub fn colour(&self) -> Option<Colour> {
-        Colour::from_value(self.keys.at(&["pathStyle", "strokeStyle", "color"])?)
+        self.arrows
     }
 
     /// Whether its start waits for its end.
@@ -79,14 +71,21 @@ fn means(label: &str, word: &str) -> bool {
 /// All the connections, sorted by their ends and numbered in document order.
 #[derive(Clone, Debug, Default)]
 pub struct Connections {
-    by_ends: BTreeMap<(Ends, usize), Connection>,
+    by_ends: OrdMap<(Ends, usize), Connection>,
+    /// The end and the start of each.
+    backward: OrdSet<(NodeId, NodeId)>,
     next: usize,
 }
 
 impl Connections {
     pub fn push(&mut self, connection: Connection) {
-        self.by_ends.insert((connection.ends, self.next), connection);
+        self.insert(self.next, connection);
         self.next += 1;
+    }
+
+    fn insert(&mut self, place: usize, connection: Connection) {
+        self.backward.insert((connection.ends.end, connection.ends.start));
+        self.by_ends.insert((connection.ends, place), connection);
     }
 
     fn between(
@@ -105,15 +104,43 @@ impl Connections {
     pub fn replace(&mut self, ends: Ends, new: Option<Connection>) {
         let old = self.between(ends, ends).next().map(|(key, _)| *key);
         old.and_then(|key| self.by_ends.remove(&key));
+        if self.get(ends).is_none() {
+            self.backward.remove(&(ends.end, ends.start));
+        }
         match (old, new) {
-            (Some((_, place)), Some(new)) => drop(self.by_ends.insert((new.ends, place), new)),
+            (Some((_, place)), Some(new)) => self.insert(place, new),
             (None, Some(new)) => self.push(new),
             (_, None) => {}
         }
     }
 
-    pub fn retain(&mut self, keep: impl Fn(Ends) -> bool) {
-        self.by_ends.retain(|(ends, _), _| keep(*ends));
+    /// The ends of all that start or end at a node.
+    pub fn at(&self, id: NodeId) -> impl Iterator<Item = Ends> {
+        let [low, high] = [NodeId::MIN, NodeId::MAX].map(|end| Ends { start: id, end });
+        let arriving = self.backward.range((id, NodeId::MIN)..=(id, NodeId::MAX));
+        let leaving = self.between(low, high).map(|(_, connection)| connection.ends);
+        leaving.chain(arriving.map(|&(end, start)| Ends { start, end }))
+    }
+
+    pub fn remove_all_at(&mut self, id: NodeId) {
+        for ends in self.at(id).collect::<Vec<_>>() {
+            while self.get(ends).is_some() {
+                self.replace(ends, None);
+            }
+        }
+    }
+
+    /// The ends of those that may differ from `old`'s.
+    pub fn touched_since<'a>(&'a self, old: &'a Self) -> impl Iterator<Item = Ends> {
+        old.by_ends.diff(&self.by_ends).map(|item| match item {
+            DiffItem::Add(key, _)
+            | DiffItem::Remove(key, _)
+            | DiffItem::Update { new: (key, _), .. } => key.0,
+        })
+    }
+
+    pub fn is_stored_like(&self, other: &Self) -> bool {
+        self.touched_since(other).next().is_none() || self.in_order() == other.in_order()
     }
 
     pub fn in_order(&self) -> Vec<&Connection> {
@@ -154,6 +181,16 @@ impl Document {
                 .is_some_and(|first| std::ptr::eq(first, connection))
     }
 
+    /// All the connections in document order, shown or not.
+    pub fn stored_connections(&self) -> Vec<&Connection> {
+        self.connections.in_order()
+    }
+
+    /// One whose style a new one can take.
+    pub fn any_connection(&self) -> Option<&Connection> {
+        self.connections.by_ends.values().next()
+    }
+
     /// Adds a connection or, with `old`, changes that one and keeps its style.
     pub(super) fn connect(
         &mut self,
@@ -165,60 +202,34 @@ impl Document {
         if ends.start == ends.end {
             return Err(Error::SelfConnection);
         }
-        if label.len() > limits::TITLE_BYTES {
-            return Err(Error::TITLE_TOO_LONG);
-        }
+        Part::Title.check_length(label)?;
         if old != Some(ends) && self.connections.get(ends).is_some() {
             let [start, end] = [ends.start, ends.end].map(|id| text::excerpt(self.title(id), 60));
             return Err(Error::AlreadyConnected { start, end });
         }
-        let mut connection = match old {
-            Some(old) => self.connections.get(old).ok_or(Error::ConnectionGone)?.clone(),
-            None => Connection::new(self.new_connection_keys())?,
-        };
-        if connection.label() != label {
-            let mut title = connection.keys.dict("title").cloned().unwrap_or_default();
-            retitle(&mut title, label);
-            connection.keys.set("title", title);
-        }
-        let had = connection.arrows();
-        for (key, had, wanted) in
-            [("startArrow", had.at_start, arrows.at_start), ("endArrow", had.at_end, arrows.at_end)]
-        {
-            if had != wanted {
-                connection.keys.set_at(&["arrowStyle", key], i64::from(wanted));
-            }
-        }
-        let connection = if old == Some(ends) {
-            Connection::new(connection.keys)?
-        } else {
-            self.aim(connection.keys, ends)?
-        };
-        Arc::make_mut(&mut self.connections).replace(old.unwrap_or(ends), Some(connection));
+        let model = old
+            .map(|old| self.connections.get(old).cloned().ok_or(Error::ConnectionGone))
+            .transpose()?;
+        let connection = self.new_connection(model.as_ref(), ends, label, arrows)?;
+        self.connections.replace(old.unwrap_or(ends), Some(connection));
         Ok(())
     }
 
-    /// A connection of this map's version, with the given style and ends.
-    pub(super) fn aim(&mut self, mut keys: Dict, ends: Ends) -> Result<Connection> {
+    /// A connection for this map, in the style of `model`.
+    pub(super) fn new_connection(
+        &mut self,
+        model: Option<&Connection>,
+        ends: Ends,
+        label: &str,
+        arrows: Arrows,
+    ) -> Result<Connection> {
         self.make_id_unique(ends.start)?;
         self.make_id_unique(ends.end)?;
-        let (start, end) = (self.node(ends.start)?.stored_id(), self.node(ends.end)?.stored_id());
-        self.version.conform_connection(&mut keys, start, end);
-        Connection::new(keys)
-    }
-
-    fn new_connection_keys(&self) -> Dict {
-        let mut keys = theme::connection();
-        let mut look = theme::label_look();
-        look.colour = look.colour.legible_on(self.background());
-        if let Some(model) = self.connections.by_ends.values().next() {
-            let mut style = dict![];
-            style.set_or_remove("pathStyle", model.keys.get("pathStyle").cloned());
-            style.fill_from(&keys);
-            keys = style;
-            look = model.keys.dict("title").map_or(look, Look::of);
-        }
-        keys.set("title", look.title("", 250.0));
-        keys
+        Ok(Connection::new(
+            ends,
+            label,
+            arrows,
+            self.format.connection(self, model, ends, label, arrows)?,
+        ))
     }
 }

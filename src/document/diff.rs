@@ -1,9 +1,9 @@
 //! What differs between two versions of a map, as people see it: styles and positions do not count.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::{BTreeSet, HashMap, HashSet};
 use std::sync::Arc;
 
-use super::{Connection, Document, Ends, Node, NodeId, Parent};
+use super::{Connection, Document, Ends, Node, NodeId, Parent, Tag, Touch};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Aspect {
@@ -63,7 +63,7 @@ impl Connection {
 /// The differences, in no useful order.
 pub fn between(old: &Document, new: &Document) -> Vec<Difference> {
     let mut found = Vec::new();
-    let same_tags = old.tags() == new.tags();
+    let same_tags = Arc::ptr_eq(&old.tags, &new.tags) || old.tags() == new.tags();
     let reordered = |parent: Parent, found: &mut Vec<Difference>| {
         found.extend(
             out_of_order(old.children(parent), new.children(parent))
@@ -72,30 +72,42 @@ pub fn between(old: &Document, new: &Document) -> Vec<Difference> {
         );
     };
     reordered(None, &mut found);
-    // Most pairs are the same node, shared.
-    for (&id, b) in new.nodes.iter() {
-        let Some(a) = old.nodes.get(&id) else {
-            found.push(Difference::Added(id));
+    let mut connections: BTreeSet<_> = new.connections.touched_since(&old.connections).collect();
+    for Touch { id, old: a, new: b } in new.touched_since(old) {
+        let Some((a, b)) = a.zip(b) else {
+            found.push(if b.is_some() { Difference::Added(id) } else { Difference::Removed(id) });
+            // A connection shows only while both of its ends are there.
+            connections.extend(new.connections.at(id));
             continue;
         };
-        if Arc::ptr_eq(a, b) && (same_tags || a.tag_ids().next().is_none()) {
-            continue;
-        }
         if a.parent != b.parent {
             found.push(Difference::Moved(id));
         }
         reordered(Some(id), &mut found);
-        let aspects = Aspect::ALL.into_iter().filter(|aspect| aspect.differs((old, a), (new, b)));
-        found.extend(aspects.map(|aspect| Difference::Changed(id, aspect)));
+        if !same_tags || a.facts != b.facts || a.is_leaf() != b.is_leaf() {
+            found.extend(changes((old, a), (new, b)));
+        }
     }
-    found.extend(
-        old.nodes
-            .iter()
-            .filter(|(id, _)| new.nodes.get(id).is_none())
-            .map(|(&id, _)| Difference::Removed(id)),
-    );
-    if !Arc::ptr_eq(&old.connections, &new.connections) {
-        connections(old, new, &mut found);
+    found.extend(connections.into_iter().filter_map(|ends| {
+        match (old.connection(ends), new.connection(ends)) {
+            (None, Some(_)) => Some(Difference::Connected(ends)),
+            (Some(_), None) => Some(Difference::Disconnected(ends)),
+            (was, is) => (!was?.says_the_same(is?)).then_some(Difference::Relabelled(ends)),
+        }
+    }));
+    if same_tags {
+        return found;
+    }
+    // A tag that gets another name changes the nodes that have it, without touching them.
+    if old.tags().iter().any(|tag| {
+        new.nodes.tags.contains(tag.id())
+            && new.tags.with_id(tag.id()).map(Tag::name) != Some(tag.name())
+    }) {
+        let untouched = new
+            .nodes
+            .values()
+            .filter(|node| old.nodes.get(&node.id).is_some_and(|was| Arc::ptr_eq(was, node)));
+        found.extend(untouched.flat_map(|node| changes((old, node), (new, node))));
     }
     for tag in old.tags() {
         let now = new.tags.with_id(tag.id());
@@ -109,21 +121,9 @@ pub fn between(old: &Document, new: &Document) -> Vec<Difference> {
     found
 }
 
-fn connections(old: &Document, new: &Document, found: &mut Vec<Difference>) {
-    for connection in new.connections() {
-        match old.connection(connection.ends) {
-            None => found.push(Difference::Connected(connection.ends)),
-            Some(was) if !was.says_the_same(connection) => {
-                found.push(Difference::Relabelled(connection.ends))
-            }
-            Some(_) => {}
-        }
-    }
-    let gone = old
-        .connections()
-        .into_iter()
-        .filter(|connection| new.connection(connection.ends).is_none());
-    found.extend(gone.map(|connection| Difference::Disconnected(connection.ends)));
+fn changes(old: (&Document, &Node), new: (&Document, &Node)) -> impl Iterator<Item = Difference> {
+    let aspects = Aspect::ALL.into_iter().filter(move |aspect| aspect.differs(old, new));
+    aspects.map(move |aspect| Difference::Changed(new.1.id, aspect))
 }
 
 /// The fewest of the nodes in both lists that must move to turn the old order into the new.

@@ -3,10 +3,11 @@
 use std::collections::HashSet;
 use std::sync::Arc;
 
+use super::format::Fact;
 use super::image::Attachment;
-use super::value::dict;
 use super::{
-    Arrows, Branch, Colour, Document, Ends, Error, Node, NodeId, Parent, Result, Task, diff, limits,
+    Arrows, Branch, Colour, Document, Ends, Error, Node, NodeId, Parent, Part, Result, Task, diff,
+    limits,
 };
 
 #[derive(Clone, Debug)]
@@ -119,7 +120,7 @@ impl Edit {
 
 /// What is left to do once all the edits of a change are made.
 #[derive(Default)]
-pub(super) struct Loose {
+pub(super) struct Pending {
     /// Branches that need a position.
     pub unplaced: HashSet<NodeId>,
     removed: HashSet<NodeId>,
@@ -131,42 +132,40 @@ impl Document {
     /// The document with all of the edits made, or the index of the one that failed and why. A
     /// fault in the result as a whole has the index after the last edit.
     pub fn edited(&self, edits: &[Edit]) -> Result<Self, (usize, Error)> {
-        self.version.check_writable().map_err(|error| (edits.len(), error))?;
+        self.capabilities.check_writable().map_err(|error| (edits.len(), error))?;
         let mut document = self.clone();
-        let mut loose = Loose::default();
+        let mut pending = Pending::default();
         for (index, edit) in edits.iter().enumerate() {
-            document.make(edit, &mut loose).map_err(|error| (index, error))?;
+            document.make(edit, &mut pending).map_err(|error| (index, error))?;
         }
-        document.tidy(loose).map_err(|error| (edits.len(), error))?;
+        document.tidy(self, pending).map_err(|error| (edits.len(), error))?;
         if !edits.iter().any(Edit::restores) {
             document.drop_abandoned_tags(self);
         }
         Ok(document)
     }
 
-    fn make(&mut self, edit: &Edit, loose: &mut Loose) -> Result<()> {
+    fn make(&mut self, edit: &Edit, pending: &mut Pending) -> Result<()> {
         match edit {
-            Edit::Add { id, parent, title } => self.add(*id, *parent, title, loose),
-            Edit::Move { id, parent } => self.reparent(*id, *parent, loose),
-            Edit::Arrange { parent, order } => self.arrange_children(*parent, order, loose),
-            Edit::Remove { id } => self.remove(*id, loose),
-            Edit::Graft { parent, branch } => self.graft(*parent, branch, loose),
+            Edit::Add { id, parent, title } => self.add(*id, *parent, title, pending),
+            Edit::Move { id, parent } => self.reparent(*id, *parent, pending),
+            Edit::Arrange { parent, order } => self.arrange_children(*parent, order, pending),
+            Edit::Remove { id } => self.remove(*id, pending),
+            Edit::Graft { parent, branch } => self.graft(*parent, branch, pending),
             Edit::SetTitle { id, text, .. } if self.node(*id)?.title() == text => Ok(()),
             Edit::SetNote { id, text, .. } if self.node(*id)?.note() == text => Ok(()),
             Edit::SetTitle { id, text, model } => {
-                let current = self.node(*id)?.clone();
-                self.node_mut(*id)?.set_title(text, model.as_deref().unwrap_or(&current))
+                self.set(*id, Fact::Text(Part::Title, text), model.as_deref())
             }
             Edit::SetNote { id, text, model } => {
-                let (current, version) = (self.node(*id)?.clone(), self.version);
-                self.node_mut(*id)?.set_note(text, model.as_deref().unwrap_or(&current), version)
+                self.set(*id, Fact::Text(Part::Note, text), model.as_deref())
             }
             Edit::SetTask { id, task, assignee } => self.set_task(*id, *task, assignee.as_deref()),
             Edit::SetTags { id, names } => self.set_tags(*id, names),
-            Edit::SetImage { id, image } => self.set_image(*id, image.as_ref()),
+            Edit::SetImage { id, image } => self.set(*id, Fact::Image(image.as_ref()), None),
             Edit::Connect { old, ends, label, arrows } => self.connect(*old, *ends, label, *arrows),
             Edit::Disconnect { ends } => {
-                Arc::make_mut(&mut self.connections).replace(*ends, None);
+                self.connections.replace(*ends, None);
                 Ok(())
             }
             Edit::RecolourTag { name, colour } => self.recolour_tag(name, *colour),
@@ -180,32 +179,41 @@ impl Document {
         }
     }
 
-    fn add(&mut self, id: NodeId, parent: Parent, title: &str, loose: &mut Loose) -> Result<()> {
-        if title.len() > limits::TITLE_BYTES {
-            return Err(Error::TITLE_TOO_LONG);
-        }
+    fn add(
+        &mut self,
+        id: NodeId,
+        parent: Parent,
+        title: &str,
+        pending: &mut Pending,
+    ) -> Result<()> {
+        Part::Title.check_length(title)?;
         // The exact limit holds for the result, which later edits may make smaller again.
         if self.nodes.len() >= 2 * limits::NODES {
             return Err(Error::TooManyNodes);
         }
-        let node = self.styled_node(id, parent, title)?;
+        let node = self.format.new_node(self, id, parent, title)?;
         self.nodes.insert(node);
-        self.attach(id, parent, loose)
+        self.attach(id, parent, pending)
     }
 
-    pub(super) fn attach(&mut self, id: NodeId, parent: Parent, loose: &mut Loose) -> Result<()> {
+    pub(super) fn attach(
+        &mut self,
+        id: NodeId,
+        parent: Parent,
+        pending: &mut Pending,
+    ) -> Result<()> {
         if let Some(parent) = parent {
             self.hand_down_task(parent, id)?;
         }
         self.children_mut(parent)?.push(id);
-        loose.unplaced.insert(id);
+        pending.unplaced.insert(id);
         Ok(())
     }
 
-    fn detach(&mut self, id: NodeId, loose: &mut Loose) -> Result<Parent> {
+    fn detach(&mut self, id: NodeId, pending: &mut Pending) -> Result<Parent> {
         let parent = self.node(id)?.parent;
         if parent.is_none() {
-            loose.last_main = self.nodes.get(&id).cloned();
+            pending.last_main = self.nodes.get(&id).cloned();
         }
         let siblings = self.children_mut(parent)?;
         if let Some(index) = siblings.iter().rposition(|&sibling| sibling == id) {
@@ -214,33 +222,34 @@ impl Document {
         Ok(parent)
     }
 
-    fn reparent(&mut self, id: NodeId, parent: Parent, loose: &mut Loose) -> Result<()> {
+    fn reparent(&mut self, id: NodeId, parent: Parent, pending: &mut Pending) -> Result<()> {
         if self.node(id)?.parent == parent {
             return Ok(());
         }
         if parent.is_some_and(|parent| self.is_within(parent, Some(id))) {
             return Err(Error::MoveIntoItself);
         }
-        let left = self.detach(id, loose)?;
+        let left = self.detach(id, pending)?;
         if let Some(left) = left {
             // The task goes along with the branch.
             self.node_mut(left)?.before_children = None;
         }
-        let (version, model) =
-            (self.version, self.roots.last().and_then(|&id| self.get(id)).cloned());
-        let node = self.node_mut(id)?;
-        node.parent = parent;
-        if left.is_none() || parent.is_none() {
-            version.conform_rank(node, model.as_ref());
-        }
-        self.attach(id, parent, loose)
+        let mut node = Node { parent, ..self.node(id)?.clone() };
+        self.format.reparent(
+            self,
+            &mut node,
+            left,
+            self.roots.last().and_then(|&id| self.get(id)),
+        )?;
+        self.nodes.insert(node);
+        self.attach(id, parent, pending)
     }
 
     fn arrange_children(
         &mut self,
         parent: Parent,
         order: &[NodeId],
-        loose: &mut Loose,
+        pending: &mut Pending,
     ) -> Result<()> {
         let old = self.children(parent).to_vec();
         let mut unnamed: HashSet<_> = old.iter().copied().collect();
@@ -248,9 +257,9 @@ impl Document {
         new.extend(old.iter().filter(|id| unnamed.contains(id)));
         if new != old {
             let placed: Vec<_> =
-                old.into_iter().filter(|id| !loose.unplaced.contains(id)).collect();
+                old.into_iter().filter(|id| !pending.unplaced.contains(id)).collect();
             // Main nodes stand wherever their author put them, in any order.
-            loose
+            pending
                 .unplaced
                 .extend(diff::out_of_order(&placed, &new).into_iter().filter(|_| parent.is_some()));
             *self.children_mut(parent)? = new;
@@ -258,36 +267,31 @@ impl Document {
         Ok(())
     }
 
-    fn remove(&mut self, id: NodeId, loose: &mut Loose) -> Result<()> {
+    fn remove(&mut self, id: NodeId, pending: &mut Pending) -> Result<()> {
         let branch: Vec<_> = self.walk(Some(id)).map(|(_, node)| node.id).collect();
-        let parent = self.detach(id, loose)?;
+        let parent = self.detach(id, pending)?;
         for id in branch {
             self.nodes.remove(&id);
-            loose.unplaced.remove(&id);
-            loose.removed.insert(id);
+            pending.unplaced.remove(&id);
+            pending.removed.insert(id);
         }
         parent.map_or(Ok(()), |parent| self.take_back_task(parent))
     }
 
-    fn tidy(&mut self, loose: Loose) -> Result<()> {
+    fn tidy(&mut self, before: &Self, pending: Pending) -> Result<()> {
         if self.nodes.len() > limits::NODES {
             return Err(Error::TooManyNodes);
         }
-        if loose.unplaced.iter().any(|&id| self.is_too_deep(id)) {
+        if pending.unplaced.iter().any(|&id| self.is_too_deep(id)) {
             return Err(Error::TooDeep);
         }
-        if !loose.removed.is_empty() {
-            let stays = |ends: Ends| {
-                !loose.removed.contains(&ends.start) && !loose.removed.contains(&ends.end)
-            };
-            Arc::make_mut(&mut self.connections).retain(stays);
-        }
+        pending.removed.iter().for_each(|&id| self.connections.remove_all_at(id));
         if let Some(main) =
-            loose.last_main.filter(|_| self.roots.is_empty() && self.blank.is_none())
+            pending.last_main.filter(|_| self.roots.is_empty() && self.blank.is_none())
         {
             self.leave_blank_like(&main)?;
         }
-        self.place(&loose.unplaced)?;
+        self.format.finish(self, before, &pending.unplaced)?;
         self.pin_repeated_ids()
     }
 
@@ -298,14 +302,8 @@ impl Document {
     }
 
     /// Makes the blank main node that stands in for `main`, the last one.
-    pub(super) fn leave_blank_like(&mut self, main: &Arc<Node>) -> Result<()> {
-        self.blank = Some(main.clone());
-        let mut blank = self.styled_node(self.fresh_id(), None, "")?;
-        let mut position = dict![];
-        position.set_or_remove("location", main.keys.get("location").cloned());
-        position.fill_from(&blank.keys);
-        blank.keys = position;
-        self.blank = Some(Arc::new(blank));
+    pub(super) fn leave_blank_like(&mut self, main: &Node) -> Result<()> {
+        self.blank = Some(Arc::new(self.format.blank_like(self, main)?));
         Ok(())
     }
 }

@@ -8,11 +8,13 @@ pub type Result<T, E = Error> = std::result::Result<T, E>;
 pub enum Error {
     #[error("the document is damaged: {0}")]
     Damaged(String),
-    #[error("MindNode's format version {0} is not supported")]
-    UnknownVersion(i64),
-    #[error("format version {0} is read-only")]
-    ReadOnlyVersion(i64),
-    #[error("the plist expands past the limit of 256 MiB")]
+    #[error("{cause}")]
+    Unsupported { cause: String, hint: &'static str },
+    #[error("{format} is read-only")]
+    ReadOnly { format: String, hint: &'static str },
+    #[error("{format} has no home for {what}")]
+    NoHome { what: String, format: String, hint: &'static str },
+    #[error("the map expands past the limit of 256 MiB")]
     TooLarge,
     #[error("the map is nested past the limit of {} levels", limits::LEVELS)]
     TooDeep,
@@ -32,8 +34,6 @@ pub enum Error {
     AlreadyConnected { start: String, end: String },
     #[error("this dependency would deadlock: {0}")]
     Deadlock(String),
-    #[error("tags need format version 7, and this map has version {0}")]
-    TagsTooNew(i64),
     #[error("{0:?} is not a date")]
     BadDeadline(String),
     #[error("{0:?} cannot be the name of a tag")]
@@ -59,7 +59,7 @@ impl Error {
     pub const NOTE_TOO_LONG: Self = Self::TooLong { what: "note", limit: "1 MiB" };
     pub const IMAGE_TOO_LONG: Self = Self::TooLong { what: "image", limit: "64 MiB" };
 
-    pub(super) fn damaged(cause: impl ToString) -> Self {
+    pub fn damaged(cause: impl ToString) -> Self {
         Self::Damaged(cause.to_string())
     }
 }

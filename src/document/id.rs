@@ -6,6 +6,7 @@ use std::ops::Bound;
 use uuid::Uuid;
 use xxhash_rust::xxh3::xxh3_128_with_seed;
 
+use super::format::Fact;
 use super::{Document, Node, Result};
 
 /// The fewest hex digits in a short ID.
@@ -22,7 +23,7 @@ impl NodeId {
     pub(super) const MIN: Self = Self([0; 2]);
     pub(super) const MAX: Self = Self([u64::MAX; 2]);
 
-    fn from_bits(bits: u128) -> Self {
+    pub fn from_bits(bits: u128) -> Self {
         Self([(bits >> 64) as u64, bits as u64])
     }
 
@@ -30,17 +31,9 @@ impl NodeId {
         u128::from(self.0[0]) << 64 | u128::from(self.0[1])
     }
 
-    pub(super) fn derive(stored: &str, repeat: u64) -> Self {
-        let is_canonical = stored.len() == 36 && !stored.bytes().any(|b| b.is_ascii_lowercase());
-        match Uuid::try_parse(stored) {
-            Ok(uuid) if repeat == 0 && is_canonical => Self::from_bits(uuid.as_u128()),
-            _ => Self::from_bits(xxh3_128_with_seed(stored.as_bytes(), repeat)),
-        }
-    }
-
-    /// The `nodeID` from which this ID is derived.
-    pub(super) fn stored(self) -> String {
-        format!("{:X}", Uuid::from_u128(self.bits()).hyphenated())
+    /// The ID for a stored one of no known form, or for a repeat of any.
+    pub fn hashed(stored: &str, repeat: u64) -> Self {
+        Self::from_bits(xxh3_128_with_seed(stored.as_bytes(), repeat))
     }
 
     /// Whether `text` has the form of a short ID.
@@ -60,8 +53,8 @@ fn is_like_a_date(digits: &str) -> bool {
     digits.len() == 8 && matches!(digits.parse(), Ok(1900_0101..=2099_1231))
 }
 
-/// A new ID as the app writes them, for a node, a tag, a connection or a file.
-pub(super) fn new_uuid() -> String {
+/// A new ID in upper case, for a tag, a connection or a file.
+pub fn new_uuid() -> String {
     format!("{:X}", Uuid::new_v4().hyphenated())
 }
 
@@ -75,14 +68,14 @@ impl Document {
     }
 
     fn digits_shared_with_others(&self, id: NodeId) -> usize {
-        let below = self.nodes.ids().range(..id).next_back();
-        let above = self.nodes.ids().range((Bound::Excluded(id), Bound::Unbounded)).next();
-        below.into_iter().chain(above).map(|other| id.shared_digits(*other)).max().unwrap_or(0)
+        let below = self.nodes.ids(..id).next_back();
+        let above = self.nodes.ids((Bound::Excluded(id), Bound::Unbounded)).next();
+        below.into_iter().chain(above).map(|other| id.shared_digits(other)).max().unwrap_or(0)
     }
 
     /// The IDs in the map that are not less than `bits`, in rising order.
     pub fn ids_from(&self, bits: u128) -> impl Iterator<Item = NodeId> {
-        self.nodes.ids().range(NodeId::from_bits(bits)..).copied()
+        self.nodes.ids(NodeId::from_bits(bits)..)
     }
 
     /// An ID for a new node that lengthens no short ID in use.
@@ -101,35 +94,41 @@ impl Document {
         let by_prefix = || {
             let low = u128::from_str_radix(&format!("{lower:0<32}"), 16).ok()?;
             let high = u128::from_str_radix(&format!("{lower:f<32}"), 16).ok()?;
-            let mut found =
-                self.nodes.ids().range(NodeId::from_bits(low)..=NodeId::from_bits(high));
-            found.next().filter(|_| found.next().is_none()).and_then(|&id| self.get(id))
+            let mut found = self.nodes.ids(NodeId::from_bits(low)..=NodeId::from_bits(high));
+            found.next().filter(|_| found.next().is_none()).and_then(|id| self.get(id))
         };
-        (self.get(NodeId::derive(text, 0)))
-            .or_else(|| self.get(NodeId::derive(&text.to_ascii_uppercase(), 0)))
+        (self.get(self.format.id_of(text)))
+            .or_else(|| self.get(self.format.id_of(&text.to_ascii_uppercase())))
             .or_else(|| NodeId::is_short(&lower).then(by_prefix)?)
     }
 
-    /// Gives a node that repeats another's `nodeID` one of its own, from which it derives the same ID.
+    /// Stores a node's ID if it has none or repeats another's.
     pub(super) fn make_id_unique(&mut self, id: NodeId) -> Result<()> {
-        if self.node(id)?.repeats_an_id {
-            let node = self.node_mut(id)?;
-            node.keys.set("nodeID", id.stored().as_str());
-            node.repeats_an_id = false;
+        if self.format.id_of(self.node(id)?.stored_id()) != id {
+            let mut node = Node { repeats_an_id: false, ..self.node(id)?.clone() };
+            self.set_in(&mut node, Fact::Id(id), None)?;
+            self.nodes.insert(node);
         }
         Ok(())
     }
 
     /// Repeats are told apart by their order. Where an edit changed it, this keeps each one's ID.
     pub(super) fn pin_repeated_ids(&mut self) -> Result<()> {
-        if !self.nodes.values().any(|node| node.repeats_an_id) {
+        if self.nodes.repeats == 0 {
             return Ok(());
         }
         let mut seen = HashMap::<&str, u64>::new();
         let mut displaced = Vec::new();
         for (_, node) in self.walk(None) {
             let repeat = seen.entry(node.stored_id()).or_default();
-            if NodeId::derive(node.stored_id(), *repeat) == node.id {
+            let stored = node.stored_id();
+            if node.id
+                == if *repeat == 0 {
+                    self.format.id_of(stored)
+                } else {
+                    NodeId::hashed(stored, *repeat)
+                }
+            {
                 *repeat += 1;
             } else {
                 displaced.push(node.id);

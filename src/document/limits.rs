@@ -4,8 +4,8 @@ const MIB: usize = 1 << 20;
 
 pub const LEVELS: usize = 50;
 pub const NODES: usize = 200_000;
-/// After unzipping, and after expanding the objects that a binary plist shares.
-pub const PLIST_BYTES: usize = 256 * MIB;
+/// After unzipping, and after expanding what the file shares.
+pub const FILE_BYTES: usize = 256 * MIB;
 pub const TITLE_BYTES: usize = 64 << 10;
 pub const NOTE_BYTES: usize = MIB;
 pub const IMAGE_BYTES: usize = 64 * MIB;

@@ -8,9 +8,9 @@ use std::collections::{BTreeSet, HashSet};
 use std::sync::Arc;
 
 use super::diff::{self, Aspect, Difference};
+use super::format::Fact;
 use super::text::excerpt;
-use super::value::Dict;
-use super::{Document, Ends, Error, Node, NodeId, Parent, Result, Tag};
+use super::{Document, Ends, Error, Node, NodeId, Parent, Part, Result, Tag, Tasks, Touch};
 
 struct Merge<'a> {
     from: &'a Document,
@@ -83,19 +83,13 @@ impl Merge<'_> {
                     },
                 );
             }
-            result.node_mut(node.id)?.set_tag_ids(&ids);
+            result.set_tag_ids(node.id, ids)?;
         }
-        let in_use = result.tag_ids_in_use();
+        let in_use = result.nodes.tags.clone();
         let went = |tag: &Tag| {
             self.from.tags.with_id(tag.id()).is_some() && self.to.tags.with_id(tag.id()).is_none()
         };
-        let kept = result
-            .tags()
-            .iter()
-            .filter(|tag| in_use.contains(tag.id()) || !went(tag))
-            .cloned()
-            .collect();
-        result.tags = Arc::new(kept);
+        result.retain_tags(|tag| in_use.contains(tag.id()) || !went(tag));
         Ok(())
     }
 
@@ -103,8 +97,18 @@ impl Merge<'_> {
         let aspects = |a: (&Document, &Node), b: (&Document, &Node)| {
             Aspect::ALL.into_iter().find(|x| x.differs(a, b))
         };
-        for (&id, from) in self.from.nodes.iter() {
-            match (self.to.get(id), self.current.get(id)) {
+        for Touch { id, old, new: to } in self.to.touched_since(self.from) {
+            let Some(from) = old else {
+                if let Some(to) = to.filter(|_| self.current.get(id).is_none()) {
+                    let mut node = Node { children: Vec::new(), ..to.clone() };
+                    if self.to.capabilities != result.capabilities {
+                        result.format.arrive(result, &mut node, self.to)?;
+                    }
+                    result.nodes.insert(node);
+                }
+                continue;
+            };
+            match (to, self.current.get(id)) {
                 (None, None) => {}
                 (None, Some(current)) => {
                     if let Some(aspect) = aspects((self.from, from), (self.current, current)) {
@@ -122,31 +126,15 @@ impl Merge<'_> {
                         return self.conflict(id, "has been deleted");
                     }
                 }
-                (Some(to), Some(_)) if to.keys == from.keys => {}
-                (Some(to), Some(current)) => {
-                    result.node_mut(id)?.set_keys(self.keys(from, to, current)?)?
-                }
+                (Some(to), Some(_)) if to.slots == from.slots => {}
+                (Some(to), Some(current)) => self.node(result, from, to, current)?,
             }
-        }
-        for (_, to) in self
-            .to
-            .nodes
-            .iter()
-            .filter(|(id, _)| self.from.get(**id).or(self.current.get(**id)).is_none())
-        {
-            let mut node = Node::clone(to);
-            node.children.clear();
-            if self.to.version != result.version {
-                result.version.conform_node(&mut node.keys);
-                result.version.conform_rank(&mut node, None);
-            }
-            result.nodes.insert(node);
         }
         Ok(())
     }
 
-    fn keys(&self, from: &Node, to: &Node, current: &Node) -> Result<Dict> {
-        let mut keys = current.keys.clone();
+    /// Takes each slot that only the change touched, and then sets the facts that this did not bring.
+    fn node(&self, result: &mut Document, from: &Node, to: &Node, current: &Node) -> Result<()> {
         let mut wanted = Vec::new();
         for aspect in Aspect::ALL
             .into_iter()
@@ -158,34 +146,36 @@ impl Merge<'_> {
                 return self.conflict(from.id, &format!("has had its {} changed", aspect.word()));
             }
         }
-        let names: BTreeSet<_> =
-            from.keys.iter().chain(to.keys.iter()).map(|(key, _)| key).collect();
-        for key in names.into_iter().filter(|key| from.keys.get(key) != to.keys.get(key)) {
-            let aspect = match key {
-                "title" => Some(Aspect::Title),
-                "note" => Some(Aspect::Note),
-                "task" => Some(Aspect::Task),
-                "attachment" => Some(Aspect::Image),
-                _ => None,
-            };
-            if current.keys.get(key) == from.keys.get(key)
-                || aspect.is_some_and(|aspect| wanted.contains(&aspect))
-            {
-                keys.set_or_remove(key, to.keys.get(key).cloned());
-            } else if key == "tags" {
-                // These hold the task's state too, so each side may have changed a different thing.
-                let has = |node: &Node, id: &str| node.tag_ids().any(|own| own == id);
-                let kept = current.tag_ids().filter(|id| has(to, id) || !has(from, id));
-                let ids: Vec<_> = kept
-                    .chain(to.tag_ids().filter(|id| !has(from, id)))
-                    .map(String::from)
-                    .collect();
-                let mut merged = current.clone();
-                merged.set_tag_ids(&ids);
-                keys.set_or_remove(key, merged.keys.remove(key));
-            }
+        let (mut node, id) = (current.clone(), current.id);
+        let keys: BTreeSet<_> =
+            from.slots.iter().chain(to.slots.iter()).map(|(key, _)| key).collect();
+        for key in keys.into_iter().filter(|key| current.slots.get(key) == from.slots.get(key)) {
+            node.slots.set_or_remove(key, to.slots.get(key).cloned());
         }
-        Ok(keys)
+        node.facts = result.format.facts(&node.slots)?;
+        for aspect in wanted {
+            let fact = match aspect {
+                Aspect::Title if node.title() != to.title() => Fact::Text(Part::Title, to.title()),
+                Aspect::Note if node.note() != to.note() => Fact::Text(Part::Note, to.note()),
+                Aspect::Task if node.facts.task != to.facts.task => Fact::Task(to.facts.task),
+                Aspect::Image if node.image() != to.image() => {
+                    to.image().map_or(Fact::Image(None), Fact::ImageOfModel)
+                }
+                _ => continue,
+            };
+            result.set_in(&mut node, fact, Some(to))?;
+        }
+        result.nodes.insert(node);
+        let [had, has, gets] = [from, current, to].map(|node| &node.facts.tags);
+        if has == had {
+            return result.set_tag_ids(id, gets.to_vec());
+        }
+        // Tags may hold the task's state too, so each side may have changed a different thing.
+        let kept = has.iter().filter(|id| gets.contains(id) || !had.contains(id));
+        result.set_tag_ids(
+            id,
+            kept.chain(gets.iter().filter(|id| !had.contains(id))).cloned().collect(),
+        )
     }
 
     fn structure(&self, result: &mut Document, differences: &[Difference]) -> Result<()> {
@@ -207,9 +197,11 @@ impl Merge<'_> {
                     return self.conflict(id, "has been moved");
                 }
                 Some(parent) => {
-                    let (version, node) = (result.version, result.node_mut(id)?);
-                    if std::mem::replace(&mut node.parent, parent).is_none() != parent.is_none() {
-                        version.conform_rank(node, self.to.get(id));
+                    let mut node = result.node(id)?.clone();
+                    let left = std::mem::replace(&mut node.parent, parent);
+                    if left != parent {
+                        result.format.reparent(result, &mut node, left, self.to.get(id))?;
+                        result.nodes.insert(node);
                     }
                     movers.insert(id);
                 }
@@ -229,14 +221,17 @@ impl Merge<'_> {
                 diff::interleave(&current, &wanted, &movers, diff::Trailing::AfterPrevious);
         }
         let reached: HashSet<_> = result.walk(None).map(|(_, node)| node.id).collect();
-        if let Some(&lost) = result.nodes.ids().iter().find(|id| !reached.contains(id)) {
+        if let Some(lost) = result.nodes.ids(..).find(|id| !reached.contains(id)) {
             return self.conflict(lost, "would be left without its parent");
         }
         if result.roots.iter().any(|&main| result.is_too_deep(main)) {
             return Err(Error::TooDeep);
         }
-        let is_task_with_children =
-            |node: &Node| !node.is_leaf() && node.keys.get("task").is_some();
+        let is_task_with_children = |node: &Node| {
+            result.capabilities.tasks == Tasks::OpenOrClosedOnLeaves
+                && !node.is_leaf()
+                && node.facts.task.is_some()
+        };
         match result.nodes.values().find(|n| {
             is_task_with_children(n) && !self.current.get(n.id).is_some_and(is_task_with_children)
         }) {
@@ -270,8 +265,10 @@ impl Merge<'_> {
             } else if to.is_some() && result.get(ends.start).and(result.get(ends.end)).is_none() {
                 return conflict(ends, "has lost an end");
             }
-            let new = to.map(|connection| result.aim(connection.keys.clone(), ends)).transpose()?;
-            Arc::make_mut(&mut result.connections).replace(ends, new);
+            let new = to
+                .map(|to| result.new_connection(Some(to), ends, to.label(), to.arrows()))
+                .transpose()?;
+            result.connections.replace(ends, new);
         }
         let is_cut = |ends: &Ends| {
             result.connections.get(*ends).is_some() && result.connection(*ends).is_none()

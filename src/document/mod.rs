@@ -1,55 +1,51 @@
-//! A map in memory: its nodes, connections and tags, and the typed edits that change them.
+//! A map in memory, whatever its format: its nodes, connections and tags, and the typed edits that
+//! change them.
 //!
-//! Every node keeps the dictionary that it was read with, and an edit touches only the keys that it
-//! is about, so what mindfs does not understand is written back as it came. Nodes are shared between
-//! a document and its clones, which makes a clone cheap enough to take for every change.
+//! Every node keeps the slots that it was read from, and an edit touches only those that it is about,
+//! so what mindfs does not understand is written back as it came.
 
 mod branch;
-mod census;
-mod codec;
+mod builder;
+mod capabilities;
+pub mod colour;
 mod connection;
 pub mod dependencies;
-mod dialect;
 pub mod diff;
 mod edit;
 mod error;
+pub mod format;
 pub mod geometry;
 mod id;
 pub mod image;
 pub mod limits;
-mod look;
 mod merge;
 mod node;
 mod nodes;
-mod parse;
-mod placement;
-mod rich_text;
+pub mod slots;
 mod tags;
 mod tasks;
 pub mod text;
-pub mod theme;
-mod value;
-
-#[cfg(test)]
-pub mod tests;
 
 use std::sync::Arc;
 
 pub use branch::Branch;
+pub use builder::{Added, Builder};
+pub use capabilities::{Capabilities, Feature, Tasks};
+pub use colour::Colour;
 pub use connection::{Arrows, Connection, Ends};
-pub use dialect::Version;
 pub use edit::Edit;
 pub use error::{Error, Result};
-pub use id::NodeId;
-pub use look::Colour;
-pub use node::Node;
-pub use tags::Tag;
+pub use format::{Format, Look};
+pub use id::{NodeId, new_uuid};
+pub use node::{Facts, Node, Part};
+pub use nodes::Touch;
+pub use tags::{Tag, TagId};
 pub use tasks::{Progress, Task};
 
 use connection::Connections;
 use nodes::Nodes;
+use slots::Dict;
 use tags::Tags;
-use value::Dict;
 
 /// Where nodes hang: below a node or, for main nodes, on the map itself (`None`).
 pub type Parent = Option<NodeId>;
@@ -57,20 +53,42 @@ pub type Parent = Option<NodeId>;
 /// One mind map.
 #[derive(Clone, Debug)]
 pub struct Document {
-    version: Version,
-    /// The top-level dictionary without the nodes, connections and tags.
-    shell: Dict,
+    format: &'static dyn Format,
+    capabilities: Arc<Capabilities>,
+    /// All that is stored around the nodes, connections and tags.
+    pub envelope: Dict,
     nodes: Nodes,
     roots: Vec<NodeId>,
     /// What is stored in place of the main nodes while there are none.
     blank: Option<Arc<Node>>,
-    connections: Arc<Connections>,
+    connections: Connections,
     tags: Arc<Tags>,
 }
 
 impl Document {
-    pub fn version(&self) -> Version {
-        self.version
+    pub fn format(&self) -> &'static dyn Format {
+        self.format
+    }
+
+    pub fn capabilities(&self) -> &Capabilities {
+        &self.capabilities
+    }
+
+    /// The nodes that were added, removed or written to since `old`. If this document is an edit of
+    /// that, it takes time only for those. If it was read by itself, they are all touched.
+    pub fn touched_since<'a>(&'a self, old: &'a Self) -> impl Iterator<Item = Touch<'a>> {
+        self.nodes.touched_since(&old.nodes)
+    }
+
+    /// The main nodes as they are stored, which without any is the blank one.
+    pub fn stored_mains(&self) -> impl Iterator<Item = &Node> {
+        let blank = self.blank.as_deref().filter(|_| self.roots.is_empty());
+        self.roots.iter().filter_map(|&id| self.get(id)).chain(blank)
+    }
+
+    /// For a format, to make a new map with the main node that it cannot do without.
+    pub fn with_blank(self, blank: Node) -> Self {
+        Self { blank: Some(Arc::new(blank)), ..self }
     }
 
     pub fn node_count(&self) -> usize {
@@ -125,8 +143,11 @@ impl Document {
     }
 
     pub fn background(&self) -> Colour {
-        let colour = self.shell.at(&[self.version.board_key(), "color"]);
-        colour.and_then(Colour::from_value).unwrap_or(Colour::WHITE)
+        self.format.background(self).unwrap_or(Colour::WHITE)
+    }
+
+    pub fn look(&self, node: &Node) -> Look {
+        self.format.look(node)
     }
 
     /// An ID that outlives most edits, by which a map that was renamed elsewhere is recognised.
@@ -149,16 +170,14 @@ impl Document {
 /// Two documents are equal when they would be saved with the same values.
 impl PartialEq for Document {
     fn eq(&self, other: &Self) -> bool {
-        let same_node = |(a, b): (&Arc<Node>, &Arc<Node>)| Arc::ptr_eq(a, b) || a.is_stored_like(b);
-        self.shell == other.shell
+        let is_same =
+            |touch: Touch<'_>| touch.old.zip(touch.new).is_some_and(|(a, b)| a.is_stored_like(b));
+        let blanks = self.blank.iter().zip(&other.blank);
+        self.envelope == other.envelope
             && self.roots == other.roots
-            && self.nodes.len() == other.nodes.len()
-            && self
-                .nodes
-                .iter()
-                .all(|(id, a)| other.nodes.get(id).is_some_and(|b| same_node((a, b))))
-            && (!self.roots.is_empty() || self.blank.iter().zip(&other.blank).all(same_node))
-            && self.tags.all() == other.tags.all()
-            && self.connections.in_order() == other.connections.in_order()
+            && self.touched_since(other).all(is_same)
+            && (!self.roots.is_empty() || blanks.into_iter().all(|(a, b)| a.is_stored_like(b)))
+            && (Arc::ptr_eq(&self.tags, &other.tags) || self.tags() == other.tags())
+            && self.connections.is_stored_like(&other.connections)
     }
 }

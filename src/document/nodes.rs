@@ -1,17 +1,59 @@
-//! The nodes of a map, by ID.
+//! The nodes of a map, by ID. A clone shares all that neither side changes, so it costs nothing, and
+//! what an edit touched is found without a look at the rest.
 
-use std::collections::BTreeSet;
 use std::sync::Arc;
 
-use foldhash::HashMap;
+use imbl::OrdMap;
+use imbl::ordmap::DiffItem;
 
 use super::{Node, NodeId};
 
-/// A hash table for finding a node, and the IDs in order for finding what a short ID stands for.
+/// Two of these are equal only if they are one node in memory.
+#[derive(Clone, Debug)]
+struct Shared(Arc<Node>);
+
+impl PartialEq for Shared {
+    fn eq(&self, other: &Self) -> bool {
+        Arc::ptr_eq(&self.0, &other.0)
+    }
+}
+
+/// How many nodes use each name.
+#[derive(Clone, Debug, Default)]
+pub struct Uses(OrdMap<Arc<str>, usize>);
+
 #[derive(Clone, Debug, Default)]
 pub struct Nodes {
-    by_id: HashMap<NodeId, Arc<Node>>,
-    ids: Arc<BTreeSet<NodeId>>,
+    by_id: OrdMap<NodeId, Shared>,
+    pub tags: Uses,
+    pub images: Uses,
+    /// How many nodes repeat another's stored ID.
+    pub repeats: usize,
+}
+
+/// A node that may differ between two versions.
+#[derive(Clone, Copy)]
+pub struct Touch<'a> {
+    pub id: NodeId,
+    pub old: Option<&'a Node>,
+    pub new: Option<&'a Node>,
+}
+
+impl Uses {
+    pub fn contains(&self, name: &str) -> bool {
+        self.0.contains_key(name)
+    }
+
+    pub fn names(&self) -> impl Iterator<Item = &str> {
+        self.0.keys().map(|name| &**name)
+    }
+
+    fn count(&mut self, name: &Arc<str>, step: isize) {
+        match self.0.get(name).unwrap_or(&0).saturating_add_signed(step) {
+            0 => self.0.remove(name),
+            count => self.0.insert(name.clone(), count),
+        };
+    }
 }
 
 impl Nodes {
@@ -19,37 +61,52 @@ impl Nodes {
         self.by_id.len()
     }
 
-    pub fn ids(&self) -> &BTreeSet<NodeId> {
-        &self.ids
+    pub fn ids(
+        &self,
+        range: impl std::ops::RangeBounds<NodeId>,
+    ) -> impl DoubleEndedIterator<Item = NodeId> {
+        self.by_id.range(range).map(|(id, _)| *id)
     }
 
     pub fn get(&self, id: &NodeId) -> Option<&Arc<Node>> {
-        self.by_id.get(id)
+        self.by_id.get(id).map(|shared| &shared.0)
     }
 
-    /// It is copied first if another document shares it.
+    /// Not for changing its facts, which are counted. It is copied first if another document shares it.
     pub fn get_mut(&mut self, id: &NodeId) -> Option<&mut Node> {
-        self.by_id.get_mut(id).map(Arc::make_mut)
+        self.by_id.get_mut(id).map(|shared| Arc::make_mut(&mut shared.0))
     }
 
     /// In no useful order.
     pub fn values(&self) -> impl Iterator<Item = &Arc<Node>> {
-        self.by_id.values()
-    }
-
-    /// In no useful order. Unlike [`Self::values`], this tells the IDs without a visit to each node.
-    pub fn iter(&self) -> impl Iterator<Item = (&NodeId, &Arc<Node>)> {
-        self.by_id.iter()
+        self.by_id.values().map(|shared| &shared.0)
     }
 
     /// Says whether the ID was free.
     pub fn insert(&mut self, node: Node) -> bool {
-        Arc::make_mut(&mut self.ids).insert(node.id);
-        self.by_id.insert(node.id, Arc::new(node)).is_none()
+        self.count(&node, 1);
+        let old = self.by_id.insert(node.id, Shared(Arc::new(node)));
+        old.inspect(|old| self.count(&old.0, -1)).is_none()
     }
 
     pub fn remove(&mut self, id: &NodeId) -> Option<Arc<Node>> {
-        Arc::make_mut(&mut self.ids).remove(id);
-        self.by_id.remove(id)
+        self.by_id.remove(id).map(|old| old.0).inspect(|old| self.count(old, -1))
+    }
+
+    fn count(&mut self, node: &Node, step: isize) {
+        node.facts.tags.iter().for_each(|tag| self.tags.count(tag, step));
+        node.facts.image.iter().for_each(|name| self.images.count(name, step));
+        self.repeats =
+            self.repeats.saturating_add_signed(if node.repeats_an_id { step } else { 0 });
+    }
+
+    pub fn touched_since<'a>(&'a self, old: &'a Self) -> impl Iterator<Item = Touch<'a>> {
+        old.by_id.diff(&self.by_id).map(|item| match item {
+            DiffItem::Add(&id, new) => Touch { id, old: None, new: Some(&new.0) },
+            DiffItem::Remove(&id, old) => Touch { id, old: Some(&old.0), new: None },
+            DiffItem::Update { old: (&id, old), new: (_, new) } => {
+                Touch { id, old: Some(&old.0), new: Some(&new.0) }
+            }
+        })
     }
 }

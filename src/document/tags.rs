@@ -5,34 +5,38 @@ use std::sync::Arc;
 
 use jiff::civil::Date;
 
-use super::id::new_uuid;
+use super::colour::PALETTE;
+use super::format::Fact;
+use super::slots::Dict;
 use super::text::{fold, nfc};
-use super::value::{Dict, Value, dict};
-use super::{Colour, Document, Error, Node, NodeId, Result, limits, theme};
+use super::{Colour, Document, Error, Feature, Format, Node, NodeId, Result, limits};
+
+/// What a node names a tag by.
+pub type TagId = Arc<str>;
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Tag {
-    pub(super) keys: Dict,
+    id: TagId,
+    name: Arc<str>,
+    colour: Colour,
+    pub slots: Dict,
 }
 
 impl Tag {
-    pub(super) fn new(keys: Dict) -> Result<Self> {
-        if keys.text("tagID").and(keys.text("name")).is_none() {
-            return Err(Error::damaged("a tag has no string as its tagID or name"));
-        }
-        Ok(Self { keys })
+    pub fn new(id: &str, name: &str, colour: Colour, slots: Dict) -> Self {
+        Self { id: id.into(), name: name.into(), colour, slots }
     }
 
     pub fn id(&self) -> &str {
-        self.keys.text("tagID").unwrap_or_default()
+        &self.id
     }
 
     pub fn name(&self) -> &str {
-        self.keys.text("name").unwrap_or_default()
+        &self.name
     }
 
     pub fn colour(&self) -> Colour {
-        self.keys.get("color").and_then(Colour::from_value).unwrap_or(theme::PALETTE[0])
+        self.colour
     }
 
     /// Whether it only carries a fact about tasks, and so is of no use once no node has it.
@@ -103,15 +107,7 @@ impl FromIterator<Tag> for Tags {
 
 impl Node {
     pub(super) fn tag_ids(&self) -> impl Iterator<Item = &str> {
-        let ids = self.keys.get("tags").and_then(Value::as_list).unwrap_or_default();
-        ids.iter().filter_map(Value::as_text)
-    }
-
-    pub(super) fn set_tag_ids(&mut self, ids: &[String]) {
-        let mut seen = HashSet::new();
-        let ids: Vec<Value> =
-            ids.iter().filter(|id| seen.insert(*id)).map(|id| id.as_str().into()).collect();
-        self.keys.set_or_remove("tags", (!ids.is_empty()).then(|| ids.into()));
+        self.facts.tags.iter().map(|id| &**id)
     }
 }
 
@@ -152,8 +148,8 @@ impl Document {
     }
 
     /// The ID of the tag with this name, which is defined now if it is new.
-    pub(super) fn define_tag(&mut self, typed: &str, colour: Option<Colour>) -> Result<String> {
-        self.version.check_has_tags()?;
+    pub(super) fn define_tag(&mut self, typed: &str, colour: Option<Colour>) -> Result<TagId> {
+        self.capabilities.check(Feature::Tags)?;
         if let Some(tag) = self.tag(typed) {
             return Ok(tag.id().into());
         }
@@ -161,11 +157,23 @@ impl Document {
         if let Some(tag) = self.tag(&name) {
             return Ok(tag.id().into());
         }
-        let id = new_uuid();
-        let colour = colour.unwrap_or(theme::PALETTE[self.tags().len() % theme::PALETTE.len()]);
-        let keys = dict!["tagID" => id.as_str(), "name" => name.as_str(), "color" => colour];
-        Arc::make_mut(&mut self.tags).push(Tag { keys });
-        Ok(id)
+        let tag = self.format.tag(
+            None,
+            &name,
+            colour.unwrap_or(PALETTE[self.tags().len() % PALETTE.len()]),
+        );
+        Arc::make_mut(&mut self.tags).push(tag.clone());
+        Ok(tag.id)
+    }
+
+    pub(super) fn set_tag_ids(&mut self, id: NodeId, mut ids: Vec<TagId>) -> Result<()> {
+        let mut seen = HashSet::new();
+        ids.retain(|id| seen.insert(id.clone()));
+        if *self.node(id)?.facts.tags == ids {
+            Ok(())
+        } else {
+            self.set(id, Fact::Tags(&ids), None)
+        }
     }
 
     pub(super) fn set_tags(&mut self, id: NodeId, names: &[String]) -> Result<()> {
@@ -174,81 +182,79 @@ impl Document {
             return Ok(());
         }
         // The state of the task, and IDs that the map does not define, are not the caller's to see.
-        let own: HashMap<String, String> =
+        let own: HashMap<String, TagId> =
             self.tags_of(&node).map(|tag| (tag.name().into(), tag.id().into())).collect();
         let shown: HashSet<&str> = self.tags_of(&node).map(Tag::id).collect();
-        let hidden: Vec<String> =
+        let hidden: Vec<TagId> =
             node.tag_ids().filter(|id| !shown.contains(id)).map(Into::into).collect();
         let mut ids = Vec::new();
         for name in names {
             ids.push(own.get(name).cloned().map_or_else(|| self.define_tag(name, None), Ok)?);
         }
         ids.extend(hidden);
-        self.node_mut(id)?.set_tag_ids(&ids);
-        Ok(())
+        self.set_tag_ids(id, ids)
     }
 
     pub(super) fn recolour_tag(&mut self, name: &str, colour: Colour) -> Result<()> {
         let id = self.define_tag(name, Some(colour))?;
-        self.change_tag(&id, |tag| {
-            if tag.colour().hex() != colour.hex() {
-                tag.keys.set("color", colour);
-            }
-        });
+        if let Some(tag) =
+            self.tags.with_id(&id).filter(|tag| tag.colour.hex() != colour.hex()).cloned()
+        {
+            self.change_tag(&id, |format, old| format.tag(Some(old), tag.name(), colour));
+        }
         Ok(())
     }
 
     pub(super) fn rename_tag(&mut self, name: &str, to: &str) -> Result<()> {
         let id = self.tag_id(name)?;
         let to = new_name(to)?;
-        if self.tag(&to).is_some_and(|other| other.id() != id) {
+        if self.tag(&to).is_some_and(|other| other.id != id) {
             return Err(Error::TagExists(to));
         }
-        self.change_tag(&id, |tag| tag.keys.set("name", to.as_str()));
+        self.change_tag(&id, |format, old| format.tag(Some(old), &to, old.colour));
         Ok(())
     }
 
     pub(super) fn delete_tag(&mut self, name: &str) -> Result<()> {
         let id = self.tag_id(name)?;
-        for node in self
-            .nodes
-            .values()
-            .filter(|node| node.tag_ids().any(|own| own == id))
-            .cloned()
-            .collect::<Vec<_>>()
-        {
-            let rest: Vec<_> = node.tag_ids().filter(|own| *own != id).map(String::from).collect();
-            self.node_mut(node.id)?.set_tag_ids(&rest);
+        let users: Vec<_> =
+            self.nodes.values().filter(|node| node.facts.tags.contains(&id)).cloned().collect();
+        for node in users {
+            self.set_tag_ids(
+                node.id,
+                node.facts.tags.iter().filter(|own| **own != id).cloned().collect(),
+            )?;
         }
-        self.tags = Arc::new(self.tags().iter().filter(|tag| tag.id() != id).cloned().collect());
+        self.retain_tags(|tag| tag.id != id);
         Ok(())
     }
 
-    fn tag_id(&self, name: &str) -> Result<String> {
-        self.tag(name).map(|tag| tag.id().into()).ok_or_else(|| Error::NoSuchTag(name.into()))
+    fn tag_id(&self, name: &str) -> Result<TagId> {
+        self.tag(name).map(|tag| tag.id.clone()).ok_or_else(|| Error::NoSuchTag(name.into()))
     }
 
-    fn change_tag(&mut self, id: &str, change: impl Fn(&mut Tag)) {
-        let mut all = self.tags().to_vec();
-        all.iter_mut().filter(|tag| tag.id() == id).for_each(change);
-        self.tags = Arc::new(all.into_iter().collect());
+    fn change_tag(&mut self, id: &str, change: impl Fn(&dyn Format, &Tag) -> Tag) {
+        let changed =
+            |tag: &Tag| if tag.id() == id { change(self.format, tag) } else { tag.clone() };
+        self.tags = Arc::new(self.tags().iter().map(changed).collect());
     }
 
-    pub(super) fn tag_ids_in_use(&self) -> HashSet<&str> {
-        self.nodes.values().flat_map(|node| node.tag_ids()).collect()
+    pub(super) fn retain_tags(&mut self, keep: impl Fn(&Tag) -> bool) {
+        self.tags = Arc::new(self.tags().iter().filter(|tag| keep(tag)).cloned().collect());
     }
 
     /// Removes the transient tags that `before` used and this document no longer does.
     pub(super) fn drop_abandoned_tags(&mut self, before: &Document) {
-        if !self.tags().iter().any(Tag::is_transient) {
-            return;
-        }
-        let (then, now) = (before.tag_ids_in_use(), self.tag_ids_in_use());
-        let is_abandoned =
-            |tag: &&Tag| tag.is_transient() && then.contains(tag.id()) && !now.contains(tag.id());
-        if self.tags().iter().any(|tag| is_abandoned(&tag)) {
-            self.tags =
-                Arc::new(self.tags().iter().filter(|tag| !is_abandoned(tag)).cloned().collect());
+        let used = self
+            .touched_since(before)
+            .filter_map(|touch| touch.old)
+            .flat_map(|old| &old.facts.tags);
+        let is_abandoned = |id: &&TagId| {
+            !self.nodes.tags.contains(id) && self.tags.with_id(id).is_some_and(Tag::is_transient)
+        };
+        let abandoned: HashSet<_> = used.filter(is_abandoned).cloned().collect();
+        if !abandoned.is_empty() {
+            self.retain_tags(|tag| !abandoned.contains(&tag.id));
         }
     }
 }

@@ -1,8 +1,10 @@
-//! Tasks. Only leaves store one, open or closed; tags add `doing` and `dropped`.
+//! Tasks. A parent's is the sum of those below it.
 
+use std::sync::Arc;
+
+use super::format::Fact;
 use super::text::fold;
-use super::value::{Value, dict};
-use super::{Document, Error, Node, NodeId, Parent, Result, Tag};
+use super::{Document, Error, Node, NodeId, Parent, Result, Tag, TagId, Tasks};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Task {
@@ -11,9 +13,6 @@ pub enum Task {
     Done,
     Dropped,
 }
-
-const OPEN: i64 = 1;
-const CLOSED: i64 = 2;
 
 impl Task {
     pub const ALL: [Self; 4] = [Self::Todo, Self::Doing, Self::Done, Self::Dropped];
@@ -74,19 +73,17 @@ impl std::ops::Add for Progress {
 
 impl Node {
     fn stored_task(&self) -> Option<Task> {
-        match self.keys.at(&["task", "state"]).and_then(Value::as_int)? {
-            OPEN => Some(Task::Todo),
-            CLOSED => Some(Task::Done),
-            _ => None,
-        }
-        .filter(|_| self.is_leaf())
+        self.facts.task.filter(|_| self.is_leaf())
     }
 }
 
 impl Document {
     /// The tag that is making a node's task `doing` or `dropped`.
     pub(super) fn state_tag<'a>(&'a self, node: &'a Node) -> Option<&'a Tag> {
-        let state = if node.stored_task()?.is_open() { Task::Doing } else { Task::Dropped };
+        let stored = node
+            .stored_task()
+            .filter(|_| self.capabilities.tasks == Tasks::OpenOrClosedOnLeaves)?;
+        let state = if stored.is_open() { Task::Doing } else { Task::Dropped };
         self.all_tags_of(node).find(|tag| tag.name().eq_ignore_ascii_case(state.word()))
     }
 
@@ -104,7 +101,10 @@ impl Document {
         if node.is_leaf() {
             return self.own_task(node);
         }
-        self.progress(Some(node.id)).sum()
+        let mut tasks =
+            self.walk(Some(node.id)).filter_map(|(_, node)| node.stored_task()).peekable();
+        tasks.peek()?;
+        Some(if tasks.any(Task::is_open) { Task::Todo } else { Task::Done })
     }
 
     pub fn progress(&self, branch: Parent) -> Progress {
@@ -179,53 +179,34 @@ impl Document {
                 || name.starts_with('@') && (is_claim || new_owner.is_some())
         };
         let kept = node.tag_ids().filter(|id| !self.tags.with_id(id).is_some_and(is_replaced));
-        let mut ids: Vec<String> = kept.map(Into::into).collect();
+        let mut ids: Vec<TagId> = kept.map(Into::into).collect();
         for name in assignee.into_iter().chain(task.filter(|task| task.needs_tag()).map(Task::word))
         {
             ids.push(self.define_tag(name, None)?);
         }
-        let node = self.node_mut(id)?;
-        if !node.tag_ids().eq(ids.iter().map(String::as_str)) {
-            node.set_tag_ids(&ids);
-        }
-        match task {
-            None => drop(node.keys.remove("task")),
-            Some(task) => {
-                node.keys.set_at(&["task", "state"], if task.is_open() { OPEN } else { CLOSED });
-                node.keys.fill_from(&dict!["task" => dict!["uuids" => dict![]]]);
-            }
-        }
-        Ok(())
+        self.set_tag_ids(id, ids)?;
+        self.set(id, Fact::Task(task), None)
     }
 
     /// Passes the task of a leaf that is about to gain `child` to it, unless that has tasks already.
     pub(super) fn hand_down_task(&mut self, parent: NodeId, child: NodeId) -> Result<()> {
-        let node = self.node(parent)?;
-        let Some(task) = self.own_task(node) else { return Ok(()) };
-        let goes_along = |tag: &&Tag| {
-            Some(*tag) == self.state_tag(node) || task == Task::Doing && tag.name().starts_with('@')
+        let node = self.node(parent)?.clone();
+        let Some(task) = self.own_task(&node) else { return Ok(()) };
+        let goes_along = |id: &TagId| {
+            self.tags.with_id(id).is_some_and(|tag| {
+                Some(tag) == self.state_tag(&node)
+                    || task == Task::Doing && tag.name().starts_with('@')
+            })
         };
-        let handed: Vec<String> =
-            self.all_tags_of(node).filter(goes_along).map(|tag| tag.id().into()).collect();
-        let kept: Vec<String> =
-            node.tag_ids().map(String::from).filter(|id| !handed.contains(id)).collect();
+        let (handed, kept): (Vec<_>, Vec<_>) =
+            node.facts.tags.iter().cloned().partition(goes_along);
         let heir = self.walk(Some(child)).find(|(_, node)| node.is_leaf()).map(|(_, node)| node.id);
-        let heir = heir.filter(|_| self.progress(Some(child)).total == 0);
-
-        let node = self.node_mut(parent)?;
-        let stored = node.keys.remove("task");
-        let mut before =
-            dict!["tags" => handed.iter().map(|id| id.as_str().into()).collect::<Vec<Value>>()];
-        before.set_or_remove("task", stored.clone());
-        node.before_children = Some(before);
-        if !handed.is_empty() {
-            node.set_tag_ids(&kept);
+        if let Some(heir) = heir.filter(|_| self.progress(Some(child)).total == 0) {
+            self.inherit_task(heir, &node, &handed)?;
         }
-        if let Some(heir) = heir {
-            let heir = self.node_mut(heir)?;
-            heir.keys.set_or_remove("task", stored);
-            heir.add_tag_ids(handed);
-        }
+        self.set(parent, Fact::Task(None), None)?;
+        self.set_tag_ids(parent, kept)?;
+        self.node_mut(parent)?.before_children = Some(Arc::new((node, handed)));
         Ok(())
     }
 
@@ -235,23 +216,13 @@ impl Document {
         let Some(before) = node.before_children.clone().filter(|_| node.is_leaf()) else {
             return Ok(());
         };
-        let handed = before.get("tags").and_then(Value::as_list).unwrap_or_default();
-        let handed =
-            handed.iter().filter_map(Value::as_text).filter(|id| self.tags.with_id(id).is_some());
-        let handed = handed.map(String::from).collect();
-        let node = self.node_mut(id)?;
-        node.before_children = None;
-        node.keys.set_or_remove("task", before.get("task").cloned());
-        node.add_tag_ids(handed);
-        Ok(())
+        self.node_mut(id)?.before_children = None;
+        self.inherit_task(id, &before.0, &before.1)
     }
-}
 
-impl Node {
-    fn add_tag_ids(&mut self, more: Vec<String>) {
-        if !more.is_empty() {
-            let all: Vec<_> = self.tag_ids().map(String::from).chain(more).collect();
-            self.set_tag_ids(&all);
-        }
+    fn inherit_task(&mut self, id: NodeId, from: &Node, tags: &[TagId]) -> Result<()> {
+        let defined = tags.iter().filter(|id| self.tags.with_id(id).is_some());
+        self.set_tag_ids(id, self.node(id)?.facts.tags.iter().chain(defined).cloned().collect())?;
+        self.set(id, Fact::Task(from.facts.task), Some(from))
     }
 }

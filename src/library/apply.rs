@@ -5,7 +5,8 @@ use std::sync::Arc;
 use super::map::images_among;
 use super::session::{Current, Purpose, Session};
 use super::{Error, Map, Policy, Result, Seq, Snapshot};
-use crate::document::{Document, Edit, dependencies, diff, theme};
+use crate::document::{Document, Edit, dependencies, diff};
+use crate::formats;
 use crate::store::history::{Entry, Intent, Kind, Manifest};
 use crate::store::{Container, Intention, Member, RESOURCES, Update};
 use crate::views::changes;
@@ -122,7 +123,7 @@ impl Map {
     /// Refuses now what saving `extra` more bytes would be refused for: shells miss errors at close.
     pub fn check_writable(&self, snapshot: &Snapshot, extra: u64) -> Result<()> {
         self.shared.policy.check_may_write()?;
-        snapshot.document.version().check_writable()?;
+        snapshot.document.capabilities().check_writable()?;
         let known = {
             let loaded = self.loaded.lock();
             loaded.stamp.filter(|_| loaded.is_readable() && loaded.is_recorded)
@@ -140,8 +141,9 @@ impl Map {
     /// Makes the package: a new map of the newest version, with `change` made in it.
     pub fn create(&self, change: &Change) -> Result<()> {
         self.shared.policy.check_may_write()?;
-        let bytes = checked(&Document::new()?, &change.edits)?.encode()?;
-        let members = theme::package_members(self.shared.clock.now())?;
+        let bytes =
+            formats::DEFAULT.encode(&checked(&formats::DEFAULT.blank()?, &change.edits)?)?;
+        let members = formats::DEFAULT.members(self.shared.clock.now())?;
         self.session(Purpose::Write(Intention::Change), |session| {
             let occasion = Occasion { kind: Kind::Created, undoes: None, aim: None };
             session.create(
@@ -160,7 +162,7 @@ impl Map {
     pub fn delete(&self) -> Result<()> {
         self.patiently(Intention::Delete, |session| {
             let current = session.current()?;
-            current.snapshot.document.version().check_writable()?;
+            current.snapshot.document.capabilities().check_writable()?;
             self.shared
                 .policy
                 .check_may_rearrange("delete a map", session.additions.is_whole_map)?;
@@ -206,15 +208,14 @@ impl Session<'_> {
         occasion: &Occasion,
     ) -> Result<Applied> {
         let (shared, before) = (&self.map.shared, current.snapshot.clone());
-        let after = match change.rehearsal.as_ref().filter(|tried| tried.is_of(&before.document)) {
-            Some(tried) => tried.after.clone(),
-            None => checked(&before.document, &change.edits)?,
-        };
-        let after = if change.edits.iter().any(Edit::restores) {
-            after.for_container(current.contents.container == Container::Zip)
-        } else {
-            after
-        };
+        let mut after =
+            match change.rehearsal.as_ref().filter(|tried| tried.is_of(&before.document)) {
+                Some(tried) => tried.after.clone(),
+                None => checked(&before.document, &change.edits)?,
+            };
+        if change.edits.iter().any(Edit::restores) {
+            after.format().repack(&mut after, current.contents.container == Container::Zip);
+        }
         let is_same = after == *before.document;
         // An undo that finds nothing left to do is still recorded, so that the next goes further back.
         if is_same && occasion.undoes.is_none() {
@@ -229,7 +230,7 @@ impl Session<'_> {
         let bytes = match &occasion.aim {
             _ if is_same => current.contents.bytes.clone(),
             Some((entry, document)) if **document == after => self.history.get(entry.contents)?,
-            _ => after.encode()?,
+            _ => after.format().encode(&after)?,
         };
         let (added, removed, manifest) = self.members_after(current, &after, change)?;
         let (contents, manifest) =

@@ -5,7 +5,8 @@ use std::path::{Path, PathBuf};
 use etcetera::BaseStrategy;
 
 use super::{Change, Error, Library, Result};
-use crate::document::Document;
+use crate::formats;
+
 use crate::views::outline::{self, Parser};
 
 const WELCOME: &str = include_str!("welcome.md");
@@ -64,7 +65,7 @@ impl Library {
     /// Adds the map that shows a newcomer around.
     pub fn add_welcome_map(&self) -> Result<()> {
         let mut parser = Parser::default();
-        let blank = Document::new()?;
+        let blank = formats::DEFAULT.blank()?;
         let plan = parser
             .feed(WELCOME)
             .and_then(|()| outline::plan(&blank, None, Default::default(), parser.outline()));

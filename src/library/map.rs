@@ -11,6 +11,7 @@ use parking_lot::{Condvar, Mutex, MutexGuard};
 use super::session::Writer;
 use super::{Error, Result, Revision, Shared};
 use crate::document::Document;
+use crate::formats;
 use crate::store::{self, Contents, Digest, Package, RESOURCES, Stamp};
 
 /// How soon a file is tried again that the system would not let us read.
@@ -47,7 +48,7 @@ impl Snapshot {
         let digest = Digest::of(&contents.bytes);
         let document = match known.filter(|known| known.digest == digest) {
             Some(known) => known.document.clone(),
-            None => Arc::new(Document::decode(&contents.bytes)?),
+            None => Arc::new(formats::DEFAULT.decode(&contents.bytes)?),
         };
         let images = images_among(package.members()?);
         Ok(Arc::new(Self {

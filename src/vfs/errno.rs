@@ -119,9 +119,6 @@ impl Error {
             Self::WrongLevel => {
                 (EPERM, "make the map or node with mkdir, then move the children into it")
             }
-            Self::WouldDropTags => {
-                (EPERM, "open the target map in MindNode and save it once, or clear the tags")
-            }
             Self::CannotExchange => (EINVAL, "move them one at a time"),
             Self::Unsupported => (EPERM, "use `ln -s` for a connection"),
             Self::ScratchFull => {
@@ -171,11 +168,9 @@ fn of_document(error: &document::Error) -> (i32, &'static str) {
     use document::Error::*;
     match error {
         Damaged(_) => (EIO, REPAIR),
-        UnknownVersion(_) => {
-            (EIO, "open the map in MindNode Classic and save it, or look for a newer mindfs")
-        }
-        ReadOnlyVersion(..5) => (EROFS, "open the map in MindNode and save it once"),
-        ReadOnlyVersion(_) => (EROFS, "edit it in MindNode, or look for a newer mindfs"),
+        Unsupported { hint, .. } => (EIO, hint),
+        document::Error::ReadOnly { hint, .. } => (EROFS, hint),
+        NoHome { hint, .. } => (EPERM, hint),
         TooLarge => (EFBIG, SPLIT),
         TooDeep => (EMLINK, "move the branch nearer to its main node"),
         // Not ENOSPC, which would send people looking for a full disk.
@@ -186,7 +181,7 @@ fn of_document(error: &document::Error) -> (i32, &'static str) {
         SelfConnection => (EINVAL, "link to another node"),
         AlreadyConnected { .. } => (EEXIST, "rename that link with `mv` to change its label"),
         Deadlock(_) => (ELOOP, "remove one of those dependencies first, or use another label"),
-        TagsTooNew(_) => (EPERM, "open the map in MindNode and save it once"),
+
         BadDeadline(_) => (EINVAL, "write a deadline with the year first, as in due:2027-01-15"),
         BadTagName(_) => (EINVAL, "use one line of at most 255 bytes"),
         NoSuchTag(_) => (ENOENT, "list .mindfs/tags in the map's folder"),

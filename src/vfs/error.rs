@@ -85,8 +85,6 @@ pub enum Error {
     BadTarget(String),
     #[error("a node cannot become a map, nor a map a node")]
     WrongLevel,
-    #[error("the move would drop tags, which the target map's format version lacks")]
-    WouldDropTags,
     #[error("these two cannot be exchanged")]
     CannotExchange,
     #[error("hard links and special files have no meaning in a map")]

@@ -84,7 +84,7 @@ pub fn render(scope: &mut Scope<'_>, name: &str, revision: &str) -> String {
         schema: SCHEMA,
         name,
         revision,
-        version: document.version().0,
+        version: document.capabilities().version,
         nodes,
         connections: connections.collect(),
         tags,

@@ -1,9 +1,10 @@
 use super::fields::{self, Extent, Field};
 use super::outline::{self, Base, Parser};
 use super::*;
+use crate::cases;
 use crate::document::diff::{self, Aspect, Difference};
-use crate::document::tests::cases;
 use crate::document::{Arrows, Edit, Ends};
+use crate::formats::DEFAULT;
 
 /// Pieces of text that mean something in an outline, in XML or in a name.
 const PIECES: [&str; 40] = [
@@ -54,7 +55,7 @@ fn text(random: &mut fastrand::Rng, most: usize) -> String {
 }
 
 fn random_map(random: &mut fastrand::Rng, size: usize) -> Document {
-    let mut document = Document::new().unwrap();
+    let mut document = DEFAULT.blank().unwrap();
     let mut ids: Vec<NodeId> = Vec::new();
     for _ in 0..size {
         let (id, parent) = (document.fresh_id(), ids.get(random.usize(..=ids.len())).copied());
@@ -140,7 +141,8 @@ fn a_mangled_outline_is_refused_or_gives_a_map_that_loads() {
         let Some(after) = saved(&document, &lines.join("\n")) else { continue };
         assert_eq!(after.walk(None).count(), after.node_count(), "seed {seed}");
         assert!(
-            after.node_count() < 2 || Document::decode(&after.encode().unwrap()).unwrap() == after,
+            after.node_count() < 2
+                || DEFAULT.decode(&DEFAULT.encode(&after).unwrap()).unwrap() == after,
             "seed {seed}"
         );
         accepted += 1;
@@ -224,7 +226,7 @@ fn in_a_picture_no_text_overlaps_and_users_text_stays_text() {
 
 #[test]
 fn an_overview_fits_shows_every_top_branch_and_counts_the_rest() {
-    let document = Document::new().unwrap();
+    let document = DEFAULT.blank().unwrap();
     let ids: Vec<_> = (0..3000).map(|_| document.fresh_id()).collect();
     let add = |(index, &id): (usize, &NodeId)| Edit::Add {
         id,

@@ -101,10 +101,14 @@ fn examine(
     path: &std::path::Path,
 ) -> library::Result<(i64, Option<library::Error>)> {
     let map = library.map(path);
-    let version = map.snapshot(PATIENCE)?.document.version();
+    let capabilities = map.snapshot(PATIENCE)?.document.capabilities().clone();
     map.unload();
     Ok((
-        version.0,
-        version.check_writable().map_err(Into::into).and_then(|()| map.check_permission()).err(),
+        capabilities.version,
+        capabilities
+            .check_writable()
+            .map_err(Into::into)
+            .and_then(|()| map.check_permission())
+            .err(),
     ))
 }

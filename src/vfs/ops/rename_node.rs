@@ -2,9 +2,9 @@
 
 use std::collections::HashSet;
 
-use crate::document::{self, Edit, NodeId, Parent};
+use crate::document::{Edit, NodeId, Parent};
 use crate::vfs::attr::Ino;
-use crate::vfs::error::{Error, Result};
+use crate::vfs::error::Result;
 use crate::vfs::tree::inodes::{Inode, Place};
 use crate::vfs::tree::invalidate;
 use crate::vfs::tree::lookup::{Found, Name};
@@ -91,13 +91,9 @@ fn transfer(tree: &mut Tree<'_>, from: Name<'_>, map: Ino, id: NodeId, to: Name<
     let Place { map: target_map, node: parent } = tree.place(to.dir)?;
     let (source, target, snapshot) =
         (tree.writable(map)?, tree.writable(target_map)?, tree.snapshot(map)?);
-    let moved = source
-        .transfer(&snapshot, id, &target, parent, new_title(from, to).as_deref())
-        .map_err(Error::from);
-    let (branch, [removed, grafted]) = moved.map_err(|error| match error.in_document() {
-        Some(document::Error::TagsTooNew(_)) => Error::WouldDropTags,
-        _ => error,
-    })?;
+    let title = new_title(from, to);
+    let (branch, [removed, grafted]) =
+        source.transfer(&snapshot, id, &target, parent, title.as_deref())?;
     // The kernel moves the folder's inode, and all that it knows below it under the same names.
     for (&old, &new) in &branch.ids {
         let open = tree.open_map(map)?;

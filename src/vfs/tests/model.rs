@@ -38,7 +38,7 @@ impl Subject for Rig {
 
 #[test]
 fn random_sequences_agree_with_the_model() {
-    for seed in crate::document::tests::cases(200) {
+    for seed in crate::cases(200) {
         let rig = Rig::with(fixture::Kind::Folder, model::start(seed));
         let end = model::run(&rig, seed, 12, false);
         end.check(&rig.again(Policy::ReadOnly))
@@ -48,7 +48,7 @@ fn random_sequences_agree_with_the_model() {
 
 #[test]
 fn random_sequences_agree_with_the_model_under_append_only() {
-    for seed in crate::document::tests::cases(100) {
+    for seed in crate::cases(100) {
         let rig = Rig::with(fixture::Kind::Folder, model::start(seed)).again(Policy::AppendOnly);
         model::run(&rig, seed, 20, true);
     }

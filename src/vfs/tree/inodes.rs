@@ -356,7 +356,7 @@ impl Inodes {
 #[cfg(test)]
 #[test]
 fn a_number_outlives_its_name_until_it_is_forgotten() {
-    let (inodes, id) = (Inodes::default(), crate::document::Document::new().unwrap().fresh_id());
+    let (inodes, id) = (Inodes::default(), crate::formats::DEFAULT.blank().unwrap().fresh_id());
     let dir = inodes.add(Inode::Node { map: Ino::ROOT, id });
     let note = Inode::File(File { dir, role: Role::Field(Field::Note) });
     let first = inodes.number(note.clone());

@@ -199,7 +199,7 @@ impl Tree<'_> {
         if self.slot(map)?.past.is_some() {
             return Err(Error::InThePast);
         }
-        self.snapshot(map)?.document.version().check_writable()?;
+        self.snapshot(map)?.document.capabilities().check_writable()?;
         Ok(self.slot(map)?.map.clone())
     }
 

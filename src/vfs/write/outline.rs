@@ -272,7 +272,7 @@ fn commit(
 
 impl Sink for OutlineSink {
     fn capacity(&self) -> (usize, Error) {
-        (limits::PLIST_BYTES, Error::OutlineTooLong)
+        (limits::FILE_BYTES, Error::OutlineTooLong)
     }
 
     fn check(&mut self, context: &Context<'_>, input: Input<'_>, new: Range<usize>) -> Result<Due> {

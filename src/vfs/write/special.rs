@@ -17,7 +17,7 @@ pub struct RemoverSink(pub NodeId);
 
 impl Sink for PictureSink {
     fn capacity(&self) -> (usize, Error) {
-        (limits::PLIST_BYTES, Error::Generated)
+        (limits::FILE_BYTES, Error::Generated)
     }
 
     fn check(&mut self, _: &Context<'_>, input: Input<'_>, _: Range<usize>) -> Result<Due> {

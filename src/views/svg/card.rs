@@ -3,9 +3,10 @@
 use std::fmt::{self, Write};
 
 use super::Escaped;
+use crate::document::colour::{INK, PALETTE};
 use crate::document::geometry::Rect;
 use crate::document::text::{excerpt, width_in_ems};
-use crate::document::{Colour, Document, Node, Task, theme};
+use crate::document::{Colour, Document, Node, Task};
 
 const LINE_HEIGHT: f64 = 1.3;
 const WRAP_EMS: f64 = 21.0;
@@ -74,15 +75,11 @@ pub struct Card {
 
 impl Card {
     pub fn new(document: &Document, node: &Node, depth: usize) -> Self {
-        let background = document.background();
-        let colour = node
-            .branch_colour()
-            .filter(|colour| colour.contrast(background) > 1.15)
-            .unwrap_or(theme::PALETTE[0]);
-        let fill = node
-            .fill_colour()
-            .filter(|fill| !fill.is_transparent())
-            .or((depth == 0).then_some(background));
+        let (background, look) = (document.background(), document.look(node));
+        let colour =
+            look.branch.filter(|colour| colour.contrast(background) > 1.15).unwrap_or(PALETTE[0]);
+        let fill =
+            look.fill.filter(|fill| !fill.is_transparent()).or((depth == 0).then_some(background));
         let (font_size, line_width) =
             [(22.0, 2.0), (17.0, 4.0), (14.0, 2.5), (14.0, 1.8)][depth.min(3)];
         let padding = match (depth, fill) {
@@ -110,7 +107,7 @@ impl Card {
             + 2.0 * padding[0];
         let below = if chips.is_empty() { 0.0 } else { tags.height + 5.0 };
         let height = lines.len() as f64 * font_size * LINE_HEIGHT + below + 2.0 * padding[1];
-        let ink = node.title_colour().legible_on(fill.unwrap_or(background));
+        let ink = look.ink.unwrap_or(INK).legible_on(fill.unwrap_or(background));
         Self {
             size: [width.ceil(), height.ceil()],
             colour,

@@ -117,8 +117,10 @@ pub fn route(document: &Document, nodes: &[Placed], occupied: &mut Occupied) -> 
         let place =
             room_on(curve).or_else(|| Some(pushed_clear(around(curve.at(0.5), size?), occupied)));
         place.into_iter().for_each(|place| occupied.add(place));
-        let colour =
-            connection.colour().filter(|colour| colour.contrast(document.background()) > 1.5);
+        let colour = document
+            .format()
+            .connection_colour(connection)
+            .filter(|colour| colour.contrast(document.background()) > 1.5);
         let colour = colour.unwrap_or(Colour::rgb(0x7b8494));
         arrows.push(Arrow {
             curve,

@@ -67,7 +67,9 @@ pub fn lay_out(document: &Document, branch: Parent) -> Vec<Placed> {
     for tree in &trees {
         let is_left = |node: &Placed| {
             branch.is_none()
-                && document.get(node.id).is_some_and(|node| document.is_on_the_left(node))
+                && document
+                    .get(node.id)
+                    .is_some_and(|node| document.format().is_on_the_left(document, node))
         };
         two_sided(&mut nodes, tree.start, is_left);
     }

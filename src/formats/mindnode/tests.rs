@@ -1,4 +1,6 @@
 use super::*;
+use crate::cases;
+use crate::document::Edit;
 use crate::fixture;
 
 /// Pieces from which to build hostile HTML.
@@ -35,18 +37,13 @@ fn pick(random: &mut fastrand::Rng, pieces: &[&str], most: usize) -> String {
     (0..random.usize(..=most)).map(|_| pieces[random.usize(..pieces.len())]).collect()
 }
 
-/// How many cases a property gets. Fuzzing is the same with more.
-pub fn cases(usual: u64) -> std::ops::Range<u64> {
-    0..usual * std::env::var("MINDFS_TEST_SCALE").map_or(1, |scale| scale.parse().unwrap())
-}
-
 #[test]
 fn any_text_written_over_any_html_reads_back_exactly() {
     for seed in cases(5000) {
         let mut random = fastrand::Rng::with_seed(seed);
         let (html, text) =
             (pick(&mut random, &HTML, 12), pick(&mut random, &HTML, 8).replace('\u{2028}', "\n"));
-        let css = look::Look::of(&value::dict!["text" => html.as_str()]).css();
+        let css = font::Font::of(&dict!["text" => html.as_str()]).css();
         let edited = rich_text::edit(&html, &text, &css);
         assert_eq!(rich_text::plain(&edited), text, "seed {seed}: {html:?} became {edited:?}");
         rich_text::links(&html);
@@ -106,12 +103,15 @@ fn a_damaged_plist_is_refused_or_read_and_never_panics() {
         for _ in 0..random.usize(1..4) {
             bytes[random.usize(..whole.len())] = random.u8(..);
         }
-        let Ok(document) = Document::decode(&bytes) else { continue };
+        let Ok(document) = MindNode.decode(&bytes) else { continue };
         let parent = document.children(None).first().copied();
         if let Ok(edited) =
             document.edited(&[Edit::Add { id: document.fresh_id(), parent, title: "new".into() }])
         {
-            assert!(Document::decode(&edited.encode().unwrap()).unwrap() == edited, "seed {seed}");
+            assert!(
+                MindNode.decode(&MindNode.encode(&edited).unwrap()).unwrap() == edited,
+                "seed {seed}"
+            );
             readable += 1;
         }
     }
@@ -140,7 +140,7 @@ fn version_4_titles_come_from_their_archive_or_their_html() {
     });
     let mut xml = Vec::new();
     fixture::document(4, mains.into(), vec![]).to_writer_xml(&mut xml).unwrap();
-    let document = Document::decode(&xml).unwrap();
+    let document = MindNode.decode(&xml).unwrap();
     assert_eq!(
         document.walk(None).map(|(_, node)| node.title()).collect::<Vec<_>>(),
         ["a\nb", "c"]
@@ -150,7 +150,8 @@ fn version_4_titles_come_from_their_archive_or_their_html() {
 #[test]
 fn nodes_that_are_added_moved_and_reordered_overlap_nothing() {
     for seed in cases(100) {
-        let (mut random, mut document) = (fastrand::Rng::with_seed(seed), Document::new().unwrap());
+        let (mut random, mut document) =
+            (fastrand::Rng::with_seed(seed), MindNode.blank().unwrap());
         for _ in 0..20 {
             let mut parents: Vec<Parent> =
                 document.walk(None).map(|(_, node)| Some(node.id)).chain([None]).collect();
@@ -169,7 +170,8 @@ fn nodes_that_are_added_moved_and_reordered_overlap_nothing() {
             });
             document = document.edited(&edits).unwrap_or(document);
         }
-        let rects: Vec<_> = document.walk(None).map(|(_, node)| node.rect().grown(-1.0)).collect();
+        let rects: Vec<_> =
+            document.walk(None).map(|(_, node)| placement::rect_of(node).grown(-1.0)).collect();
         assert!(
             rects.len() > 5
                 && rects
@@ -184,18 +186,19 @@ fn nodes_that_are_added_moved_and_reordered_overlap_nothing() {
 #[test]
 fn a_branch_on_the_left_grows_leftward_and_the_first_level_runs_clockwise() {
     let left = fixture::node("L", [-300, 0], vec![]);
-    let document = Document::decode(&fixture::encode(&fixture::document(
-        5,
-        vec![fixture::node("Main", [0, 0], vec![left])],
-        vec![],
-    )))
-    .unwrap();
+    let document = MindNode
+        .decode(&fixture::encode(&fixture::document(
+            5,
+            vec![fixture::node("Main", [0, 0], vec![left])],
+            vec![],
+        )))
+        .unwrap();
     let [main, left] = [0, 1].map(|index| document.walk(None).nth(index).unwrap().1.id);
     let [sibling, child] = [(); 2].map(|()| document.fresh_id());
     let add = |id, parent| Edit::Add { id, parent: Some(parent), title: "x".into() };
     let document = document.edited(&[add(sibling, main), add(child, left)]).unwrap();
     let [[sibling_x, sibling_y], [child_x, _]] =
-        [sibling, child].map(|id| document.node(id).unwrap().location());
+        [sibling, child].map(|id| node::location(document.node(id).unwrap()));
     assert!(sibling_x == -300.0 && sibling_y < 0.0 && child_x < -400.0);
-    assert_eq!(document.node(child).unwrap().keys.get("isLeftAligned"), Some(&true.into()));
+    assert_eq!(document.node(child).unwrap().slots.get("isLeftAligned"), Some(&true.into()));
 }

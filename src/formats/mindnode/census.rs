@@ -4,7 +4,7 @@
 //! reference, so 300 bytes can stand for gigabytes. This visits each object once. It judges only
 //! size: anything malformed counts for little here and is reported by the real reader.
 
-use super::{Error, Result, limits};
+use crate::document::{Error, Result, limits};
 
 /// Tiny values take far more memory than bytes. This allows a map of the most nodes 100 each.
 const MAX_VALUES: u64 = 100 * limits::NODES as u64;
@@ -29,7 +29,7 @@ struct Census<'a> {
 }
 
 pub fn check(bytes: &[u8]) -> Result<()> {
-    if bytes.len() > limits::PLIST_BYTES {
+    if bytes.len() > limits::FILE_BYTES {
         return Err(Error::TooLarge);
     }
     match Census::new(bytes) {
@@ -97,7 +97,7 @@ impl<'a> Census<'a> {
             if nodes > limits::NODES as u64 {
                 return Err(Error::TooManyNodes);
             }
-            if bytes > limits::PLIST_BYTES as u64 || values > MAX_VALUES {
+            if bytes > limits::FILE_BYTES as u64 || values > MAX_VALUES {
                 return Err(Error::TooLarge);
             }
         }

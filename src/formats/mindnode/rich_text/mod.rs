@@ -78,7 +78,7 @@ pub fn links(html: &str) -> Vec<String> {
         Token::Open("a", attributes) => Some(unescape(attribute(attributes, "href")?).into_owned()),
         _ => None,
     };
-    tokens(html).filter_map(href).collect()
+    if html.contains("href") { tokens(html).filter_map(href).collect() } else { Vec::new() }
 }
 
 /// The CSS that applies to the longest run, outermost first.

@@ -1,8 +1,8 @@
 //! What differs between the versions of the format.
 
-use super::id::new_uuid;
-use super::value::{Dict, Value, dict};
-use super::{Error, Node, Result, theme};
+use super::theme;
+use crate::document::slots::{Dict, Value, dict};
+use crate::document::{Capabilities, Document, Error, Feature, Node, Tasks, new_uuid};
 
 /// The `version` of a document.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -11,41 +11,56 @@ pub struct Version(pub i64);
 impl Version {
     pub const NEWEST: Self = Self(9);
 
-    pub fn check_writable(self) -> Result<()> {
-        if (5..=Self::NEWEST.0).contains(&self.0) {
-            Ok(())
-        } else {
-            Err(Error::ReadOnlyVersion(self.0))
+    pub fn of(document: &Document) -> Self {
+        Self(document.capabilities().version)
+    }
+
+    pub fn capabilities(self) -> Capabilities {
+        const SAVE_IT: &str = "open the map in MindNode and save it once";
+        let read_only = match self.0 {
+            ..5 => Some(SAVE_IT),
+            _ if self > Self::NEWEST => Some("edit it in MindNode, or look for a newer mindfs"),
+            _ => None,
+        };
+        Capabilities {
+            name: format!("MindNode's format version {}", self.0),
+            version: self.0,
+            read_only,
+            lacks: if self.0 < 7 { &[(Feature::Tags, SAVE_IT)] } else { &[] },
+            tasks: Tasks::OpenOrClosedOnLeaves,
         }
     }
 
-    pub fn check_has_tags(self) -> Result<()> {
-        if self.0 >= 7 { Ok(()) } else { Err(Error::TagsTooNew(self.0)) }
+    pub fn unknown(self) -> Error {
+        Error::Unsupported {
+            cause: format!("MindNode's format version {} is not supported", self.0),
+            hint: "open the map in MindNode Classic and save it, or look for a newer mindfs",
+        }
     }
 
-    pub(super) fn has_canvas(self) -> bool {
+    pub fn has_canvas(self) -> bool {
         self.0 >= 6
     }
 
-    pub(super) fn marks_notes(self) -> bool {
+    pub fn marks_notes(self) -> bool {
         self.0 < 9
     }
 
     /// The key of the dictionary that holds the nodes, connections and tags.
-    pub(super) fn board_key(self) -> &'static str {
+    pub fn board_key(self) -> &'static str {
         if self.has_canvas() { "canvas" } else { "mindMap" }
     }
 
-    pub(super) fn mains_key(self) -> &'static str {
+    pub fn mains_key(self) -> &'static str {
         if self.has_canvas() { "mindMaps" } else { "mainNodes" }
     }
 
-    pub(super) fn connections_key(self) -> &'static str {
+    pub fn connections_key(self) -> &'static str {
         if self.0 >= 5 { "crossConnections" } else { "associations" }
     }
 
     /// Gives a node that is new to a map the keys of this version, and none from other versions.
-    pub(super) fn conform_node(self, keys: &mut Dict) {
+    pub fn conform_node(self, keys: &mut Dict) {
         let has_note = keys.dict("note").is_some();
         keep_if(self.0 >= 7, keys, dict!["attachmentPosition" => 0, "styleChangedByUser" => false]);
         keep_if(self.0 == 5, keys, dict!["isLeftAligned" => false]);
@@ -65,7 +80,7 @@ impl Version {
         }
     }
 
-    pub(super) fn conform_attachment(self, attachment: &mut Dict) {
+    pub fn conform_attachment(self, attachment: &mut Dict) {
         keep_if(self.0 >= 9, attachment, dict!["tintKind" => 0]);
     }
 
@@ -76,10 +91,10 @@ impl Version {
     }
 
     /// Gives a node the layout settings of a main node, like `model`'s, or takes them away.
-    pub(super) fn conform_rank(self, node: &mut Node, model: Option<&Node>) {
+    pub fn conform_rank(self, node: &mut Node, model: Option<&Node>) {
         let is_main = node.parent.is_none();
         if self.has_canvas() {
-            let layout = node.layout.take().or_else(|| model?.layout.clone());
+            let layout = node.frame.take().or_else(|| model?.frame.clone());
             let mut layout = layout.unwrap_or_default();
             layout.fill_from(&theme::layout());
             keep_if(
@@ -87,16 +102,16 @@ impl Version {
                 &mut layout,
                 dict!["layoutOptions" => dict!["layoutSpacing" => 1]],
             );
-            node.layout = is_main.then_some(layout);
+            node.frame = is_main.then_some(layout);
         } else {
-            node.layout = None;
+            node.frame = None;
         }
         let settings = dict!["layoutStyle" => 2, "decreasingStrokeWidth" => true];
-        keep_if(is_main && !self.has_canvas(), &mut node.keys, settings);
+        keep_if(is_main && !self.has_canvas(), &mut node.slots, settings);
     }
 
     /// Puts the ends and the way point of a connection where this version has them.
-    pub(super) fn conform_connection(self, keys: &mut Dict, start: &str, end: &str) {
+    pub fn conform_connection(self, keys: &mut Dict, start: &str, end: &str) {
         let nested = keys.at(&["layout", "wayPoints"]).and_then(Value::as_list);
         let nested = nested.and_then(|points| points.first()?.as_dict()?.get("wayPointOffset"));
         let offset =

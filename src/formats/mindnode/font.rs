@@ -1,70 +1,19 @@
 //! Colours and fonts, in the two spellings that the app has for them: CSS and plist keys.
 
 use super::rich_text;
-use super::value::{Dict, Value, dict};
+use crate::document::Colour;
+use crate::document::colour::INK;
+use crate::document::slots::{Dict, Value, dict};
 
-/// Red, green, blue and opacity, each from 0 to 1.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub struct Colour([f64; 4]);
+/// Reads a colour as a plist has it.
+pub fn colour_of(value: &Value) -> Option<Colour> {
+    value.as_numbers().map(|channels| Colour(channels.map(|c: f64| c.clamp(0.0, 1.0))))
+}
 
-impl Colour {
-    pub const WHITE: Self = Self::rgb(0xffffff);
-    pub const BLACK: Self = Self::rgb(0);
-
-    pub const fn rgb(hex: u32) -> Self {
-        let [_, r, g, b] = hex.to_be_bytes();
-        Self([r as f64 / 255.0, g as f64 / 255.0, b as f64 / 255.0, 1.0])
-    }
-
-    /// Reads `#rrggbb`.
-    pub fn from_hex(text: &str) -> Option<Self> {
-        let digits = text.strip_prefix('#').unwrap_or(text);
-        let is_hex = digits.len() == 6 && digits.bytes().all(|b| b.is_ascii_hexdigit());
-        u32::from_str_radix(digits, 16).ok().filter(|_| is_hex).map(Self::rgb)
-    }
-
-    pub fn hex(self) -> String {
-        let [r, g, b] = self.bytes();
-        format!("#{r:02x}{g:02x}{b:02x}")
-    }
-
-    pub fn is_transparent(self) -> bool {
-        self.0[3] < 0.1
-    }
-
-    /// The contrast ratio of WCAG, from 1 to 21, with the usual gamma for its curve.
-    pub fn contrast(self, other: Self) -> f64 {
-        let luminance = |Self([r, g, b, _]): Self| {
-            0.05 + 0.2126 * r.powf(2.2) + 0.7152 * g.powf(2.2) + 0.0722 * b.powf(2.2)
-        };
-        let ratio = luminance(self) / luminance(other);
-        ratio.max(1.0 / ratio)
-    }
-
-    /// This colour if text in it can be read on `background`, or else black or white.
-    pub fn legible_on(self, background: Self) -> Self {
-        if self.contrast(background) >= 2.5 {
-            self
-        } else if Self::BLACK.contrast(background) > 6.0 {
-            Self::rgb(0x1d1d1f)
-        } else {
-            Self::WHITE
-        }
-    }
-
-    fn bytes(self) -> [u8; 3] {
-        [0, 1, 2].map(|channel| (self.0[channel] * 255.0).round() as u8)
-    }
-
-    pub(super) fn from_value(value: &Value) -> Option<Self> {
-        value.as_numbers().map(|channels| Self(channels.map(|c: f64| c.clamp(0.0, 1.0))))
-    }
-
-    fn from_css(css: &str) -> Option<Self> {
-        let numbers = css.strip_prefix("rgba(")?.strip_suffix(')')?;
-        let [r, g, b, a] = Value::from(numbers).as_numbers()?;
-        Some(Self([r / 255.0, g / 255.0, b / 255.0, a].map(|c| c.clamp(0.0, 1.0))))
-    }
+fn css_colour(css: &str) -> Option<Colour> {
+    let numbers = css.strip_prefix("rgba(")?.strip_suffix(')')?;
+    let [r, g, b, a] = Value::from(numbers).as_numbers()?;
+    Some(Colour([r / 255.0, g / 255.0, b / 255.0, a].map(|c| c.clamp(0.0, 1.0))))
 }
 
 impl From<Colour> for Value {
@@ -77,7 +26,7 @@ const ALIGNMENTS: [&str; 3] = ["left", "center", "right"];
 
 /// The style of a text as a whole: what an empty title remembers and a new node takes over.
 #[derive(Clone, Debug)]
-pub struct Look {
+pub struct Font {
     pub colour: Colour,
     pub size: f64,
     pub family: String,
@@ -88,10 +37,10 @@ pub struct Look {
     pub alignment: Option<usize>,
 }
 
-impl Default for Look {
+impl Default for Font {
     fn default() -> Self {
         Self {
-            colour: Colour::rgb(0x2b2f36),
+            colour: INK,
             size: 18.0,
             family: "Helvetica Neue".into(),
             postscript_name: "HelveticaNeue".into(),
@@ -102,16 +51,16 @@ impl Default for Look {
     }
 }
 
-impl Look {
+impl Font {
     /// The look of most of a title or a label.
     pub fn of(title: &Dict) -> Self {
-        let mut look = Self::default();
+        let mut font = Self::default();
         match (title.text("text").unwrap_or_default(), title.dict("fontStyle")) {
-            ("", Some(font_style)) => look.read_font_style(font_style),
-            (html, _) => rich_text::main_styles(html).for_each(|css| look.read_css(css)),
+            ("", Some(font_style)) => font.read_font_style(font_style),
+            (html, _) => rich_text::main_styles(html).for_each(|css| font.read_css(css)),
         }
-        look.size = look.size.clamp(1.0, 500.0);
-        look
+        font.size = font.size.clamp(1.0, 500.0);
+        font
     }
 
     /// The look of a new note. The app shows notes on a light card.
@@ -120,7 +69,7 @@ impl Look {
     }
 
     fn read_font_style(&mut self, style: &Dict) {
-        self.colour = style.get("color").and_then(Colour::from_value).unwrap_or(self.colour);
+        self.colour = style.get("color").and_then(colour_of).unwrap_or(self.colour);
         self.size = style.get("fontSize").and_then(Value::as_real).unwrap_or(self.size);
         self.bold = style.get("bold") == Some(&true.into());
         self.italic = style.get("italic") == Some(&true.into());
@@ -137,7 +86,7 @@ impl Look {
         for (property, value) in css.split(';').filter_map(|rule| rule.split_once(':')) {
             let value = value.trim();
             match property.trim() {
-                "color" => self.colour = Colour::from_css(value).unwrap_or(self.colour),
+                "color" => self.colour = css_colour(value).unwrap_or(self.colour),
                 "text-align" => {
                     self.alignment = ALIGNMENTS.iter().position(|name| *name == value).or(Some(0));
                 }

@@ -1,12 +1,10 @@
-//! Plist values in a form that is small, shared and cheap to clone.
+//! The carrier of what a format stores: values that are small, shared and cheap to clone.
 //!
-//! A map repeats the same few keys and colours in every node. With the strings shared, it takes a
-//! fraction of the memory of `plist::Value`.
+//! A map repeats the same few keys and colours in every node, so strings and dictionaries are shared.
+//! Only formats look inside slots. The model copies, compares and merges them.
 
-use std::borrow::Cow;
 use std::sync::Arc;
-
-use plist::stream::Writer;
+use std::time::SystemTime;
 
 use super::{Error, Result};
 
@@ -19,7 +17,7 @@ pub enum Value {
     Real(u64),
     Text(Arc<str>),
     Data(Arc<[u8]>),
-    Date(plist::Date),
+    Date(SystemTime),
     Uid(u64),
     List(Arc<[Value]>),
     Dict(Dict),
@@ -32,15 +30,15 @@ pub struct Dict(Arc<Vec<(Arc<str>, Value)>>);
 /// Builds a [`Dict`] from `"key" => value` pairs.
 macro_rules! dict {
     () => {
-        $crate::document::value::Dict::default()
+        $crate::document::slots::Dict::default()
     };
     ($($key:expr => $value:expr),* $(,)?) => {{
-        let mut dict = $crate::document::value::Dict::default();
+        let mut dict = $crate::document::slots::Dict::default();
         $(dict.set($key, $value);)*
         dict
     }};
 }
-pub(super) use dict;
+pub(crate) use dict;
 
 impl Dict {
     fn position(&self, key: &str) -> Result<usize, usize> {
@@ -118,20 +116,6 @@ impl Dict {
         self.0.iter().map(|(key, value)| (&**key, value))
     }
 
-    /// Writes the entries but not the brackets, so that the caller can add entries of its own.
-    pub fn write_entries(&self, out: &mut impl Writer) -> Result<(), plist::Error> {
-        self.iter().try_for_each(|(key, value)| {
-            out.write_string(key.into())?;
-            value.write(out)
-        })
-    }
-
-    pub fn write(&self, out: &mut impl Writer) -> Result<(), plist::Error> {
-        out.write_start_dictionary(None)?;
-        self.write_entries(out)?;
-        out.write_end_collection()
-    }
-
     /// From keys and values that take turns.
     pub fn from_alternating(items: impl ExactSizeIterator<Item = Value>) -> Result<Self> {
         let mut entries = Vec::with_capacity(items.len() / 2);
@@ -157,6 +141,11 @@ impl Value {
 
     pub fn as_text(&self) -> Option<&str> {
         if let Self::Text(text) = self { Some(text) } else { None }
+    }
+
+    /// The text, shared.
+    pub fn to_text(&self) -> Option<Arc<str>> {
+        if let Self::Text(text) = self { Some(text.clone()) } else { None }
     }
 
     pub fn as_list(&self) -> Option<&[Value]> {
@@ -187,25 +176,6 @@ impl Value {
 
     pub fn pair(x: f64, y: f64) -> Self {
         format!("{{{x}, {y}}}").as_str().into()
-    }
-
-    pub fn write(&self, out: &mut impl Writer) -> Result<(), plist::Error> {
-        match self {
-            Self::Bool(value) => out.write_boolean(*value),
-            Self::Int(value) => out.write_integer((*value).into()),
-            Self::HugeInt(value) => out.write_integer((*value).into()),
-            Self::Real(bits) => out.write_real(f64::from_bits(*bits)),
-            Self::Text(text) => out.write_string(Cow::Borrowed(text)),
-            Self::Data(data) => out.write_data(Cow::Borrowed(data)),
-            Self::Date(date) => out.write_date(*date),
-            Self::Uid(uid) => out.write_uid(plist::Uid::new(*uid)),
-            Self::Dict(dict) => dict.write(out),
-            Self::List(items) => {
-                out.write_start_array(None)?;
-                items.iter().try_for_each(|item| item.write(out))?;
-                out.write_end_collection()
-            }
-        }
     }
 }
 

@@ -1,0 +1,135 @@
+//! What a format must supply, so that nothing else need know which one a map has.
+//!
+//! A node, a connection and a tag each hold what they say beside the slots that it was read from. The
+//! format turns one into the other, and changes only the slots that an edit is about.
+
+use std::collections::HashSet;
+use std::time::SystemTime;
+
+use super::image::Attachment;
+use super::slots::Dict;
+use super::{
+    Arrows, Colour, Connection, Document, Ends, Facts, Node, NodeId, Parent, Part, Result, Tag,
+    TagId, Task,
+};
+
+/// A file in a package, by its path there.
+pub type Member = (String, Vec<u8>);
+
+/// One thing that a node is to say.
+#[derive(Clone, Copy)]
+pub enum Fact<'a> {
+    Id(NodeId),
+    /// In the styles of the model's.
+    Text(Part, &'a str),
+    Task(Option<Task>),
+    Tags(&'a [TagId]),
+    Image(Option<&'a Attachment>),
+    /// The model's image, under this file name.
+    ImageOfModel(&'a str),
+}
+
+/// How a node is drawn, as far as its format says.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct Look {
+    pub branch: Option<Colour>,
+    /// That of its shape, unless it is drawn as just a line under its title.
+    pub fill: Option<Colour>,
+    pub ink: Option<Colour>,
+}
+
+pub trait Format: Sync + std::fmt::Debug {
+    fn decode(&self, bytes: &[u8]) -> Result<Document>;
+
+    /// The bytes of the map's own file. They are refused if they could not be read back.
+    fn encode(&self, document: &Document) -> Result<Vec<u8>>;
+
+    /// A map with no nodes.
+    fn blank(&self) -> Result<Document>;
+
+    /// The other members of a new package.
+    fn members(&self, _now: SystemTime) -> Result<Vec<Member>> {
+        Ok(Vec::new())
+    }
+
+    /// Makes a version that was read from one kind of container right for a zip, or for another kind.
+    fn repack(&self, _: &mut Document, _is_zip: bool) {}
+
+    /// The ID of the first node that is stored with this one.
+    fn id_of(&self, stored: &str) -> NodeId;
+
+    fn facts(&self, slots: &Dict) -> Result<Facts>;
+
+    /// Makes the slots say `fact`. `model` is the node itself, or another state of it.
+    fn set(
+        &self,
+        document: &Document,
+        slots: &mut Dict,
+        fact: Fact<'_>,
+        model: &Node,
+    ) -> Result<()>;
+
+    /// A node for this place, which looks like its neighbours.
+    fn new_node(
+        &self,
+        document: &Document,
+        id: NodeId,
+        parent: Parent,
+        title: &str,
+    ) -> Result<Node>;
+
+    /// What is stored in place of `main` when that was the last node.
+    fn blank_like(&self, document: &Document, main: &Node) -> Result<Node>;
+
+    /// Fits in a node that comes from `source`, a map of this format and perhaps another version.
+    fn arrive(&self, document: &Document, node: &mut Node, source: &Document) -> Result<()>;
+
+    /// Fits in a node whose parent was `from`. `model` is a main node to take after, if it becomes one.
+    fn reparent(
+        &self,
+        document: &Document,
+        node: &mut Node,
+        from: Parent,
+        model: Option<&Node>,
+    ) -> Result<()>;
+
+    /// The slots of a connection that says this, in the style of `model`.
+    fn connection(
+        &self,
+        document: &Document,
+        model: Option<&Connection>,
+        ends: Ends,
+        label: &str,
+        arrows: Arrows,
+    ) -> Result<Dict>;
+
+    /// Takes from a connection's slots what its copy must not share.
+    fn copy_connection(&self, slots: &mut Dict);
+
+    /// A tag with this name and colour: a new one, or `old` changed.
+    fn tag(&self, old: Option<&Tag>, name: &str, colour: Colour) -> Tag;
+
+    /// Does what is left once all the edits of a change are made. `unplaced` are the branches that
+    /// are new or have moved.
+    fn finish(
+        &self,
+        document: &mut Document,
+        before: &Document,
+        unplaced: &HashSet<NodeId>,
+    ) -> Result<()>;
+
+    fn look(&self, node: &Node) -> Look;
+
+    fn connection_colour(&self, _: &Connection) -> Option<Colour> {
+        None
+    }
+
+    fn background(&self, _: &Document) -> Option<Colour> {
+        None
+    }
+
+    /// Whether the node is on the left of its main node.
+    fn is_on_the_left(&self, _: &Document, _: &Node) -> bool {
+        false
+    }
+}

@@ -1,0 +1,178 @@
+//! MindNode Classic: a package with a property list, of version 4 to 9.
+
+mod census;
+mod codec;
+mod connection;
+mod font;
+mod node;
+mod parse;
+mod placement;
+mod rich_text;
+mod theme;
+mod version;
+mod write;
+
+#[cfg(test)]
+mod tests;
+
+use std::collections::HashSet;
+use std::time::SystemTime;
+
+use uuid::Uuid;
+
+use crate::document::format::{Fact, Member};
+use crate::document::slots::{Dict, dict};
+use crate::document::{
+    Arrows, Colour, Connection, Document, Ends, Facts, Format, Look, Node, NodeId, Parent, Result,
+    Tag, new_uuid,
+};
+use font::colour_of;
+use version::Version;
+
+#[derive(Debug)]
+pub struct MindNode;
+
+/// The `typeOptions` of a zip. A folder has 0, 4 or none.
+const ZIPPED: i64 = 2;
+
+impl Format for MindNode {
+    fn decode(&self, bytes: &[u8]) -> Result<Document> {
+        codec::decode(bytes)
+    }
+
+    fn encode(&self, document: &Document) -> Result<Vec<u8>> {
+        write::afresh(document)
+    }
+
+    fn blank(&self) -> Result<Document> {
+        theme::new_map()
+    }
+
+    fn members(&self, now: SystemTime) -> Result<Vec<Member>> {
+        theme::package_members(now)
+    }
+
+    fn repack(&self, document: &mut Document, is_zip: bool) {
+        if is_zip != (document.envelope.get("typeOptions") == Some(&ZIPPED.into())) {
+            document.envelope.set("typeOptions", if is_zip { ZIPPED } else { 0 });
+        }
+    }
+
+    fn id_of(&self, stored: &str) -> NodeId {
+        let is_canonical = stored.len() == 36 && !stored.bytes().any(|b| b.is_ascii_lowercase());
+        match Uuid::try_parse(stored) {
+            Ok(uuid) if is_canonical => NodeId::from_bits(uuid.as_u128()),
+            _ => NodeId::hashed(stored, 0),
+        }
+    }
+
+    fn facts(&self, slots: &Dict) -> Result<Facts> {
+        node::facts(slots)
+    }
+
+    fn set(
+        &self,
+        document: &Document,
+        slots: &mut Dict,
+        fact: Fact<'_>,
+        model: &Node,
+    ) -> Result<()> {
+        node::set(Version::of(document), slots, fact, model);
+        Ok(())
+    }
+
+    fn new_node(
+        &self,
+        document: &Document,
+        id: NodeId,
+        parent: Parent,
+        title: &str,
+    ) -> Result<Node> {
+        theme::styled_node(document, id, parent, title)
+    }
+
+    fn blank_like(&self, document: &Document, main: &Node) -> Result<Node> {
+        let like = document.clone().with_blank(main.clone());
+        let mut blank = theme::styled_node(&like, document.fresh_id(), None, "")?;
+        if let Some(location) = main.slots.get("location") {
+            blank.slots.set("location", location.clone());
+        }
+        Ok(blank)
+    }
+
+    fn arrive(&self, document: &Document, node: &mut Node, source: &Document) -> Result<()> {
+        let version = Version::of(document);
+        if Version::of(source) != version {
+            version.conform_node(&mut node.slots);
+        }
+        version.conform_rank(node, None);
+        Ok(())
+    }
+
+    fn reparent(
+        &self,
+        document: &Document,
+        node: &mut Node,
+        from: Parent,
+        model: Option<&Node>,
+    ) -> Result<()> {
+        if from.is_none() || node.parent.is_none() {
+            Version::of(document).conform_rank(node, model);
+        }
+        Ok(())
+    }
+
+    fn connection(
+        &self,
+        document: &Document,
+        model: Option<&Connection>,
+        ends: Ends,
+        label: &str,
+        arrows: Arrows,
+    ) -> Result<Dict> {
+        connection::slots(document, model, ends, label, arrows)
+    }
+
+    fn copy_connection(&self, slots: &mut Dict) {
+        slots.remove("connectionID");
+    }
+
+    fn tag(&self, old: Option<&Tag>, name: &str, colour: Colour) -> Tag {
+        let id = old.map_or_else(new_uuid, |old| old.id().into());
+        let mut slots = old.map_or_else(|| dict!["tagID" => id.as_str()], |old| old.slots.clone());
+        slots.set("name", name);
+        if old.is_none_or(|old| old.colour() != colour) {
+            slots.set("color", colour);
+        }
+        Tag::new(&id, name, codec::tag_colour(&slots), slots)
+    }
+
+    fn finish(
+        &self,
+        document: &mut Document,
+        _: &Document,
+        unplaced: &HashSet<NodeId>,
+    ) -> Result<()> {
+        placement::place(document, unplaced)
+    }
+
+    fn look(&self, node: &Node) -> Look {
+        Look {
+            branch: node::branch_colour(node),
+            fill: node::fill_colour(node),
+            ink: Some(node::font(node).colour),
+        }
+    }
+
+    fn connection_colour(&self, connection: &Connection) -> Option<Colour> {
+        colour_of(connection.slots.at(&["pathStyle", "strokeStyle", "color"])?)
+    }
+
+    fn background(&self, document: &Document) -> Option<Colour> {
+        colour_of(document.envelope.at(&[Version::of(document).board_key(), "color"])?)
+    }
+
+    fn is_on_the_left(&self, document: &Document, node: &Node) -> bool {
+        placement::is_on_the_left(document, node)
+    }
+}

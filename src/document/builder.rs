@@ -24,10 +24,19 @@ pub struct Builder {
 impl Builder {
     /// `envelope` is all that is stored around the nodes, connections and tags.
     pub fn new(format: &'static dyn Format, capabilities: Capabilities, envelope: Dict) -> Self {
-        let (nodes, roots, blank, connections, tags) = Default::default();
+        let (nodes, roots, blank, connections, tags, memo) = Default::default();
         let capabilities = Arc::new(capabilities);
-        let document =
-            Document { format, capabilities, envelope, nodes, roots, blank, connections, tags };
+        let document = Document {
+            format,
+            capabilities,
+            envelope,
+            nodes,
+            roots,
+            blank,
+            connections,
+            tags,
+            memo,
+        };
         Self { document, nodes: Vec::new(), seen: HashMap::new() }
     }
 

@@ -173,7 +173,7 @@ impl Document {
             Edit::DeleteTag { name } => self.delete_tag(name),
             Edit::Merge { from, to } if **from != *self => self.merge(from, to),
             Edit::Merge { to: with, .. } | Edit::Replace { with } => {
-                self.clone_from(with);
+                *self = Self { memo: self.memo.clone(), ..Self::clone(with) };
                 Ok(())
             }
         }

@@ -44,6 +44,11 @@ pub trait Format: Sync + std::fmt::Debug {
     /// The bytes of the map's own file. They are refused if they could not be read back.
     fn encode(&self, document: &Document) -> Result<Vec<u8>>;
 
+    /// The same for an edit of `old`, which was read from or written as these bytes.
+    fn encode_after(&self, document: &Document, _old: (&Document, &[u8])) -> Result<Vec<u8>> {
+        self.encode(document)
+    }
+
     /// A map with no nodes.
     fn blank(&self) -> Result<Document>;
 

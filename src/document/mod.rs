@@ -18,6 +18,7 @@ pub mod geometry;
 mod id;
 pub mod image;
 pub mod limits;
+mod memo;
 mod merge;
 mod node;
 mod nodes;
@@ -63,6 +64,7 @@ pub struct Document {
     blank: Option<Arc<Node>>,
     connections: Connections,
     tags: Arc<Tags>,
+    memo: Arc<memo::Memo>,
 }
 
 impl Document {

@@ -6,7 +6,6 @@ use super::map::images_among;
 use super::session::{Current, Purpose, Session};
 use super::{Error, Map, Policy, Result, Seq, Snapshot};
 use crate::document::{Document, Edit, dependencies, diff};
-use crate::formats;
 use crate::store::history::{Entry, Intent, Kind, Manifest};
 use crate::store::{Container, Intention, Member, RESOURCES, Update};
 use crate::views::changes;
@@ -141,9 +140,8 @@ impl Map {
     /// Makes the package: a new map of the newest version, with `change` made in it.
     pub fn create(&self, change: &Change) -> Result<()> {
         self.shared.policy.check_may_write()?;
-        let bytes =
-            formats::DEFAULT.encode(&checked(&formats::DEFAULT.blank()?, &change.edits)?)?;
-        let members = formats::DEFAULT.members(self.shared.clock.now())?;
+        let bytes = self.format().encode(&checked(&self.format().blank()?, &change.edits)?)?;
+        let members = self.format().members(self.shared.clock.now())?;
         self.session(Purpose::Write(Intention::Change), |session| {
             let occasion = Occasion { kind: Kind::Created, undoes: None, aim: None };
             session.create(
@@ -230,7 +228,9 @@ impl Session<'_> {
         let bytes = match &occasion.aim {
             _ if is_same => current.contents.bytes.clone(),
             Some((entry, document)) if **document == after => self.history.get(entry.contents)?,
-            _ => after.format().encode(&after)?,
+            _ => {
+                after.format().encode_after(&after, (&before.document, &current.contents.bytes))?
+            }
         };
         let (added, removed, manifest) = self.members_after(current, &after, change)?;
         let (contents, manifest) =

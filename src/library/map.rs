@@ -10,7 +10,7 @@ use parking_lot::{Condvar, Mutex, MutexGuard};
 
 use super::session::Writer;
 use super::{Error, Result, Revision, Shared};
-use crate::document::Document;
+use crate::document::{Document, Format};
 use crate::formats;
 use crate::store::{self, Contents, Digest, Package, RESOURCES, Stamp};
 
@@ -124,6 +124,15 @@ impl Map {
 
     pub(super) fn set_path(&self, path: PathBuf) {
         *self.path.lock() = path;
+    }
+
+    pub(super) fn format(&self) -> &'static dyn Format {
+        formats::DEFAULT
+    }
+
+    /// Reads a version of the map's own file.
+    pub(super) fn decode(&self, bytes: &[u8]) -> Result<Document> {
+        Ok(self.format().decode(bytes)?)
     }
 
     pub(super) fn package(&self) -> Package {

@@ -12,7 +12,6 @@ use super::policy::Additions;
 use super::{Map, Policy, Result, Seq, Shared, Snapshot};
 use crate::document::diff::{self, Difference};
 use crate::document::{Document, NodeId};
-use crate::formats;
 use crate::store::history::{Entry, History, Kind, Open};
 use crate::store::{self, Contents, Digest, Intention, Lock, Package};
 use crate::views::changes;
@@ -231,7 +230,7 @@ impl Session<'_> {
             Ok(current) if current.snapshot.digest == entry.contents => {
                 Ok(current.snapshot.document.clone())
             }
-            _ => Ok(Arc::new(formats::DEFAULT.decode(&self.history.get(entry.contents)?)?)),
+            _ => Ok(Arc::new(self.map.decode(&self.history.get(entry.contents)?)?)),
         }
     }
 
@@ -260,7 +259,7 @@ impl Session<'_> {
         for Contents { bytes, .. } in earlier {
             let digest = Digest::of(&bytes);
             if digest != current.snapshot.digest && !self.has_version(digest) {
-                self.record_seen(&bytes, &formats::DEFAULT.decode(&bytes)?, manifest)?;
+                self.record_seen(&bytes, &self.map.decode(&bytes)?, manifest)?;
             }
         }
         self.record_seen(&current.contents.bytes, &current.snapshot.document, manifest)
@@ -282,7 +281,7 @@ impl Session<'_> {
             return Ok(true);
         }
         // What is no document is the start of our own file, or of an image.
-        let Ok(document) = formats::DEFAULT.decode(&leftover.bytes) else { return Ok(true) };
+        let Ok(document) = self.map.decode(&leftover.bytes) else { return Ok(true) };
         let is_ours_in_place = intended == Some(current.snapshot.digest) && self.may_clean();
         if let Some(lock) = self.lock.as_mut().filter(|_| is_ours_in_place) {
             self.package.reinstate_leftover(lock, container)?;

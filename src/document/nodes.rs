@@ -110,3 +110,36 @@ impl Nodes {
         })
     }
 }
+
+#[cfg(test)]
+#[test]
+fn what_was_touched_is_what_a_comparison_of_every_node_finds() {
+    use std::collections::BTreeSet;
+
+    for seed in crate::cases(30) {
+        let (mut random, mut versions) = (fastrand::Rng::with_seed(seed), vec![Nodes::default()]);
+        for _ in 0..30 {
+            let mut next =
+                versions[random.usize(versions.len().saturating_sub(3)..versions.len())].clone();
+            for _ in 0..1 << random.u8(..9) {
+                let id = NodeId::from_bits(random.u128(..1500));
+                match random.u8(..5) {
+                    0 => drop(next.remove(&id)),
+                    1 => drop(next.get_mut(&id)),
+                    _ => drop(next.insert(Node::new(
+                        id,
+                        None,
+                        Default::default(),
+                        Default::default(),
+                    ))),
+                }
+            }
+            let old = &versions[random.usize(..versions.len())];
+            let differs =
+                |id: &NodeId| old.get(id).map(Arc::as_ptr) != next.get(id).map(Arc::as_ptr);
+            let expected: BTreeSet<_> = old.ids(..).chain(next.ids(..)).filter(differs).collect();
+            assert!(next.touched_since(old).map(|touch| touch.id).eq(expected), "seed {seed}");
+            versions.push(next);
+        }
+    }
+}

@@ -37,6 +37,9 @@ pub fn deadlocked(document: &Document) -> HashSet<Ends> {
 
 /// Refuses a deadlock that `before` did not have. One that was drawn in the app blocks no edit.
 pub fn check(before: &Document, after: &Document) -> Result<()> {
+    if !may_close_a_cycle(before, after) {
+        return Ok(());
+    }
     let now = deadlocked(after);
     if now.is_empty() {
         return Ok(());
@@ -49,6 +52,18 @@ pub fn check(before: &Document, after: &Document) -> Result<()> {
         }
         None => Ok(()),
     }
+}
+
+/// Only a dependency that is new can do that, or one at a branch that has moved.
+fn may_close_a_cycle(before: &Document, after: &Document) -> bool {
+    let moved = after
+        .touched_since(before)
+        .filter(|touch| touch.old.zip(touch.new).is_some_and(|(a, b)| a.parent != b.parent));
+    let at_moved = moved
+        .flat_map(|touch| after.walk(Some(touch.id)))
+        .flat_map(|(_, node)| after.connections.at(node.id));
+    let mut suspects = after.connections.touched_since(&before.connections).chain(at_moved);
+    suspects.any(|ends| after.connection(ends).is_some_and(|connection| connection.is_dependency()))
 }
 
 impl Graph {

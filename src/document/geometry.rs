@@ -60,26 +60,35 @@ impl Rect {
 #[derive(Default)]
 pub struct Occupied {
     grid: HashMap<(i64, i64), Vec<Rect>>,
-    bounds: Option<Rect>,
 }
 
 impl Occupied {
     pub fn add(&mut self, rect: Rect) {
-        self.bounds = Some(self.bounds.map_or(rect, |bounds| bounds.union(rect)));
         rect.cells().for_each(|cell| self.grid.entry(cell).or_default().push(rect));
     }
 
-    /// Something that is in the way of `rect`.
+    pub fn remove(&mut self, rect: Rect) {
+        for cell in rect.cells() {
+            if let Some(rects) = self.grid.get_mut(&cell)
+                && let Some(index) = rects.iter().position(|other| *other == rect)
+            {
+                rects.swap_remove(index);
+            }
+        }
+    }
+
+    /// The topmost of what is in the way of `rect`.
     pub fn obstacle(&self, rect: Rect) -> Option<Rect> {
         rect.cells()
             .filter_map(|cell| self.grid.get(&cell))
             .flatten()
             .copied()
-            .find(|other| other.overlaps(rect))
+            .filter(|other| other.overlaps(rect))
+            .min_by(|a, b| a.y.total_cmp(&b.y).then(a.x.total_cmp(&b.x)))
     }
 
     /// The rectangle around everything.
     pub fn bounds(&self) -> Option<Rect> {
-        self.bounds
+        self.grid.values().flatten().copied().reduce(Rect::union)
     }
 }

@@ -3,7 +3,7 @@
 //! The app reads order and sides from positions too: a main node's children run down its right side
 //! and then up its left, and deeper children run downward.
 
-use std::collections::HashSet;
+use std::collections::{BTreeSet, HashSet};
 
 use super::node::{font, location};
 use crate::document::geometry::{Occupied, Rect};
@@ -74,17 +74,13 @@ pub fn place(document: &mut Document, unplaced: &HashSet<NodeId>) -> Result<()> 
     if unplaced.is_empty() {
         return Ok(());
     }
-    let mut occupied = Occupied::default();
-    let mut parents = Vec::new();
-    let mut stack = vec![None];
-    while let Some(parent) = stack.pop() {
-        let (moving, staying): (Vec<_>, Vec<_>) =
-            document.children(parent).iter().partition(|id| unplaced.contains(id));
-        parents.extend((!moving.is_empty()).then_some(parent));
-        for id in staying {
-            occupied.add(rect_of(document.node(id)?));
-            stack.push(Some(id));
-        }
+    let mut occupied = occupied_in(document);
+    let is_topmost =
+        |node: &&Node| !document.lineage(node.id).skip(1).any(|above| unplaced.contains(&above.id));
+    let mut parents = BTreeSet::new();
+    for top in unplaced.iter().filter_map(|&id| document.get(id)).filter(is_topmost) {
+        document.walk(Some(top.id)).for_each(|(_, node)| occupied.remove(rect_of(node)));
+        parents.insert(top.parent);
     }
     for parent in parents {
         let children = document.children(parent).to_vec();
@@ -98,7 +94,28 @@ pub fn place(document: &mut Document, unplaced: &HashSet<NodeId>) -> Result<()> 
             index += run.len();
         }
     }
+    document.remember(Taken { by: document.without_memo(), occupied });
     Ok(())
+}
+
+/// The space that the nodes of one version take.
+struct Taken {
+    by: Document,
+    occupied: Occupied,
+}
+
+/// It is worked out from the version that was last placed in, if there is one.
+fn occupied_in(document: &Document) -> Occupied {
+    let Some(Taken { by, mut occupied }) = document.recall() else {
+        let mut occupied = Occupied::default();
+        document.walk(None).for_each(|(_, node)| occupied.add(rect_of(node)));
+        return occupied;
+    };
+    for touch in document.touched_since(&by) {
+        touch.old.into_iter().for_each(|node| occupied.remove(rect_of(node)));
+        touch.new.into_iter().for_each(|node| occupied.add(rect_of(node)));
+    }
+    occupied
 }
 
 /// Places siblings that follow each other, between the two that have a position.
@@ -149,12 +166,12 @@ fn place_run(
     let [dx, dy] = find_room(&block, push, occupied);
     for (id, rect) in block {
         let rect = rect.moved(dx, dy);
-        occupied.add(rect);
         let keys = document.slots_mut(id)?;
         keys.set("location", Value::pair(rect.x.round() + 0.0, rect.y.round() + 0.0));
         if keys.get("isLeftAligned").is_some() {
             keys.set("isLeftAligned", side == Side::Left);
         }
+        occupied.add(rect_of(document.node(id)?));
     }
     Ok(())
 }

@@ -186,6 +186,10 @@ impl Document {
         self.connections.in_order()
     }
 
+    pub fn has_the_connections_of(&self, other: &Self) -> bool {
+        self.connections.is_stored_like(&other.connections)
+    }
+
     /// One whose style a new one can take.
     pub fn any_connection(&self) -> Option<&Connection> {
         self.connections.by_ends.values().next()

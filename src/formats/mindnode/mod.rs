@@ -5,6 +5,7 @@ mod codec;
 mod connection;
 mod font;
 mod node;
+mod objects;
 mod parse;
 mod placement;
 mod rich_text;
@@ -42,6 +43,10 @@ impl Format for MindNode {
 
     fn encode(&self, document: &Document) -> Result<Vec<u8>> {
         write::afresh(document)
+    }
+
+    fn encode_after(&self, document: &Document, old: (&Document, &[u8])) -> Result<Vec<u8>> {
+        write::amended(document, old).map_or_else(|| write::afresh(document), Ok)
     }
 
     fn blank(&self) -> Result<Document> {

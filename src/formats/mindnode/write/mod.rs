@@ -1,4 +1,10 @@
-//! Writing a whole document with the plist crate.
+//! Writing a document: whole, with the plist crate, or by amending the file that it was edited from.
+
+mod amend;
+mod heap;
+mod holes;
+#[cfg(test)]
+mod tests;
 
 use std::borrow::Cow;
 
@@ -7,6 +13,8 @@ use plist::stream::{BinaryWriter, Writer};
 use super::{Version, census};
 use crate::document::slots::{Dict, Value};
 use crate::document::{Document, Error, Node, Result, limits};
+
+pub use amend::amended;
 
 type Written = Result<(), plist::Error>;
 
@@ -23,16 +31,24 @@ pub fn afresh(document: &Document) -> Result<Vec<u8>> {
     Ok(bytes)
 }
 
+/// The top dictionary without the board, and the board with its tags but no nodes or connections.
+fn surroundings(document: &Document) -> (Dict, Dict) {
+    let (key, mut envelope) = (Version::of(document).board_key(), document.envelope.clone());
+    let mut board = envelope.dict(key).cloned().unwrap_or_default();
+    envelope.remove(key);
+    let tags: Vec<Value> = document.tags().iter().map(|tag| tag.slots.clone().into()).collect();
+    if !tags.is_empty() {
+        board.set("tags", tags);
+    }
+    (envelope, board)
+}
+
 fn write_document(document: &Document, out: &mut impl Writer) -> Written {
-    let (version, mut envelope) = (Version::of(document), document.envelope.clone());
-    let mut board = envelope.dict(version.board_key()).cloned().unwrap_or_default();
-    envelope.remove(version.board_key());
-    let connections = document.stored_connections().into_iter().map(|c| c.slots.clone().into());
-    let tags = document.tags().iter().map(|tag| tag.slots.clone().into());
-    let lists: [(_, Vec<Value>); 2] =
-        [(version.connections_key(), connections.collect()), ("tags", tags.collect())];
-    for (key, list) in lists.into_iter().filter(|(_, list)| !list.is_empty()) {
-        board.set(key, list);
+    let (version, (envelope, mut board)) = (Version::of(document), surroundings(document));
+    let connections: Vec<Value> =
+        document.stored_connections().into_iter().map(|c| c.slots.clone().into()).collect();
+    if !connections.is_empty() {
+        board.set(version.connections_key(), connections);
     }
     open(out, &envelope, version.board_key())?;
     open(out, &board, version.mains_key())?;

@@ -1,61 +1,25 @@
 //! `mindfs log`.
 
 use jiff::Timestamp;
-use serde::Serialize;
 
 use super::output::Format;
+use super::since::Since;
+use super::workplace::Subject;
 use super::{Options, Result};
-use crate::library::watch::overwrite_warning;
-use crate::library::{Entry, EntryKind, Revision, Seq};
-use crate::views::table::row;
+use crate::library::{Entry, Span, Version};
 
-/// List the versions of a map, newest first
+/// List what has changed in the library, a map or a branch, newest first
 #[derive(clap::Args)]
 pub struct Log {
-    map: String,
+    /// A map, a node in one, or a folder of maps [default: the library]
+    path: Option<String>,
     /// Show only this many
     #[arg(short = 'n', long, value_name = "COUNT")]
     limit: Option<usize>,
     #[command(flatten)]
+    since: Since,
+    #[command(flatten)]
     format: Format,
-}
-
-/// A version as reports show it.
-#[derive(Serialize)]
-pub struct Version {
-    revision: Revision,
-    time: Timestamp,
-    step: Seq,
-    by: &'static str,
-    kind: EntryKind,
-    summary: String,
-    deleted: bool,
-    overwrote: Option<Revision>,
-    warning: Option<String>,
-}
-
-impl Version {
-    pub fn of(map: &str, entry: Entry) -> Self {
-        let warning =
-            overwrite_warning(map, &entry).map(|(cause, hint)| format!("{cause}; {hint}"));
-        let (revision, Entry { time, step, kind, summary, deleted, overwrote, .. }) =
-            (entry.revision(), entry);
-        Self { revision, time, step, by: kind.author(), kind, summary, deleted, overwrote, warning }
-    }
-
-    fn line(&self) -> String {
-        let Self { revision, time, step, kind, summary, warning, .. } = self;
-        let summary = warning
-            .as_ref()
-            .map_or_else(|| summary.clone(), |warning| format!("{summary}. Warning: {warning}"));
-        row(&[
-            &revision.to_string(),
-            &format!("{time:.0}"),
-            &format!("step {}", step.0),
-            kind.word(),
-            &summary,
-        ])
-    }
 }
 
 /// Reports the version that an undo, a restore or a reapply made, if it made one.
@@ -68,9 +32,17 @@ pub fn report(format: &Format, map: &str, entry: Option<Entry>) -> Result<()> {
 
 impl Log {
     pub fn run(self, options: &Options) -> Result<()> {
-        options.on_map(&self.map, |map, name| {
-            let entries = map.entries()?.into_iter().rev().take(self.limit.unwrap_or(usize::MAX));
-            let versions: Vec<_> = entries.map(|entry| Version::of(name, entry)).collect();
+        let span = Span {
+            since: self.since.since.unwrap_or(Timestamp::MIN),
+            most: self.limit.unwrap_or(usize::MAX),
+        };
+        options.on_history(self.path.as_deref(), |library, subject| {
+            let versions = match subject {
+                Subject::Folder(path) => library.log(&path, span)?,
+                Subject::Map(map, branch) => {
+                    map.log(&library.name_of(&map.path()), branch, span)?
+                }
+            };
             self.format.print(&versions, |versions| versions.iter().map(Version::line).collect())
         })
     }

@@ -23,6 +23,7 @@ mod restore;
 mod rm;
 mod running;
 mod service;
+mod since;
 mod skill;
 mod tree;
 mod undo;

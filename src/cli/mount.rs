@@ -158,7 +158,7 @@ impl Mount {
         }
         let unmounted = mount.end();
         vfs.close();
-        vfs.library().finish(Some(Duration::ZERO));
+        vfs.library().finish();
         unmounted
             .explain(format_args!("cannot unmount {}", point.display()), "run `mindfs unmount`")
     }

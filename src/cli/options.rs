@@ -6,8 +6,8 @@ use std::sync::Arc;
 use super::failure::Explain;
 use super::mounted::MountedTree;
 use super::running::Running;
-use super::workplace::{Workplace, working_folder};
-use super::{Failure, Result, output};
+use super::workplace::{Subject, Workplace, working_folder};
+use super::{Result, output};
 use crate::library::{self, Clock, Library, Map, Policy, Settings, discovery};
 use crate::vfs::{CONTROL_FOLDER, Caller, Habits, Mounted, Paths, REFRESH_FILE, Vfs};
 
@@ -167,7 +167,7 @@ impl Options {
                 .map(|point| point.join(CONTROL_FOLDER).join(REFRESH_FILE).metadata()),
         );
         vfs.close();
-        vfs.library().finish(None);
+        vfs.library().finish();
         result
     }
 
@@ -179,14 +179,20 @@ impl Options {
     ) -> Result<T> {
         // Taking back an agent's work must be possible from inside its append-only mount.
         self.with_policy(name, Some(Policy::ReadWrite), |workplace| {
-            let library = workplace.library();
-            let map = workplace.map(name).ok_or_else(|| {
-                Failure::new(
-                    format_args!("{} has no map {name:?}", library.root().display()),
-                    "`mindfs ls` lists the maps, and --library names another library",
-                )
-            })?;
-            work(&map, &library.name_of(&map.path()))
+            let map = workplace.map(name)?;
+            work(&map, &workplace.library().name_of(&map.path()))
+        })
+    }
+
+    /// Runs `work` on what a path stands for, or on the whole library.
+    pub fn on_history<T>(
+        &self,
+        path: Option<&str>,
+        work: impl FnOnce(&Library, Subject) -> Result<T>,
+    ) -> Result<T> {
+        self.with_policy(path.unwrap_or("."), Some(Policy::ReadWrite), |workplace| {
+            let whole = || Ok(Subject::Folder(workplace.library().root().into()));
+            work(workplace.library(), path.map_or_else(whole, |path| workplace.subject(path))?)
         })
     }
 }

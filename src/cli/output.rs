@@ -1,8 +1,9 @@
 //! Writing to the terminal without `println!`, which panics when a pipe closes.
 
 use std::fmt::Display;
-use std::io::{self, Write};
+use std::io::{self, IsTerminal, Write};
 
+use indicatif::{ProgressBar, ProgressStyle};
 use serde::Serialize;
 
 use super::failure::Explain;
@@ -23,6 +24,11 @@ impl Format {
     }
 }
 
+/// Whether the output is a terminal whose user has not asked for no colour.
+pub fn is_coloured() -> bool {
+    io::stdout().is_terminal() && std::env::var_os("NO_COLOR").is_none_or(|value| value.is_empty())
+}
+
 pub fn bytes(bytes: impl AsRef<[u8]>) -> Result<()> {
     let mut out = io::stdout().lock();
     match out.write_all(bytes.as_ref()).and_then(|()| out.flush()) {
@@ -37,6 +43,14 @@ pub fn json_line(value: &impl Serialize) -> Result<()> {
 
 pub fn line(text: impl Display) -> Result<()> {
     bytes(format!("{text}\n"))
+}
+
+/// It is drawn only on a terminal.
+pub fn progress(doing: &'static str, count: usize) -> ProgressBar {
+    let style = ProgressStyle::with_template("{msg} {bar:30} {pos}/{len}");
+    ProgressBar::new(count as u64)
+        .with_message(doing)
+        .with_style(style.unwrap_or_else(|_| ProgressStyle::default_bar()))
 }
 
 /// A line for people, on standard error.

@@ -2,7 +2,6 @@
 
 use super::output::Format;
 use super::{Options, Result, log};
-use crate::library::Map;
 
 /// Make a map what it was in a version, even if it is deleted or damaged
 #[derive(clap::Args)]
@@ -17,11 +16,7 @@ pub struct Restore {
 impl Restore {
     pub fn run(self, options: &Options) -> Result<()> {
         options.on_map(&self.map, |map, name| {
-            log::report(
-                &self.format,
-                name,
-                map.restore(&Map::find_entry(&map.entries()?, &self.rev)?)?,
-            )
+            log::report(&self.format, name, map.restore(&map.find_entry(&self.rev)?)?)
         })
     }
 }

@@ -1,10 +1,12 @@
 //! `mindfs undo`.
 
 use super::output::Format;
-use super::{Options, Result, log};
+use super::since::Since;
+use super::{Options, Result, diff, log};
 use crate::library::Reach;
+use crate::views::changes;
 
-/// Take back the last step made through mindfs, and keep what others did since
+/// Take back the last step made through mindfs, one change or all since a time, and keep the rest
 ///
 /// Changes less than a second apart are one step, so this takes back a whole `rm -r`, or brings back
 /// a deleted map. Repeating it goes further back. It adds a version and removes none. Renaming a
@@ -12,9 +14,17 @@ use crate::library::Reach;
 #[derive(clap::Args)]
 pub struct Undo {
     map: String,
+    /// Take back only the change that made this version, as `mindfs log` names it
+    #[arg(conflicts_with_all = ["one", "since"])]
+    rev: Option<String>,
     /// Take back only the last change
-    #[arg(long)]
+    #[arg(long, conflicts_with = "since")]
     one: bool,
+    #[command(flatten)]
+    since: Since,
+    /// Show what it would change, and change nothing
+    #[arg(long)]
+    dry_run: bool,
     #[command(flatten)]
     format: Format,
 }
@@ -22,11 +32,17 @@ pub struct Undo {
 impl Undo {
     pub fn run(self, options: &Options) -> Result<()> {
         options.on_map(&self.map, |map, name| {
-            log::report(
-                &self.format,
-                name,
-                map.undo(if self.one { Reach::Change } else { Reach::Step })?,
-            )
+            let reach = match (&self.rev, self.since.since) {
+                (Some(text), _) => Reach::Revision(map.find_entry(text)?.revision()),
+                (_, Some(time)) => Reach::Since(time),
+                _ if self.one => Reach::Change,
+                _ => Reach::Step,
+            };
+            if self.dry_run {
+                let (now, after) = map.preview_undo(reach)?;
+                return diff::print(&self.format, &changes::describe(&now, &after));
+            }
+            log::report(&self.format, name, map.undo(reach)?)
         })
     }
 }

@@ -5,12 +5,20 @@ use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use super::failure::{Explain, Result};
+use super::failure::{At, Explain, Failure, Result};
 use super::mounted::MountedTree;
 use super::running::Running;
 use super::tree::Tree;
+use crate::document::Parent;
 use crate::library::{self, Library, Map};
 use crate::vfs::{CONTROL_FOLDER, LOCATION_FILE, Paths};
+
+/// What a command about history is about.
+pub enum Subject {
+    Folder(PathBuf),
+    /// With a node, only its branch.
+    Map(Arc<Map>, Parent),
+}
 
 pub struct Workplace<'a> {
     /// The command's own tree of the library.
@@ -89,8 +97,32 @@ impl Workplace<'_> {
         Path::new(&path).ancestors().find_map(located).unwrap_or_else(|| path.clone())
     }
 
+    /// The folder of maps, the map or the branch that a path stands for.
+    pub fn subject(&self, given: &str) -> Result<Subject> {
+        let path = self.own_path(given);
+        if let Some(folder) = self.paths.folder(&path) {
+            return Ok(Subject::Folder(folder));
+        }
+        let (map, name) = (self.map(given)?, given.trim_end_matches('/'));
+        let is_its_name = !name.contains('/')
+            || self.library().name_of(&map.path()).ends_with(name)
+            || !map.exists();
+        let branch =
+            self.paths.node(&path).or_else(|error| if is_its_name { Ok(None) } else { Err(error) });
+        Ok(Subject::Map(map, branch.at(given)?))
+    }
+
     /// The map that a name or a path stands for. It may have been deleted.
-    pub fn map(&self, given: &str) -> Option<Arc<Map>> {
+    pub fn map(&self, given: &str) -> Result<Arc<Map>> {
+        self.find_map(given).ok_or_else(|| {
+            Failure::new(
+                format_args!("{} has no map {given:?}", self.library().root().display()),
+                "`mindfs ls` lists the maps, and --library names another library",
+            )
+        })
+    }
+
+    fn find_map(&self, given: &str) -> Option<Arc<Map>> {
         let library = self.library();
         let named = |folder: &Path, name: &str| {
             let path = Library::map_path(&library.root().join(folder), name.trim_end_matches('/'));

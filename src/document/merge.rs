@@ -16,28 +16,69 @@ struct Merge<'a> {
     from: &'a Document,
     to: &'a Document,
     current: &'a Document,
+    /// Nodes that are left as they are now.
+    pinned: &'a HashSet<NodeId>,
+    conflicts: Vec<String>,
+    /// The nodes that would have to be pinned for the result to be a sound map.
+    in_the_way: Vec<NodeId>,
 }
 
 impl Document {
     pub(super) fn merge(&mut self, from: &Document, to: &Document) -> Result<()> {
-        let current = self.clone();
-        let merge = Merge { from, to, current: &current };
-        let differences = diff::between(from, to);
-        merge.tags(self);
-        merge.nodes(self)?;
-        merge.structure(self, &differences)?;
-        merge.connections(self, &differences)?;
-        merge.tags_in_use(self)?;
-        match current.roots.first().and_then(|id| current.nodes.get(id)) {
-            Some(main) if self.roots.is_empty() && self.blank.is_none() => {
-                self.leave_blank_like(main)
+        let (current, pinned) = (self.clone(), HashSet::new());
+        let mut merge = Merge::new(from, to, &current, &pinned);
+        let outcome = merge.run(self);
+        merge.conflicts.into_iter().next().map_or(outcome, |first| Err(Error::Conflict(first)))
+    }
+
+    /// The merge without what is in conflict, and the conflicts.
+    pub fn partly_merged(&self, from: &Document, to: &Document) -> Result<(Self, Vec<String>)> {
+        let (mut pinned, mut conflicts) = (HashSet::new(), BTreeSet::new());
+        loop {
+            let (mut result, mut merge) = (self.clone(), Merge::new(from, to, self, &pinned));
+            let outcome = merge.run(&mut result);
+            let Merge { conflicts: found, in_the_way, .. } = merge;
+            conflicts.extend(found);
+            if in_the_way.is_empty() {
+                return outcome.map(|()| (result, conflicts.into_iter().collect()));
+            } else if in_the_way.iter().all(|id| pinned.contains(id)) {
+                return Err(Error::Conflict(conflicts.pop_first().unwrap_or_default()));
             }
-            _ => Ok(()),
+            pinned.extend(in_the_way);
         }
     }
 }
 
-impl Merge<'_> {
+impl<'a> Merge<'a> {
+    fn new(
+        from: &'a Document,
+        to: &'a Document,
+        current: &'a Document,
+        pinned: &'a HashSet<NodeId>,
+    ) -> Self {
+        Self { from, to, current, pinned, conflicts: Vec::new(), in_the_way: Vec::new() }
+    }
+
+    fn run(&mut self, result: &mut Document) -> Result<()> {
+        if self.from.capabilities != self.to.capabilities {
+            return Err(Error::Conflict(
+                "the map's format version was changed, and it has been edited since".into(),
+            ));
+        }
+        let differences = diff::between(self.from, self.to);
+        self.tags(result);
+        self.nodes(result)?;
+        self.structure(result, &differences)?;
+        self.connections(result, &differences)?;
+        self.tags_in_use(result)?;
+        match self.current.roots.first().and_then(|id| self.current.nodes.get(id)) {
+            Some(main) if result.roots.is_empty() && result.blank.is_none() => {
+                result.leave_blank_like(main)
+            }
+            _ => Ok(()),
+        }
+    }
+
     fn name(&self, id: NodeId) -> String {
         let known = [self.current, self.from, self.to]
             .into_iter()
@@ -47,8 +88,8 @@ impl Merge<'_> {
         })
     }
 
-    fn conflict<T>(&self, id: NodeId, what: &str) -> Result<T> {
-        Err(Error::Conflict(format!("{} {what}", self.name(id))))
+    fn conflict(&mut self, id: NodeId, what: &str) {
+        self.conflicts.push(format!("{} {what}", self.name(id)));
     }
 
     fn tags(&self, result: &mut Document) {
@@ -93,11 +134,13 @@ impl Merge<'_> {
         Ok(())
     }
 
-    fn nodes(&self, result: &mut Document) -> Result<()> {
+    fn nodes(&mut self, result: &mut Document) -> Result<()> {
         let aspects = |a: (&Document, &Node), b: (&Document, &Node)| {
             Aspect::ALL.into_iter().find(|x| x.differs(a, b))
         };
-        for Touch { id, old, new: to } in self.to.touched_since(self.from) {
+        for Touch { id, old, new: to } in
+            self.to.touched_since(self.from).filter(|touch| !self.pinned.contains(&touch.id))
+        {
             let Some(from) = old else {
                 if let Some(to) = to.filter(|_| self.current.get(id).is_none()) {
                     let mut node = Node { children: Vec::new(), ..to.clone() };
@@ -112,10 +155,11 @@ impl Merge<'_> {
                 (None, None) => {}
                 (None, Some(current)) => {
                     if let Some(aspect) = aspects((self.from, from), (self.current, current)) {
-                        return self.conflict(
+                        self.conflict(
                             id,
                             &format!("would be removed, but its {} has changed", aspect.word()),
                         );
+                        self.in_the_way.push(id);
                     }
                     result.nodes.remove(&id);
                 }
@@ -123,7 +167,7 @@ impl Merge<'_> {
                     if to.parent != from.parent
                         || aspects((self.from, from), (self.to, to)).is_some()
                     {
-                        return self.conflict(id, "has been deleted");
+                        self.conflict(id, "has been deleted");
                     }
                 }
                 (Some(to), Some(_)) if to.slots == from.slots => {}
@@ -134,8 +178,14 @@ impl Merge<'_> {
     }
 
     /// Takes each slot that only the change touched, and then sets the facts that this did not bring.
-    fn node(&self, result: &mut Document, from: &Node, to: &Node, current: &Node) -> Result<()> {
-        let mut wanted = Vec::new();
+    fn node(
+        &mut self,
+        result: &mut Document,
+        from: &Node,
+        to: &Node,
+        current: &Node,
+    ) -> Result<()> {
+        let (mut wanted, mut keeps_its_tags) = (Vec::new(), false);
         for aspect in Aspect::ALL
             .into_iter()
             .filter(|aspect| aspect.differs((self.from, from), (self.to, to)))
@@ -143,7 +193,8 @@ impl Merge<'_> {
             if !aspect.differs((self.from, from), (self.current, current)) {
                 wanted.push(aspect);
             } else if aspect.differs((self.to, to), (self.current, current)) {
-                return self.conflict(from.id, &format!("has had its {} changed", aspect.word()));
+                self.conflict(from.id, &format!("has had its {} changed", aspect.word()));
+                keeps_its_tags |= matches!(aspect, Aspect::Task | Aspect::Tags);
             }
         }
         let (mut node, id) = (current.clone(), current.id);
@@ -167,7 +218,9 @@ impl Merge<'_> {
         }
         result.nodes.insert(node);
         let [had, has, gets] = [from, current, to].map(|node| &node.facts.tags);
-        if has == had {
+        if keeps_its_tags {
+            return result.set_tag_ids(id, has.to_vec());
+        } else if has == had {
             return result.set_tag_ids(id, gets.to_vec());
         }
         // Tags may hold the task's state too, so each side may have changed a different thing.
@@ -178,7 +231,7 @@ impl Merge<'_> {
         )
     }
 
-    fn structure(&self, result: &mut Document, differences: &[Difference]) -> Result<()> {
+    fn structure(&mut self, result: &mut Document, differences: &[Difference]) -> Result<()> {
         let mut movers = HashSet::new();
         let mut parents = BTreeSet::<Parent>::new();
         for difference in differences {
@@ -191,10 +244,12 @@ impl Merge<'_> {
                 [self.from, self.to, self.current].map(|d| d.get(id).map(|node| node.parent));
             parents.extend(current.into_iter().chain(to));
             match to {
+                _ if self.pinned.contains(&id) => {}
                 Some(_) if result.get(id).is_none() || from.is_none() && current.is_some() => {}
                 Some(_) if from == to && current != from => {}
                 _ if current.is_some() && current != from && current != to => {
-                    return self.conflict(id, "has been moved");
+                    self.conflict(id, "has been moved");
+                    self.in_the_way.extend(to.is_none().then_some(id));
                 }
                 Some(parent) => {
                     let mut node = result.node(id)?.clone();
@@ -221,8 +276,15 @@ impl Merge<'_> {
                 diff::interleave(&current, &wanted, &movers, diff::Trailing::AfterPrevious);
         }
         let reached: HashSet<_> = result.walk(None).map(|(_, node)| node.id).collect();
-        if let Some(lost) = result.nodes.ids(..).find(|id| !reached.contains(id)) {
-            return self.conflict(lost, "would be left without its parent");
+        for lost in result.nodes.values().filter(|node| !reached.contains(&node.id)) {
+            // Either its parent is being removed, or it is being put where it cannot go.
+            let removed = lost.parent.filter(|&parent| {
+                result.get(parent).is_none() && self.current.get(parent).is_some()
+            });
+            if removed.is_some() || movers.contains(&lost.id) {
+                self.conflict(lost.id, "would be left without its parent");
+                self.in_the_way.push(removed.unwrap_or(lost.id));
+            }
         }
         if result.roots.iter().any(|&main| result.is_too_deep(main)) {
             return Err(Error::TooDeep);
@@ -232,22 +294,28 @@ impl Merge<'_> {
                 && !node.is_leaf()
                 && node.facts.task.is_some()
         };
-        match result.nodes.values().find(|n| {
-            is_task_with_children(n) && !self.current.get(n.id).is_some_and(is_task_with_children)
-        }) {
-            Some(node) => self.conflict(node.id, "would have both a task and children"),
-            None => Ok(()),
+        for node in result.touched_since(self.current).filter_map(|touch| touch.new) {
+            if is_task_with_children(node)
+                && !self.current.get(node.id).is_some_and(is_task_with_children)
+            {
+                self.conflict(node.id, "would have both a task and children");
+                self.in_the_way.extend(
+                    node.children.iter().filter(|id| movers.contains(id)).chain([&node.id]),
+                );
+            }
         }
+        Ok(())
     }
 
-    fn connections(&self, result: &mut Document, differences: &[Difference]) -> Result<()> {
-        let conflict = |ends: Ends, what: &str| {
-            Err(Error::Conflict(format!(
-                "the connection from {} to {} {what}",
-                self.name(ends.start),
-                self.name(ends.end)
-            )))
-        };
+    fn conflict_between(&mut self, ends: Ends, what: &str) {
+        self.conflicts.push(format!(
+            "the connection from {} to {} {what}",
+            self.name(ends.start),
+            self.name(ends.end)
+        ));
+    }
+
+    fn connections(&mut self, result: &mut Document, differences: &[Difference]) -> Result<()> {
         for difference in differences {
             let (Difference::Connected(ends)
             | Difference::Disconnected(ends)
@@ -258,24 +326,32 @@ impl Merge<'_> {
             let [from, to, current] =
                 [self.from, self.to, self.current].map(|document| document.connection(ends));
             let said = [from, to, current].map(|c| c.map(|c| (c.label(), c.arrows())));
-            if said[2] == said[1] {
+            let is_of_a_pinned_node = to.is_none()
+                && [ends.start, ends.end].iter().any(|id| self.pinned.contains(id))
+                && [ends.start, ends.end].iter().all(|&id| result.get(id).is_some());
+            if said[2] == said[1] || is_of_a_pinned_node {
                 continue;
             } else if said[2] != said[0] {
-                return conflict(ends, "has been changed");
+                self.conflict_between(ends, "has been changed");
             } else if to.is_some() && result.get(ends.start).and(result.get(ends.end)).is_none() {
-                return conflict(ends, "has lost an end");
+                self.conflict_between(ends, "has lost an end");
+            } else {
+                let new = to
+                    .map(|to| result.new_connection(Some(to), ends, to.label(), to.arrows()))
+                    .transpose()?;
+                result.connections.replace(ends, new);
             }
-            let new = to
-                .map(|to| result.new_connection(Some(to), ends, to.label(), to.arrows()))
-                .transpose()?;
-            result.connections.replace(ends, new);
         }
         let is_cut = |ends: &Ends| {
             result.connections.get(*ends).is_some() && result.connection(*ends).is_none()
         };
-        match self.current.connections().iter().map(|connection| connection.ends).find(is_cut) {
-            Some(ends) => conflict(ends, "would lose an end"),
-            None => Ok(()),
+        for ends in
+            self.current.connections().iter().map(|connection| connection.ends).filter(is_cut)
+        {
+            self.conflict_between(ends, "would lose an end");
+            self.in_the_way
+                .extend([ends.start, ends.end].into_iter().filter(|&id| result.get(id).is_none()));
         }
+        Ok(())
     }
 }

@@ -152,11 +152,6 @@ impl Document {
         self.format.look(node)
     }
 
-    /// An ID that outlives most edits, by which a map that was renamed elsewhere is recognised.
-    pub fn fingerprint(&self) -> Option<NodeId> {
-        self.roots.first().copied().or(self.blank.as_ref().map(|node| node.id))
-    }
-
     fn node_mut(&mut self, id: NodeId) -> Result<&mut Node> {
         self.nodes.get_mut(&id).ok_or(Error::NodeGone)
     }

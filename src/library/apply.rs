@@ -4,9 +4,10 @@ use std::sync::Arc;
 
 use super::map::images_among;
 use super::session::{Current, Purpose, Session};
+use super::touches::{system_time, touches};
 use super::{Error, Map, Policy, Result, Seq, Snapshot};
 use crate::document::{Document, Edit, dependencies, diff};
-use crate::store::history::{Entry, Intent, Kind, Manifest};
+use crate::store::history::{Entry, Intent, Kind, Known, Manifest};
 use crate::store::{Container, Intention, Member, RESOURCES, Update};
 use crate::views::changes;
 
@@ -87,7 +88,6 @@ impl Map {
         &self,
         mut plan: impl FnMut(&Snapshot) -> Result<Change, E>,
     ) -> Result<Applied, E> {
-        self.keep_history_small();
         let mut overtaken: Option<(Arc<Document>, Vec<Edit>)> = None;
         self.patiently(Intention::Change, |session| {
             let current = session.current()?;
@@ -168,13 +168,19 @@ impl Map {
                 return Err(Error::NotEmpty);
             }
             let manifest = session.history.put_members(&session.package, &current.contents)?;
+            session.history.put(&current.contents.bytes)?;
             let entry = session.history.draft(
                 Kind::Change,
                 self.shared.clock.timestamp(),
                 current.snapshot.digest,
                 manifest,
             );
-            let entry = Entry { summary: "deleted the map".into(), deleted: true, ..entry };
+            let entry = Entry {
+                summary: "deleted the map".into(),
+                deleted: true,
+                touches: Some(Box::default()),
+                ..entry
+            };
             session.under_intent(
                 Intent { entry, added: Vec::new(), removed: Vec::new() },
                 |session| {
@@ -189,7 +195,7 @@ impl Map {
     }
 }
 
-fn checked(before: &Document, edits: &[Edit]) -> Result<Document> {
+pub(super) fn checked(before: &Document, edits: &[Edit]) -> Result<Document> {
     let after = before.edited(edits).map_err(|(index, cause)| Error::Edit { index, cause })?;
     // What is restored was there once, perhaps with a cycle drawn in the app.
     if !edits.iter().any(Edit::restores) && edits.iter().any(Edit::may_deadlock) {
@@ -227,19 +233,21 @@ impl Session<'_> {
         }
         let bytes = match &occasion.aim {
             _ if is_same => current.contents.bytes.clone(),
-            Some((entry, document)) if **document == after => self.history.get(entry.contents)?,
+            Some((entry, document)) if **document == after => self.bytes(entry)?,
             _ => {
                 after.format().encode_after(&after, (&before.document, &current.contents.bytes))?
             }
         };
         let (added, removed, manifest) = self.members_after(current, &after, change)?;
-        let (contents, manifest) =
-            (self.history.put(&bytes)?, self.history.put_manifest(&manifest)?);
-        let entry = self.history.draft(occasion.kind, self.began, contents, manifest);
+        let (version, touches) =
+            (Known::of(&bytes), touches(&before.document, &after, &differences));
+        self.history.put_version(version, Some(current.known()))?;
+        let (contents, manifest) = (version.digest, self.history.put_manifest(&manifest)?);
         let entry = Entry {
             summary: changes::summary(&before.document, &after, &differences),
             undoes: occasion.undoes,
-            ..entry
+            touches: Some(touches.clone().into()),
+            ..self.history.draft(occasion.kind, self.began, contents, manifest)
         };
         if is_same {
             self.history
@@ -271,7 +279,13 @@ impl Session<'_> {
         let images = images_among(
             kept.chain(added.iter().map(|(name, bytes)| (name.clone(), bytes.len() as u64))),
         );
+        let saved = self
+            .history
+            .last()
+            .filter(|last| last.contents == contents)
+            .map(|last| system_time(last.time));
         let after = Snapshot {
+            times: before.times.clone().after(&touches, saved.unwrap_or(stamp.modified())),
             document: Arc::new(after),
             digest: contents,
             modified: stamp.modified(),
@@ -294,15 +308,18 @@ impl Session<'_> {
         let gone = before.document.images_not_in(after).into_iter();
         let gone = gone.filter(|name| before.image_size(name).is_some());
         let mut removed: Vec<_> = gone.map(|name| format!("{RESOURCES}{name}")).collect();
-        let mut digest = self.history.entries().last().ok_or(Error::Thinned)?.manifest;
-        if !removed.is_empty() {
-            // An image may have arrived, or been replaced, since the version was recorded.
+        let mut digest = self.history.last().ok_or(Error::Thinned)?.manifest;
+        // No backup, no write. And an image may have arrived, or been replaced, since it was made.
+        if !self.history.has_members(digest)? || !removed.is_empty() {
             let now = self.history.put_members(&self.package, &current.contents)?;
-            let recorded = self.history.manifest(std::mem::replace(&mut digest, now))?;
-            let found = self.history.manifest(now)?;
-            if removed.iter().any(|name| recorded.members.get(name) != found.members.get(name)) {
-                self.record_seen(&current.contents.bytes, &before.document, now)?;
+            let (recorded, found) = (self.history.manifest(digest), self.history.manifest(now)?);
+            let is_as_recorded = recorded.is_ok_and(|recorded| {
+                removed.iter().all(|name| recorded.members.get(name) == found.members.get(name))
+            });
+            if !is_as_recorded || !self.history.has_members(digest)? {
+                self.record_seen(&current.contents, &before.document, now)?;
             }
+            digest = now;
         }
         let mut manifest = self.history.manifest(digest)?;
         removed.push(PREVIEW.into());
@@ -330,10 +347,12 @@ impl Session<'_> {
     /// The latest bytes that history has of a member. Some maps name an image that they never had.
     fn archived_member(&self, member: &str) -> Result<Option<Vec<u8>>> {
         let mut manifests: Vec<_> =
-            self.history.entries().iter().rev().map(|entry| entry.manifest).collect();
+            self.history.newest_first().map(|entry| entry.manifest).collect();
         manifests.dedup();
-        for digest in manifests {
-            if let Some(&image) = self.history.manifest(digest)?.members.get(member) {
+        for manifest in
+            manifests.into_iter().filter_map(|digest| self.history.manifest(digest).ok())
+        {
+            if let Some(&image) = manifest.members.get(member) {
                 return Ok(Some(self.history.get(image)?));
             }
         }
@@ -353,8 +372,9 @@ impl Session<'_> {
         for (name, bytes) in members {
             manifest.members.insert(name.clone(), self.history.put(bytes)?);
         }
-        let (contents, manifest) =
-            (self.history.put(bytes)?, self.history.put_manifest(&manifest)?);
+        let version = Known::of(bytes);
+        self.history.put_version(version, None)?;
+        let (contents, manifest) = (version.digest, self.history.put_manifest(&manifest)?);
         let entry = Entry {
             summary,
             undoes: occasion.undoes,

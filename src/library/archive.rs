@@ -1,21 +1,20 @@
-//! The work on histories that no caller should wait for: recording what was seen, and compacting.
+//! The work on histories that no caller should wait for: recording what was seen, and keeping to the cap.
 
 use std::sync::Arc;
-use std::sync::atomic::Ordering;
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
 use std::thread::JoinHandle;
 use std::time::{Duration, Instant};
 
+use indicatif::HumanBytes;
+use jiff::{SignedDuration, Timestamp};
 use parking_lot::Mutex;
 
+use super::map::Loaded;
 use super::session::Purpose;
 use super::{Library, Map, Shared};
-use crate::store::history::{self, History};
+use crate::store::history::{self, Capped};
+use crate::views::table::count;
 
-/// A journal is compacted when it holds this much, or has been left alone this long.
-const COMPACT_AT: u64 = 16 << 20;
-const COMPACT_AFTER: Duration = Duration::from_secs(5);
-/// If compaction falls this far behind, commits wait for it.
-const JOURNAL_LIMIT: u64 = 48 << 20;
 const WORKERS: usize = 2;
 /// A worker that takes longer is probably stuck on an evicted file, and does not count as one.
 const STUCK: Duration = Duration::from_millis(500);
@@ -30,77 +29,81 @@ struct Worker {
 #[derive(Default)]
 pub struct Archivists(Mutex<Vec<Worker>>);
 
-impl Shared {
-    fn compact_at(&self) -> u64 {
-        COMPACT_AT.min(self.history_cap / 8)
+/// Whether there is any such work, so that an idle library need not look at each of its maps.
+#[derive(Default)]
+pub struct Backlog {
+    has_unsettled_maps: AtomicBool,
+    /// How many bytes histories have gained since they were measured, and how many there was room for.
+    grown: AtomicU64,
+    room: AtomicU64,
+}
+
+impl Backlog {
+    pub fn note_growth(&self, bytes: u64) {
+        self.grown.fetch_add(bytes, Ordering::Relaxed);
     }
 
+    fn may_be_past_the_cap(&self) -> bool {
+        self.grown.load(Ordering::Relaxed) > self.room.load(Ordering::Relaxed)
+    }
+}
+
+impl Shared {
     fn enforce_cap(&self) {
-        if self.has_grown.swap(false, Ordering::Relaxed) {
-            history::enforce_cap(&self.state, self.history_cap, self.clock.timestamp())
-                .unwrap_or_else(|error| log::warn!("{error}"));
+        if self.backlog.grown.swap(0, Ordering::Relaxed) == 0 {
+            return;
+        }
+        let (cap, now) = (self.history_cap, self.clock.timestamp());
+        match history::enforce_cap(&self.state, cap, now) {
+            // Other processes take room as well, so it is measured again well before the rest is used up.
+            Ok(size) => self
+                .backlog
+                .room
+                .store(cap.checked_sub(size).unwrap_or(cap).min(cap / 16), Ordering::Relaxed),
+            Err(error) => log::warn!("{error}"),
         }
     }
 }
 
 impl Map {
-    pub(super) fn keep_history_small(&self) {
-        let uncompacted = self.loaded.lock().uncompacted;
-        if uncompacted.is_some_and(|(_, bytes)| bytes > JOURNAL_LIMIT) {
-            self.compact();
-        }
+    /// Has its history brought up to the version on disk.
+    pub(super) fn unsettle(&self, loaded: &mut Loaded) {
+        loaded.is_unsettled = true;
+        self.shared.backlog.has_unsettled_maps.store(true, Ordering::Relaxed);
     }
 
-    fn compact(&self) {
-        self.loaded.lock().uncompacted = None;
-        // With a reader of its own, so that commits go on.
-        let compacted =
-            History::of(&self.shared.state, &self.path()).compact(self.shared.clock.timestamp());
-        // Another process may have taken the history along to a new name.
-        if let Some(error) = compacted.err().filter(|error| !error.is_not_found()) {
-            log::warn!("{error}");
-        }
-    }
-
-    fn is_due_for_compaction(&self, when_idle: Option<Duration>) -> bool {
-        self.loaded.lock().uncompacted.is_some_and(|(grew, bytes)| {
-            bytes > self.shared.compact_at()
-                || when_idle.is_some_and(|idle| self.shared.clock.has_passed(idle, grew))
-        })
-    }
-
-    fn needs_tending(&self, when_idle: Option<Duration>) -> bool {
-        let is_unsettled = self.loaded.lock().is_unsettled;
-        is_unsettled || self.is_due_for_compaction(when_idle)
-    }
-
-    fn tend(&self, when_idle: Option<Duration>) {
-        let is_unsettled = self.loaded.lock().is_unsettled;
-        if is_unsettled {
-            self.session(Purpose::Look, |_| Ok(())).unwrap_or_else(|error| log::warn!("{error}"));
-        }
-        if self.is_due_for_compaction(when_idle) {
-            self.compact();
-        }
+    fn is_unsettled(&self) -> bool {
+        self.loaded.lock().is_unsettled
     }
 }
 
 impl Library {
-    /// Starts, in the background, whatever work on histories is due.
-    pub fn tend(&self) {
-        self.start_workers(Some(COMPACT_AFTER));
+    /// If the cap has cost versions in the last 30 days: when it last did, that it did, and what to do.
+    pub fn cap_warning(&self) -> Option<(Timestamp, String, &'static str)> {
+        let Capped { time, cap, versions } = Capped::read(&self.shared.state)?;
+        let cause = format!(
+            "history is at its cap of {}, which has cost {}",
+            HumanBytes(cap),
+            count(versions, "old version")
+        );
+        let is_recent =
+            self.clock().timestamp().duration_since(time) < SignedDuration::from_hours(30 * 24);
+        is_recent.then_some((
+            time,
+            cause,
+            "to keep more, raise --history-cap or MINDFS_HISTORY_CAP",
+        ))
     }
 
     /// Does the work on histories that should not be left for another day, but for maps that hang.
-    /// With `when_idle`, every history that has grown is left compacted.
-    pub fn finish(&self, when_idle: Option<Duration>) {
+    pub fn finish(&self) {
         /// Long enough to back up a large map with its images.
         const GIVE_UP: Duration = Duration::from_secs(10);
         let is_busy = |worker: &Worker| {
             !worker.thread.is_finished() && worker.at.lock().1.elapsed() < GIVE_UP
         };
         for _ in 0..2 {
-            self.start_workers(when_idle);
+            self.tend();
             while self.archivists.0.lock().iter().any(is_busy) {
                 std::thread::sleep(Duration::from_micros(500));
             }
@@ -108,7 +111,12 @@ impl Library {
         self.shared.enforce_cap();
     }
 
-    fn start_workers(&self, when_idle: Option<Duration>) {
+    /// Starts, in the background, whatever work on histories is due.
+    pub fn tend(&self) {
+        let backlog = &self.shared.backlog;
+        if !backlog.has_unsettled_maps.load(Ordering::Relaxed) && !backlog.may_be_past_the_cap() {
+            return;
+        }
         let mut workers = self.archivists.0.lock();
         workers.retain(|worker| !worker.thread.is_finished());
         if workers.iter().filter(|worker| worker.at.lock().1.elapsed() < STUCK).count() >= WORKERS {
@@ -116,26 +124,27 @@ impl Library {
         }
         let taken: Vec<_> =
             workers.iter().filter_map(|worker| worker.at.lock().0.clone()).collect();
+        backlog.has_unsettled_maps.store(false, Ordering::Relaxed);
         let mut due: Vec<_> = self.maps.lock().values().cloned().collect();
-        due.retain(|map| {
-            !taken.iter().any(|other| Arc::ptr_eq(map, other)) && map.needs_tending(when_idle)
-        });
-        if due.is_empty() {
+        due.retain(|map| map.is_unsettled());
+        backlog.has_unsettled_maps.fetch_or(!due.is_empty(), Ordering::Relaxed);
+        due.retain(|map| !taken.iter().any(|other| Arc::ptr_eq(map, other)));
+        if due.is_empty() && !(workers.is_empty() && backlog.may_be_past_the_cap()) {
             return;
         }
         workers.iter().for_each(|worker| worker.maps.lock().clear());
         let (maps, at) = (Arc::new(Mutex::new(due)), Arc::new(Mutex::new((None, Instant::now()))));
         let (queue, place, shared) = (maps.clone(), at.clone(), self.shared.clone());
         let work = move || {
-            let mut has_compacted = false;
             while let Some(map) = { || queue.lock().pop() }() {
                 *place.lock() = (Some(map.clone()), Instant::now());
-                has_compacted |= map.is_due_for_compaction(when_idle);
-                map.tend(when_idle);
+                if map.is_unsettled() {
+                    map.session(Purpose::Look, |_| Ok(()))
+                        .unwrap_or_else(|error| log::warn!("{error}"));
+                }
             }
             *place.lock() = (None, Instant::now());
-            if has_compacted {
-                shared.has_grown.store(true, Ordering::Relaxed);
+            if shared.backlog.may_be_past_the_cap() {
                 shared.enforce_cap();
             }
         };

@@ -9,6 +9,7 @@ use std::time::{Duration, Instant, SystemTime};
 use parking_lot::{Condvar, Mutex, MutexGuard};
 
 use super::session::Writer;
+use super::touches::NodeTimes;
 use super::{Error, Result, Revision, Shared};
 use crate::document::{Document, Format};
 use crate::formats;
@@ -24,6 +25,7 @@ pub struct Snapshot {
     pub document: Arc<Document>,
     pub(super) digest: Digest,
     pub modified: SystemTime,
+    pub times: NodeTimes,
     pub(super) plist_size: u64,
     /// The size of each file in `resources/`.
     pub(super) images: Arc<BTreeMap<String, u64>>,
@@ -38,23 +40,31 @@ impl Snapshot {
     pub fn image_size(&self, name: &str) -> Option<u64> {
         self.images.get(name).copied()
     }
+}
 
+impl Map {
     /// The snapshot of `contents`. It shares the document of `known` if that has the same bytes.
-    pub(super) fn of(
+    pub(super) fn snapshot_of(
+        &self,
         package: &Package,
         contents: &Contents,
         known: Option<&Snapshot>,
-    ) -> Result<Arc<Self>> {
+    ) -> Result<Arc<Snapshot>> {
         let digest = Digest::of(&contents.bytes);
-        let document = match known.filter(|known| known.digest == digest) {
-            Some(known) => known.document.clone(),
-            None => Arc::new(formats::DEFAULT.decode(&contents.bytes)?),
+        let (document, times) = match known {
+            Some(known) if known.digest == digest => (known.document.clone(), known.times.clone()),
+            _ => {
+                let document = self.decode(&contents.bytes)?;
+                let times = self.node_times(&document, contents, digest, known);
+                (Arc::new(document), times)
+            }
         };
-        let images = images_among(package.members()?);
-        Ok(Arc::new(Self {
+        let (images, modified) = (images_among(package.members()?), contents.stamp.modified());
+        Ok(Arc::new(Snapshot {
             document,
             digest,
-            modified: contents.stamp.modified(),
+            modified,
+            times,
             plist_size: contents.bytes.len() as u64,
             images,
         }))
@@ -91,8 +101,8 @@ pub(super) struct Loaded {
     pub is_unsettled: bool,
     /// That has been done, with success, since the file was last read.
     pub is_recorded: bool,
-    /// When the journal last grew, and the bytes in it, unless it has been compacted since.
-    pub uncompacted: Option<(Instant, u64)>,
+    /// Damage has been met with in its history.
+    pub has_damaged_history: bool,
 }
 
 impl Loaded {
@@ -256,7 +266,7 @@ impl Map {
         let package = self.package();
         let read = || {
             let contents = package.read()?;
-            Ok::<_, Error>((Snapshot::of(&package, &contents, known.as_deref())?, contents))
+            Ok::<_, Error>((self.snapshot_of(&package, &contents, known.as_deref())?, contents))
         };
         // Whoever waits for this load must hear of its end, whatever that is.
         let result =
@@ -266,7 +276,8 @@ impl Map {
             _ if loaded.epoch != epoch => {}
             Ok((snapshot, contents)) => {
                 (loaded.stamp, loaded.failure) = (Some(contents.stamp), None);
-                (loaded.is_unsettled, loaded.is_recorded) = (true, false);
+                loaded.is_recorded = false;
+                self.unsettle(&mut loaded);
                 if known.is_none_or(|known| known.digest != snapshot.digest) {
                     // If history cannot be written, these must not pile up.
                     loaded.unrecorded.truncate(4);

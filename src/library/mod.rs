@@ -1,21 +1,26 @@
 //! The open maps: finding, loading and reloading them, and the one way in which they change.
 
+mod adopt;
 mod apply;
 mod archive;
 mod clock;
 pub mod discovery;
 mod error;
+
 mod map;
+mod past;
 mod policy;
 mod session;
+mod stale;
+mod touches;
 mod transfer;
 mod undo;
+mod versions;
 pub mod watch;
 
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
-use std::sync::atomic::AtomicBool;
 
 use jiff::Timestamp;
 use parking_lot::Mutex;
@@ -25,10 +30,12 @@ pub use clock::Clock;
 pub use error::{Error, Result};
 pub use map::{Map, Snapshot};
 pub use policy::Policy;
+pub use stale::OnConflict;
 pub use undo::Reach;
+pub use versions::{Span, Version};
 
 pub use crate::store::folder::{FolderStamp, Item, Kind};
-pub use crate::store::history::{Entry, Kind as EntryKind, Seq};
+pub use crate::store::history::{Entry, Health, Kind as EntryKind, Seq};
 pub use crate::store::{Revision, Space, Stamp};
 
 use crate::store::{self, StateFolder, folder};
@@ -46,17 +53,17 @@ pub struct Settings {
 
 /// What all the maps of a library have in common.
 struct Shared {
+    root: PathBuf,
     state: StateFolder,
     policy: Policy,
     history_cap: u64,
     clock: Clock,
     opened: Timestamp,
-    /// A history has grown since the cap was last enforced.
-    has_grown: AtomicBool,
+    backlog: archive::Backlog,
+    vanished: Mutex<Option<adopt::Vanished>>,
 }
 
 pub struct Library {
-    root: PathBuf,
     shared: Arc<Shared>,
     maps: Mutex<HashMap<PathBuf, Arc<Map>>>,
     archivists: archive::Archivists,
@@ -75,18 +82,14 @@ impl Library {
             return Err(Error::StateInsideLibrary(state));
         }
         let (state, opened) = (StateFolder::open(&state)?, clock.timestamp());
+        let (backlog, vanished) = Default::default();
         let shared =
-            Arc::new(Shared { state, policy, history_cap, clock, opened, has_grown: false.into() });
-        Ok(Self {
-            root,
-            shared,
-            maps: Mutex::default(),
-            archivists: archive::Archivists::default(),
-        })
+            Arc::new(Shared { root, state, policy, history_cap, clock, opened, backlog, vanished });
+        Ok(Self { shared, maps: Mutex::default(), archivists: archive::Archivists::default() })
     }
 
     pub fn root(&self) -> &Path {
-        &self.root
+        &self.shared.root
     }
 
     pub fn state_folder(&self) -> &Path {
@@ -103,7 +106,7 @@ impl Library {
 
     /// Whether the library is one map rather than a folder of them.
     pub fn is_one_map(&self) -> bool {
-        Self::is_map_path(&self.root)
+        Self::is_map_path(&self.shared.root)
     }
 
     pub fn is_map_path(path: &Path) -> bool {
@@ -131,8 +134,11 @@ impl Library {
 
     /// The path of a map or a folder within the library, without the extension of a map.
     pub fn name_of(&self, path: &Path) -> String {
-        let top =
-            if self.is_one_map() { self.root.parent().unwrap_or(&self.root) } else { &self.root };
+        let top = if self.is_one_map() {
+            self.shared.root.parent().unwrap_or(&self.shared.root)
+        } else {
+            &self.shared.root
+        };
         let name = path.strip_prefix(top).unwrap_or(path).to_string_lossy();
         folder::map_stem(&name).unwrap_or(&name).into()
     }
@@ -153,7 +159,7 @@ impl Library {
     /// The paths of all the maps at or below a path. Folders that cannot be listed are left out.
     pub fn maps_below(&self, path: &Path) -> Result<Vec<PathBuf>> {
         if self.is_one_map() {
-            return Ok(vec![self.root.clone()]);
+            return Ok(vec![self.shared.root.clone()]);
         }
         let below = |item: Item| match item.kind {
             Kind::Map => vec![item.path],
@@ -200,12 +206,12 @@ impl Library {
 
     /// Whether there is permission and room to write in the library, and in the state folder.
     pub fn check_room(&self) -> [Result<()>; 2] {
-        [store::check_room(&self.root, 0), self.shared.state.check_room(0)]
+        [store::check_room(&self.shared.root, 0), self.shared.state.check_room(0)]
             .map(|result| Ok(result?))
     }
 
     pub fn space(&self) -> Result<Space> {
-        Ok(store::space(&self.root)?)
+        Ok(store::space(&self.shared.root)?)
     }
 
     /// Where `lost+found` is, how many files it has, and their bytes.

@@ -1,32 +1,24 @@
 //! A map under its locks: reading what is really on disk, and recording that in history.
 
-use std::collections::HashSet;
 use std::path::Path;
 use std::sync::Arc;
-use std::sync::atomic::Ordering;
 use std::time::{Duration, Instant};
 
-use jiff::SignedDuration;
-
 use super::policy::Additions;
+use super::touches::touches;
 use super::{Map, Policy, Result, Seq, Shared, Snapshot};
-use crate::document::diff::{self, Difference};
-use crate::document::{Document, NodeId};
-use crate::store::history::{Entry, History, Kind, Open};
+use crate::document::{Document, diff};
+use crate::store::history::{Entry, History, Kind, Known, Open};
 use crate::store::{self, Contents, Digest, Intention, Lock, Package};
 use crate::views::changes;
 
 /// How long a file that cannot be read is taken to be still being written.
 const RETRY_FOR: Duration = Duration::from_millis(1500);
-/// How long after our change an outside save that lacks it is suspect.
-const SUSPICION: SignedDuration = SignedDuration::from_hours(24);
 
 /// What only one thread at a time may use.
 pub(super) struct Writer {
     pub history: History,
     pub additions: Additions,
-    /// The fingerprint under which the history was last signed.
-    signed: Option<NodeId>,
     /// The last entry that went into the news.
     reported: Seq,
 }
@@ -34,7 +26,7 @@ pub(super) struct Writer {
 impl Writer {
     pub fn new(shared: &Shared, path: &Path) -> Self {
         let history = History::of(&shared.state, path);
-        Self { history, additions: Additions::default(), signed: None, reported: Seq::default() }
+        Self { history, additions: Additions::default(), reported: Seq::default() }
     }
 }
 
@@ -42,6 +34,12 @@ impl Writer {
 pub(super) struct Current {
     pub snapshot: Arc<Snapshot>,
     pub contents: Contents,
+}
+
+impl Current {
+    pub fn known(&self) -> Known<'_> {
+        Known { digest: self.snapshot.digest, bytes: &self.contents.bytes }
+    }
 }
 
 pub(super) struct Session<'a> {
@@ -114,41 +112,27 @@ impl Map {
             Err(error) if error.is_not_found() => None,
             other => Some(other?),
         };
-        let current = self.read_current(&package, lock.is_some());
-        let fingerprint =
-            current.as_ref().ok().and_then(|current| current.snapshot.document.fingerprint());
-        if let Some(fingerprint) = fingerprint.filter(|_| !writer.history.exists()) {
-            writer.history.adopt(&self.shared.state, &package.path, fingerprint.bits())?;
+        let mut current = self.read_current(&package, lock.is_some());
+        if let Ok(found) = &current
+            && !writer.history.exists()
+            && self.adopt(&mut writer.history, &found.snapshot)?
+        {
+            // Its history knows when its nodes changed.
+            self.publish(None);
+            current = self.read_current(&package, true);
         }
-        let Writer { history, additions, reported, .. } = writer;
-        let size = history.uncompacted();
+        let Writer { history, additions, reported } = writer;
         let history = history.open(&package.path)?;
         let mut session = Session { map: self, history, package, lock, current, additions, began };
         let result = session.observe().and_then(|()| {
             self.loaded.lock().is_recorded = true;
             work(&mut session)
         });
-        self.add_news(session.history.entries(), reported);
+        self.add_news(&session.history, reported);
         drop(session);
-        self.note_history(writer, size, fingerprint);
+        self.shared.backlog.note_growth(writer.history.take_growth());
+        self.loaded.lock().has_damaged_history |= writer.history.is_damaged();
         result
-    }
-
-    /// Notes that the history has grown from `size`, and signs it with the map's fingerprint.
-    fn note_history(&self, writer: &mut Writer, size: u64, fingerprint: Option<NodeId>) {
-        let (mut loaded, grown) = (self.loaded.lock(), writer.history.uncompacted());
-        if grown != size && grown > 0 {
-            loaded.uncompacted = Some((self.shared.clock.instant(), grown));
-            self.shared.has_grown.store(true, Ordering::Relaxed);
-        }
-        let latest = loaded.snapshot.as_ref().and_then(|snapshot| snapshot.document.fingerprint());
-        drop(loaded);
-        if let Some(new) =
-            latest.or(fingerprint).filter(|&new| writer.signed.replace(new) != Some(new))
-        {
-            let signed = writer.history.sign(&self.shared.state, new.bits());
-            signed.unwrap_or_else(|error| log::warn!("{error}"));
-        }
     }
 
     /// The bytes are always read: a save within one tick of the file's clock can leave its stamp as it was.
@@ -168,7 +152,7 @@ impl Map {
                 known
             }
             known => {
-                let snapshot = Snapshot::of(package, &contents, known.as_deref())?;
+                let snapshot = self.snapshot_of(package, &contents, known.as_deref())?;
                 if known.is_some() || self.loaded.lock().stamp.is_none() {
                     self.publish(Some((snapshot.clone(), contents.stamp)));
                 }
@@ -178,14 +162,17 @@ impl Map {
         Ok(Arc::new(Current { snapshot, contents }))
     }
 
-    fn add_news(&self, entries: &[Entry], reported: &mut Seq) {
+    fn add_news(&self, history: &Open<'_>, reported: &mut Seq) {
         /// Nothing need ever collect the news.
         const KEPT: usize = 1000;
-        let is_fresh = |entry: &&Entry| entry.seq > *reported && entry.time >= self.shared.opened;
-        let fresh = entries.iter().rev().take_while(is_fresh).count();
-        *reported = entries.last().map_or(*reported, |last| last.seq);
+        let Some(last) = history.last().map(|last| last.seq).filter(|last| last != reported) else {
+            return;
+        };
+        let is_fresh = |entry: &Entry| entry.seq > *reported && entry.time >= self.shared.opened;
+        let fresh: Vec<_> = history.newest_first().take_while(is_fresh).take(KEPT).collect();
+        *reported = last;
         let mut news = self.news.lock();
-        news.extend_from_slice(&entries[entries.len() - fresh..]);
+        news.extend(fresh.into_iter().rev().map(|entry| Entry { touches: None, ..entry }));
         let excess = news.len().saturating_sub(KEPT);
         news.drain(..excess);
     }
@@ -195,16 +182,21 @@ impl Map {
         std::mem::take(&mut self.news.lock())
     }
 
+    /// Whether damage has been met with in its history since this was last called.
+    pub fn take_damage(&self) -> bool {
+        std::mem::take(&mut self.loaded.lock().has_damaged_history)
+    }
+
     /// Takes the map, which has been moved there, and its history to a new path.
     pub(super) fn follow(&self, writer: &mut Writer, to: &Path) {
-        // If this fails, the history is found again by its fingerprint.
+        // If this fails, the history is found again by its nodes.
         if let Err(error) = writer.history.follow(&self.shared.state, to, true) {
             log::warn!("{error}");
             writer.history = History::of(&self.shared.state, to);
         }
-        writer.signed = None;
+
         self.set_path(to.into());
-        self.loaded.lock().is_unsettled = true;
+        self.unsettle(&mut self.loaded.lock());
     }
 
     pub(super) fn move_to(&self, to: &Path) -> Result<()> {
@@ -230,8 +222,16 @@ impl Session<'_> {
             Ok(current) if current.snapshot.digest == entry.contents => {
                 Ok(current.snapshot.document.clone())
             }
-            _ => Ok(Arc::new(self.map.decode(&self.history.get(entry.contents)?)?)),
+            _ => Ok(Arc::new(self.map.decode(&self.bytes(entry)?)?)),
         }
+    }
+
+    pub fn bytes(&self, entry: &Entry) -> Result<Vec<u8>> {
+        Ok(self.history.version(entry, self.known())?)
+    }
+
+    pub fn known(&self) -> Option<Known<'_>> {
+        self.current.as_deref().ok().map(Current::known)
     }
 
     /// Brings the history up to the version on disk.
@@ -245,7 +245,6 @@ impl Session<'_> {
         };
         let is_last = self
             .history
-            .entries()
             .last()
             .is_some_and(|last| !last.deleted && last.contents == current.snapshot.digest);
         let may_be_untidy = was_interrupted || !(was_recorded && is_last);
@@ -256,17 +255,20 @@ impl Session<'_> {
             return Ok(());
         }
         let manifest = self.history.put_members(&self.package, &current.contents)?;
-        for Contents { bytes, .. } in earlier {
-            let digest = Digest::of(&bytes);
-            if digest != current.snapshot.digest && !self.has_version(digest) {
-                self.record_seen(&bytes, &self.map.decode(&bytes)?, manifest)?;
+        for contents in earlier {
+            let digest = Digest::of(&contents.bytes);
+            if digest != current.snapshot.digest && !self.has_lately_had(digest) {
+                self.record_seen(&contents, &self.map.decode(&contents.bytes)?, manifest)?;
             }
         }
-        self.record_seen(&current.contents.bytes, &current.snapshot.document, manifest)
+        self.record_seen(&current.contents, &current.snapshot.document, manifest)
     }
 
-    fn has_version(&self, digest: Digest) -> bool {
-        self.history.entries().iter().any(|entry| entry.contents == digest)
+    /// To record an old version once more costs only room.
+    fn has_lately_had(&self, digest: Digest) -> bool {
+        const LATELY: usize = 1000;
+
+        self.history.newest_first().take(LATELY).any(|entry| entry.contents == digest)
     }
 
     /// Looks at what an unfinished commit left, and says whether there was anything. If that is
@@ -277,7 +279,7 @@ impl Session<'_> {
         let Some(leftover) = self.package.leftover(lock, container) else { return Ok(false) };
         let intended = self.history.intent().map(|intent| intent.entry.contents);
         let digest = Digest::of(&leftover.bytes);
-        if Some(digest) == intended || self.has_version(digest) {
+        if Some(digest) == intended || self.has_lately_had(digest) {
             return Ok(true);
         }
         // What is no document is the start of our own file, or of an image.
@@ -290,7 +292,7 @@ impl Session<'_> {
         }
         self.settle_intent()?;
         let manifest = self.history.put_members(&self.package, &current.contents)?;
-        self.record_seen(&leftover.bytes, &document, manifest)?;
+        self.record_seen(&leftover, &document, manifest)?;
         self.history.sync()?;
         Ok(true)
     }
@@ -323,43 +325,26 @@ impl Session<'_> {
 
     pub fn record_seen(
         &mut self,
-        bytes: &[u8],
+        contents: &Contents,
         document: &Document,
         manifest: Digest,
     ) -> Result<()> {
-        let last = self.history.entries().last().cloned();
+        let (last, version) = (self.history.last().cloned(), Known::of(&contents.bytes));
         let kind = if last.is_some() { Kind::Outside } else { Kind::First };
-        let contents = self.history.put(bytes)?;
         let mut entry =
-            self.history.draft(kind, self.map.shared.clock.timestamp(), contents, manifest);
-        entry.summary = "first seen".into();
+            self.history.draft(kind, self.map.shared.clock.timestamp(), version.digest, manifest);
+        (entry.summary, entry.modified) =
+            ("first seen".into(), contents.stamp.modified().try_into().ok());
         // A damaged entry must not keep the new one out.
         if let Some((last, before)) =
             last.as_ref().and_then(|last| Some((last, self.document(last).ok()?)))
         {
-            entry.summary = changes::summary(&before, document, &diff::between(&before, document));
-            let is_recent = last.kind.is_ours()
-                && !last.deleted
-                && entry.time.duration_since(last.time) < SUSPICION;
-            entry.overwrote =
-                (is_recent && self.lacks_our_changes(&before, document)).then(|| last.revision());
+            let differences = diff::between(&before, document);
+            entry.summary = changes::summary(&before, document, &differences);
+            entry.touches = Some(touches(&before, document, &differences).into());
+            entry.overwrote = self.seems_stale(last, &before, document).then(|| last.revision());
         }
+        self.history.put_version(version, self.current.as_deref().ok().map(Current::known))?;
         Ok(self.history.record(entry)?)
-    }
-
-    /// Whether `outside` has none of our changes since some earlier version, as a save of a stale
-    /// copy would. It tries the last few versions, and the one that our changes began from.
-    fn lacks_our_changes(&self, ours: &Document, outside: &Document) -> bool {
-        const RECENT: usize = 6;
-        let Some((_, earlier)) = self.history.entries().split_last() else { return false };
-        let run = &earlier[earlier.iter().rposition(|entry| !entry.kind.is_ours()).unwrap_or(0)..];
-        let candidates = run.iter().skip(1).rev().take(RECENT).chain(run.first());
-        candidates.filter_map(|entry| self.document(entry).ok()).any(|base| {
-            let kept: HashSet<_> = diff::between(&base, outside).into_iter().collect();
-            // A change that went with a node which was there before is no sign of a stale copy.
-            let went_with_node = |difference: &Difference| matches!(difference, Difference::Changed(id, _) if outside.get(*id).is_none());
-            let made = diff::between(&base, ours);
-            !made.is_empty() && made.iter().all(|difference| !kept.contains(difference) && !went_with_node(difference))
-        })
     }
 }

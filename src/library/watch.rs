@@ -63,7 +63,7 @@ impl<'a> Watcher<'a> {
     /// Starts to record each map's present version, to have something to compare the next with.
     pub fn new(library: &'a Library) -> Result<Self> {
         let stamps = stamps(library)?;
-        stamps.keys().for_each(|path| library.map(path).unsettle());
+        stamps.keys().for_each(|path| library.map(path).look_again());
         library.tend();
         Ok(Self {
             library,
@@ -86,7 +86,7 @@ impl<'a> Watcher<'a> {
         for (path, stamp) in &now {
             let map = self.library.map(path);
             if before.get(path) != Some(stamp) {
-                map.unsettle();
+                map.look_again();
             }
             if !before.contains_key(path) {
                 let is_same = |old: &Option<Stamp>| {
@@ -100,9 +100,7 @@ impl<'a> Watcher<'a> {
                     Some(_) => ("renamed", map.look(|history| history.was_moved_by_us())),
                     None => (
                         "added",
-                        map.look(|history| {
-                            history.entries().last().is_some_and(|last| last.kind.is_ours())
-                        }),
+                        map.look(|history| history.last().is_some_and(|last| last.kind.is_ours())),
                     ),
                 };
                 events.push(Event {
@@ -115,8 +113,7 @@ impl<'a> Watcher<'a> {
         for (path, stamp) in gone {
             if missed_before.contains(path) {
                 let map = self.library.map(path);
-                let is_ours =
-                    map.look(|history| history.entries().last().is_some_and(|last| last.deleted));
+                let is_ours = map.look(|history| history.last().is_some_and(|last| last.deleted));
                 events.extend(self.news(&map));
                 events.push(self.event(path, "removed", is_ours));
             } else {
@@ -185,8 +182,8 @@ fn stamps(library: &Library) -> Result<HashMap<PathBuf, Option<Stamp>>> {
 }
 
 impl Map {
-    fn unsettle(&self) {
-        self.loaded.lock().is_unsettled = true;
+    fn look_again(&self) {
+        self.unsettle(&mut self.loaded.lock());
     }
 
     /// Asks the history as it stands, without reading the map, which might block.
@@ -199,10 +196,10 @@ impl Map {
 
     fn changes_in(&self, entry: &Entry) -> Result<Vec<Change>> {
         self.session(Purpose::Look, |session| {
-            let Some(before) = session.history.entry(entry.seq.previous()) else {
+            let Some(before) = session.history.entry(entry.seq.previous())? else {
                 return Ok(Vec::new());
             };
-            Ok(changes::describe(&*session.document(before)?, &*session.document(entry)?))
+            Ok(changes::describe(&*session.document(&before)?, &*session.document(entry)?))
         })
     }
 }

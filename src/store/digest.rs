@@ -14,6 +14,11 @@ pub struct Digest(u128);
 #[serde(into = "String", try_from = "String")]
 pub struct Revision(u64);
 
+/// Names a part of a map, such as a node. The store only keeps and compares these.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[serde(into = "String", try_from = "String")]
+pub struct Key(pub u128);
+
 impl Digest {
     pub fn of(bytes: &[u8]) -> Self {
         Self(xxhash_rust::xxh3::xxh3_128(bytes))
@@ -59,3 +64,4 @@ macro_rules! as_hex {
 
 as_hex!(Digest, u128, 32);
 as_hex!(Revision, u64, 12);
+as_hex!(Key, u128, 32);

@@ -75,6 +75,34 @@ pub fn write_synced(path: &Path, mode: u32, bytes: &[u8]) -> Result<()> {
     file.write_all(bytes).and_then(|()| sync(&file)).doing("write", path)
 }
 
+/// Adds all of the bytes to a private file, or none of them. The caller keeps other writers away.
+pub fn append(path: &Path, bytes: &[u8]) -> Result<()> {
+    let mut file =
+        File::options().append(true).create(true).mode(0o600).open(path).doing("write", path)?;
+    let length = file.metadata().doing("inspect", path)?.len();
+    file.write_all(bytes).inspect_err(|_| drop(file.set_len(length))).doing("write", path)
+}
+
+/// A folder that is not there is empty.
+pub fn list(folder: &Path) -> Result<impl Iterator<Item = fs::DirEntry> + use<>> {
+    Ok(if_there(fs::read_dir(folder).doing("list", folder))?.into_iter().flatten().flatten())
+}
+
+/// Gives `copy` the extended attributes of `original`, such as Finder's tags. One that the system
+/// keeps to itself cannot be copied, and is no reason not to save.
+pub fn copy_attributes(original: &File, copy: &File) {
+    use xattr::FileExt;
+
+    for name in original.list_xattr().into_iter().flatten() {
+        let value = original.get_xattr(&name);
+        let copied =
+            value.and_then(|value| value.map_or(Ok(()), |value| copy.set_xattr(&name, &value)));
+        copied.unwrap_or_else(|error| {
+            log::info!("cannot keep the attribute {}: {error}", name.display())
+        });
+    }
+}
+
 /// Writes a file through `temporary`, so that it is whole or absent. The caller syncs the folder.
 pub fn install(temporary: &Path, path: &Path, mode: u32, bytes: &[u8]) -> Result<()> {
     let installed = write_synced(temporary, mode, bytes)

@@ -78,6 +78,15 @@ pub fn list(folder: &Path) -> Result<(Vec<Item>, Vec<PathBuf>)> {
     Ok((items, temporaries))
 }
 
+/// The paths of all the maps below a folder. Folders that cannot be listed are left out.
+pub fn maps_below(folder: &Path) -> Vec<PathBuf> {
+    let below = |item: Item| match item.kind {
+        Kind::Map => vec![item.path],
+        Kind::Folder => maps_below(&item.path),
+    };
+    list(folder).into_iter().flat_map(|(items, _)| items).flat_map(below).collect()
+}
+
 /// Removes a temporary file or folder unless a living process holds its lock.
 pub fn clear_if_abandoned(temporary: &Path) {
     if let Ok(Some(_lock)) = Lock::attempt(temporary) {

@@ -13,7 +13,7 @@ mod state;
 mod swap;
 
 pub use coordinate::{Intention, coordinated, coordinated_move};
-pub use digest::{Digest, Revision};
+pub use digest::{Digest, Key, Revision};
 pub use error::{Error, Result};
 pub use files::{Space, check_room, space};
 pub use lock::Lock;

@@ -19,7 +19,7 @@ pub const CONTENTS: &str = "contents.xml";
 pub const RESOURCES: &str = "resources/";
 /// What MindNode Next has in place of `contents.xml`.
 const NEXT_CONTENTS: &str = "Contents.data";
-const MAX_MEMBER_BYTES: u64 = 256 << 20;
+pub(super) const MAX_MEMBER_BYTES: u64 = 256 << 20;
 
 /// A file in a package, by its path there.
 pub type Member = (String, Vec<u8>);

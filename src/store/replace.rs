@@ -74,6 +74,7 @@ impl Package {
             self.add_members(update.added, temporary)?;
         }
         let mut file = files::create(temporary, 0o600, Some(&metadata))?;
+        files::copy_attributes(&original, &file);
         let mut lock = None;
         match old.container {
             Container::Folder => file.write_all(update.contents).doing("write", temporary)?,

@@ -1,5 +1,6 @@
 //! The tree by path, as a kernel would walk it, for use without a mount.
 
+use std::path::PathBuf;
 use std::sync::Arc;
 
 use super::attr::{Attr, Ino, Kind};
@@ -9,6 +10,7 @@ use super::ops::rename::Replacing;
 use super::read::content::Location;
 use super::request::Request;
 use super::tree::{invalidate, library, lookup};
+use crate::document::Parent;
 use crate::library::Map;
 
 const CHUNK: usize = 1 << 20;
@@ -50,6 +52,17 @@ impl Paths<'_> {
             }
             at = self.0.lookup(at, steps.next()?).ok()?.attr.ino;
         }
+    }
+
+    /// Where on disk the folder of maps is that the path is.
+    pub fn folder(&self, path: &str) -> Option<PathBuf> {
+        let (namespace, ino) = (&self.0.vfs.namespace, self.resolve(path).ok()?.ino);
+        namespace.folders.listing(ino).and_then(|_| namespace.folders.path(ino)).ok()
+    }
+
+    /// The node that the path is, is in or is about.
+    pub fn node(&self, path: &str) -> Result<Parent> {
+        Ok(self.0.vfs.namespace.place(self.resolve(path)?.ino)?.node)
     }
 
     /// The path in this tree of a folder of a mount, whose names may be other ones.

@@ -9,7 +9,7 @@ use super::names::Names;
 use super::table::count;
 use crate::document::diff::{self, Aspect, Difference};
 use crate::document::text::excerpt;
-use crate::document::{Connection, Document, Ends, NodeId};
+use crate::document::{Connection, Document, Ends, NodeId, Parent};
 
 #[derive(Debug, Serialize)]
 pub struct Change {
@@ -132,11 +132,18 @@ impl Side<'_> {
 
 /// Every difference, in the order of the newer version, and then what was removed.
 pub fn describe(old: &Document, new: &Document) -> Vec<Change> {
+    describe_branch(old, new, None)
+}
+
+/// Those of them that are within a branch in either version.
+pub fn describe_branch(old: &Document, new: &Document, branch: Parent) -> Vec<Change> {
     let mut order = HashMap::new();
     for (place, (_, node)) in new.walk(None).chain(old.walk(None)).enumerate() {
         order.entry(node.id).or_insert(place);
     }
     let mut differences = diff::between(old, new);
+    let is_within = |id| old.is_within(id, branch) || new.is_within(id, branch);
+    differences.retain(|difference| branch.is_none() || subject(difference).is_some_and(is_within));
     differences.sort_by_key(|difference| subject(difference).map(|id| order[&id]));
     let [mut before, mut after] =
         [old, new].map(|document| Side { document, names: Names::default() });

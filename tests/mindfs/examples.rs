@@ -36,8 +36,9 @@ fn run_transcript(page: &str) {
     let _mount = home.mount_at("MindMaps", &[]);
     let script: String =
         steps.iter().map(|(command, _)| format!("{command}\nprintf '\\036%s\\036' $?\n")).collect();
-    let printed =
-        String::from_utf8(home.run(&format!("exec 2>&1; cd ~/MindMaps\n{script}")).stdout).unwrap();
+    let start =
+        format!("exec 2>&1; cd ~/MindMaps; PATH+=':{}/scripts'", env!("CARGO_MANIFEST_DIR"));
+    let printed = String::from_utf8(home.run(&format!("{start}\n{script}")).stdout).unwrap();
     let results: Vec<_> = printed.split('\u{1e}').collect();
     assert!(steps.len() > 3 && results.len() == 2 * steps.len() + 1, "{printed}");
     for ((command, expected), result) in steps.iter().zip(results.chunks(2)) {

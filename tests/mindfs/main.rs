@@ -11,6 +11,7 @@ mod examples;
 mod faults;
 mod fixture;
 mod harness;
+mod history;
 mod limits;
 mod model;
 mod mounting;

@@ -3,10 +3,11 @@
 use std::collections::BTreeMap;
 use std::time::Duration;
 
-use indicatif::{HumanBytes, ProgressBar, ProgressStyle};
+use indicatif::HumanBytes;
 
 use super::Report;
 use crate::cli::options::Origin;
+use crate::cli::output::progress;
 use crate::cli::{Failure, Options, Result};
 use crate::library::{self, Library, Policy, discovery};
 use crate::vfs;
@@ -64,12 +65,9 @@ pub fn check(report: &mut Report<'_>, options: &Options) -> Result<()> {
         _ => format!("{}, {}, in {}", count(files, "file"), HumanBytes(bytes), folder.display()),
     });
     report.outcome("lost+found", lost.map_err(Failure::from))?;
-    // It is drawn only on a terminal.
-    let progress = ProgressBar::new(paths.len() as u64);
-    progress.set_style(
-        ProgressStyle::with_template("Reading maps {bar:30} {pos}/{len}")
-            .unwrap_or_else(|_| ProgressStyle::default_bar()),
-    );
+    super::history::check(report, &library)?;
+
+    let progress = progress("Reading maps", paths.len());
     let mut versions = BTreeMap::<i64, usize>::new();
     for path in progress.wrap_iter(paths.iter()) {
         let name = library.name_of(path);

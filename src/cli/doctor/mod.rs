@@ -1,5 +1,6 @@
 //! `mindfs doctor`.
 
+mod history;
 mod machine;
 mod maps;
 mod trial;

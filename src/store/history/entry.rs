@@ -6,7 +6,8 @@ use std::path::Path;
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
-use crate::store::{Container, Digest, Revision};
+use super::patch::Patch;
+use crate::store::{Container, Digest, Key, Revision};
 
 /// The number of a version in its map's history. Thinning leaves gaps.
 #[derive(
@@ -84,6 +85,62 @@ pub struct Entry {
     /// Our version, whose changes this outside save seems to have dropped.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub overwrote: Option<Revision>,
+    /// With none, any node may have changed.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub touches: Option<Box<Touches>>,
+    /// When its file was saved, if mindfs only saw that later.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub modified: Option<Timestamp>,
+}
+
+/// The nodes that a version differs in from the one before.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Touches {
+    /// Those that are new or say something else.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub changed: Vec<Key>,
+    /// Those that were moved, connected or restyled.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub involved: Vec<Key>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub removed: Vec<Key>,
+    /// Each node that was removed from a parent or moved away, with that parent, the topmost first.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub left: Vec<[Key; 2]>,
+}
+
+/// When each node last changed, as of one version.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Times {
+    through: Seq,
+    /// For every node that is not listed.
+    pub others: Option<Timestamp>,
+    pub nodes: BTreeMap<Key, Timestamp>,
+}
+
+impl Times {
+    /// Takes in those of the entries that came after its version.
+    pub(super) fn advance(&mut self, entries: &[Entry]) {
+        for entry in &entries[entries.partition_point(|entry| entry.seq <= self.through)..] {
+            let time = entry.modified.unwrap_or(entry.time);
+            self.through = entry.seq;
+            let Some(touches) = &entry.touches else {
+                (self.others, self.nodes) = (Some(time), BTreeMap::new());
+                continue;
+            };
+            touches.removed.iter().for_each(|key| _ = self.nodes.remove(key));
+            self.nodes.extend(touches.changed.iter().map(|&key| (key, time)));
+        }
+    }
+}
+
+/// How to get either of two versions from the other.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(super) struct Link {
+    pub from: Digest,
+    pub to: Digest,
+    pub patch: Patch,
 }
 
 impl Entry {
@@ -92,7 +149,7 @@ impl Entry {
     }
 }
 
-/// The members of a package other than its plist.
+/// The members of a package other than its main one.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Manifest {
     pub container: Container,
@@ -111,34 +168,26 @@ pub struct Intent {
 #[derive(Debug, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub(super) enum Record {
-    /// The first line. `file` differs for each rewrite of the journal, as its inode may not.
     Format {
         version: u32,
-        #[serde(default)]
-        file: String,
     },
     Map {
         path: String,
         moved_by_us: bool,
     },
-    /// Followed by that many bytes and a newline.
-    Blob {
-        digest: Digest,
-        size: u64,
-    },
+    /// No entry that is yet to come has this number or a lower one.
+    After(Seq),
+    Link(Link),
     Entry(Entry),
     Intent(Intent),
     Outcome {
         saved_at: Option<Timestamp>,
     },
     Thinned(Vec<Revision>),
+    Times(Times),
 }
 
 impl Record {
-    pub fn format() -> Self {
-        Self::Format { version: super::journal::FORMAT, file: uuid::Uuid::new_v4().to_string() }
-    }
-
     pub fn map(path: &Path, moved_by_us: bool) -> Self {
         Self::Map { path: path.to_string_lossy().into(), moved_by_us }
     }

@@ -1,187 +1,160 @@
-//! The append-only file of a history. Its caller holds the history's lock.
+//! The segment that a history appends to, and the sealed ones before it. Its caller holds the lock.
 
-use std::collections::HashMap;
-use std::fs::{self, File};
-use std::io::{BufRead, BufReader, Read, Seek, SeekFrom, Write};
-use std::os::unix::fs::{FileExt, MetadataExt, OpenOptionsExt};
+use std::fs;
 use std::path::{Path, PathBuf};
 
-use super::entry::{Entry, Intent, Record};
+use super::entry::{Entry, Record, Seq, Times};
+use super::segment::{self, Segment};
 use crate::store::error::{Doing, if_there};
-use crate::store::{Digest, Error, Result, Revision, files};
+use crate::store::package::FileStamp;
+use crate::store::{Result, files};
 
-pub const FORMAT: u32 = 1;
+/// A journal is sealed at either size. That bounds both a chain of patches and what a write reads.
+const MOST_ENTRIES: usize = 128;
+const MOST_BYTES: u64 = 2 << 20;
 
-#[derive(Clone, Copy)]
-pub struct Place {
-    pub offset: u64,
-    pub size: u64,
-}
+const SEALED: &str = "sealed";
+const TIMES: &str = "times";
 
-/// What the journal says, up to `length`. The file is not kept open: a library may have thousands.
-#[derive(Default)]
+/// The file is not kept open: a library may have thousands.
 pub struct Journal {
-    pub path: PathBuf,
-    /// The inode and first line of the file that was read. Compaction makes another.
-    identity: Option<(u64, Vec<u8>)>,
-    length: u64,
-    pub map: String,
-    pub moved_by_us: bool,
-    pub entries: Vec<Entry>,
-    pub intent: Option<Intent>,
-    pub blobs: HashMap<Digest, Place>,
-    pub thinned: Vec<Revision>,
+    pub segment: Segment,
+    /// Of the file as it was read or last written. After anyone else's change, it is read again.
+    stamp: Option<FileStamp>,
+    size: u64,
+    /// How many bytes have been appended since someone last asked.
+    pub added: u64,
 }
 
 impl Journal {
-    pub fn new(folder: &Path) -> Self {
-        Self { path: folder.join("journal"), ..Self::default() }
+    pub fn of(history: &Path) -> Self {
+        let segment = Segment { path: history.join("journal"), ..Segment::default() };
+        Self { segment, stamp: None, size: 0, added: 0 }
     }
 
-    pub fn is_new(&self) -> bool {
-        self.length == 0
+    fn history(&self) -> &Path {
+        files::parent(&self.segment.path)
     }
 
-    pub fn create(&self) -> Result<()> {
-        File::options()
-            .append(true)
-            .create(true)
-            .mode(0o600)
-            .open(&self.path)
-            .map(drop)
-            .doing("create", &self.path)
+    pub fn is_empty(&self) -> bool {
+        self.size == 0
     }
 
-    /// Reads what other processes have added. A record that a crash cut short is left unread.
     pub fn catch_up(&mut self) -> Result<()> {
-        let Some(file) = if_there(File::open(&self.path).doing("read", &self.path))? else {
-            self.forget();
-            return Ok(());
-        };
-        let metadata = file.metadata().doing("inspect", &self.path)?;
-        let mut reader = BufReader::with_capacity(256, &file);
-        let mut first_line = Vec::new();
-        reader.read_until(b'\n', &mut first_line).doing("read", &self.path)?;
-        let identity = Some((metadata.ino(), first_line));
-        if self.identity != identity || metadata.len() < self.length {
-            self.forget();
-            self.identity = identity;
-        }
-        if metadata.len() > self.length {
-            let mut reader = BufReader::new(&file);
-            reader.seek(SeekFrom::Start(self.length)).doing("read", &self.path)?;
-            while self.read_record(&mut reader, metadata.len())? {}
+        let path = self.segment.path.clone();
+        let metadata = if_there(fs::metadata(&path).doing("inspect", &path))?;
+        let stamp = metadata.as_ref().map(FileStamp::of);
+        if stamp != self.stamp || stamp.is_none() {
+            self.stamp = None;
+            self.segment = Segment::read(&path)?;
+            if self.segment.entries.is_empty() {
+                let sealed = self.sealed()?.pop().map(|(last, _)| last).unwrap_or_default();
+                self.segment.after = self.segment.after.max(sealed).max(self.kept_times()?.after);
+            }
+            (self.stamp, self.size) = (stamp, metadata.map_or(0, |metadata| metadata.len()));
         }
         Ok(())
     }
 
-    fn forget(&mut self) {
-        *self = Self { path: std::mem::take(&mut self.path), ..Self::default() };
-    }
-
-    fn read_record(&mut self, reader: &mut impl BufRead, file_size: u64) -> Result<bool> {
-        let mut line = Vec::new();
-        let mut end =
-            self.length + reader.read_until(b'\n', &mut line).doing("read", &self.path)? as u64;
-        if !line.ends_with(b"\n") {
-            return Ok(false);
-        }
-        match serde_json::from_slice(&line) {
-            Ok(Record::Format { version, .. }) if version > FORMAT => {
-                return Err(Error::HistoryTooNew { path: self.path.clone(), format: version });
-            }
-            Ok(Record::Blob { size, .. }) if size >= file_size.saturating_sub(end) => {
-                return Ok(false);
-            }
-            Ok(Record::Blob { digest, size }) => {
-                let mut bytes = Vec::with_capacity(size as usize + 1);
-                reader.by_ref().take(size + 1).read_to_end(&mut bytes).doing("read", &self.path)?;
-                bytes.pop();
-                // After a power cut, a blob that was never synced may hold anything.
-                if Digest::of(&bytes) == digest {
-                    self.blobs.insert(digest, Place { offset: end, size });
-                }
-                end += size + 1;
-            }
-            Ok(record) => self.take_in(record),
-            Err(error) => log::warn!(
-                "{}: skipping a line at byte {}: {error}",
-                self.path.display(),
-                self.length
-            ),
-        }
-        self.length = end;
-        Ok(true)
-    }
-
-    fn take_in(&mut self, record: Record) {
-        match record {
-            Record::Format { .. } | Record::Blob { .. } => {}
-            Record::Map { path, moved_by_us } => (self.map, self.moved_by_us) = (path, moved_by_us),
-            Record::Entry(entry) => self.entries.push(entry),
-            Record::Intent(intent) => self.intent = Some(intent),
-            Record::Outcome { saved_at } => {
-                let saved = self.intent.take().zip(saved_at);
-                self.entries.extend(saved.map(|(intent, time)| Entry { time, ..intent.entry }));
-            }
-            Record::Thinned(revisions) => self.thinned = revisions,
-        }
-    }
-
+    /// Adds all of the records or none.
     pub fn append(&mut self, records: Vec<Record>) -> Result<()> {
-        let mut lines = Vec::new();
-        records
-            .iter()
-            .try_for_each(|record| write_line(&mut lines, record))
-            .doing("write", &self.path)?;
-        self.write(&[&lines])?;
-        records.into_iter().for_each(|record| self.take_in(record));
-        Ok(())
-    }
-
-    pub fn append_blob(&mut self, digest: Digest, bytes: &[u8]) -> Result<()> {
-        let (mut line, size) = (Vec::new(), bytes.len() as u64);
-        write_line(&mut line, &Record::Blob { digest, size }).doing("write", &self.path)?;
-        let offset = self.length + line.len() as u64;
-        self.write(&[&line, bytes, b"\n"])?;
-        self.blobs.insert(digest, Place { offset, size });
-        Ok(())
-    }
-
-    /// Adds whole records, over anything that was cut short, or adds nothing.
-    fn write(&mut self, parts: &[&[u8]]) -> Result<()> {
-        let mut file = File::options().append(true).open(&self.path).doing("write", &self.path)?;
-        if file.metadata().doing("inspect", &self.path)?.len() > self.length {
-            file.set_len(self.length).doing("repair", &self.path)?;
-        }
-        let written = parts.iter().try_for_each(|part| file.write_all(part));
-        written.inspect_err(|_| drop(file.set_len(self.length))).doing("write", &self.path)?;
-        self.length += parts.iter().map(|part| part.len() as u64).sum::<u64>();
+        let path = &self.segment.path;
+        let lines = segment::lines(&records).doing("write", path)?;
+        self.stamp = None;
+        files::append(path, &lines)?;
+        let metadata = fs::metadata(path).doing("inspect", path)?;
+        (self.stamp, self.size) = (Some(FileStamp::of(&metadata)), metadata.len());
+        self.added += lines.len() as u64;
+        records.into_iter().for_each(|record| self.segment.take_in(record));
         Ok(())
     }
 
     pub fn sync(&self) -> Result<()> {
-        File::options()
+        let path = &self.segment.path;
+        fs::File::options()
             .append(true)
-            .open(&self.path)
+            .open(path)
             .and_then(|file| files::sync_data(&file))
-            .doing("sync", &self.path)
+            .doing("sync", path)
     }
 
-    pub fn read(&self, place: Place) -> Result<Vec<u8>> {
-        let mut bytes = vec![0; place.size as usize];
-        File::open(&self.path)
-            .and_then(|file| file.read_exact_at(&mut bytes, place.offset))
-            .doing("read", &self.path)?;
-        Ok(bytes)
+    /// Writes `segment` in its place.
+    pub fn replace(&mut self, segment: &Segment) -> Result<()> {
+        self.stamp = None;
+        segment.install().and_then(|()| self.catch_up())
     }
 
-    pub fn size_on_disk(&self) -> u64 {
-        fs::metadata(&self.path).map_or(0, |metadata| metadata.len())
+    pub fn is_full(&self) -> bool {
+        let entries = self.segment.entries.len();
+        entries >= MOST_ENTRIES || entries > 1 && self.size >= MOST_BYTES
+    }
+
+    /// Moves the records to a file of their own. The last entry stays here as well.
+    pub fn seal(&mut self) -> Result<()> {
+        let (old, folder) = (&self.segment, self.history().join(SEALED));
+        let bytes = fs::read(&old.path).doing("read", &old.path)?;
+        files::make_private_folders(&folder)?;
+        files::install(
+            &folder.join(files::TEMPORARY),
+            &folder.join(format!("{:010}", old.after.0)),
+            0o600,
+            &bytes,
+        )?;
+        files::sync_folder(&folder)?;
+        self.keep_times()?;
+        let entries = old.entries.last().cloned().into_iter().collect();
+        self.replace(&Segment { entries, links: Vec::new(), ..old.clone() })
+    }
+
+    /// The sealed segments, oldest first, each with the highest number that it can hold.
+    pub fn sealed(&self) -> Result<Vec<(Seq, PathBuf)>> {
+        let numbered =
+            |file: fs::DirEntry| Some((Seq(file.file_name().to_str()?.parse().ok()?), file.path()));
+        let mut sealed: Vec<_> =
+            files::list(&self.history().join(SEALED))?.filter_map(numbered).collect();
+        sealed.sort();
+        Ok(sealed)
+    }
+
+    /// The sealed segment that would hold this entry.
+    pub fn sealed_with(&self, seq: Seq) -> Result<Option<Segment>> {
+        self.sealed()?
+            .iter()
+            .find(|(last, _)| *last >= seq)
+            .map(|(_, path)| Segment::read(path))
+            .transpose()
+    }
+
+    /// A segment is read only when its entries are reached.
+    pub fn newest_first(&self) -> impl Iterator<Item = Entry> {
+        let sealed = std::iter::once(()).flat_map(|()| or_nothing(self.sealed())).rev();
+        let older =
+            sealed.flat_map(|(_, path)| or_nothing(Segment::read(&path)).entries.into_iter().rev());
+        let mut newer = Seq(u64::MAX);
+        let entries = self.segment.entries.iter().rev().cloned().chain(older);
+        entries.filter(move |entry| {
+            entry.seq < newer && std::mem::replace(&mut newer, entry.seq) != entry.seq
+        })
+    }
+
+    pub fn times(&self) -> Result<Times> {
+        let mut times = self.kept_times()?.times.unwrap_or_default();
+        times.advance(&self.segment.entries);
+        Ok(times)
+    }
+
+    /// Saves what the journal's entries say of when nodes changed, before they leave it.
+    pub fn keep_times(&self) -> Result<()> {
+        let (path, after) = (self.history().join(TIMES), self.segment.after);
+        Segment { path, after, times: Some(self.times()?), ..Segment::default() }.install()
+    }
+
+    fn kept_times(&self) -> Result<Segment> {
+        Segment::read(&self.history().join(TIMES))
     }
 }
 
-pub fn write_line(out: &mut Vec<u8>, record: &Record) -> std::io::Result<()> {
-    serde_json::to_writer(&mut *out, record)?;
-    out.write_all(b"\n")
+/// A segment that the system will not let us read hides only its own versions. `doctor` names it.
+fn or_nothing<T: Default>(result: Result<T>) -> T {
+    result.inspect_err(|error| log::warn!("{error}")).unwrap_or_default()
 }

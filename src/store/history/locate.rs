@@ -1,14 +1,14 @@
 //! Which history belongs to which map, also after a rename.
 
 use std::fs;
-use std::io::Write;
-use std::os::unix::fs::OpenOptionsExt;
+use std::io::Read;
 use std::path::{Path, PathBuf};
 
 use super::History;
 use super::entry::Record;
+use super::segment::Segment;
 use crate::store::error::Doing;
-use crate::store::{Digest, Package, Result, StateFolder, files, folder};
+use crate::store::{Digest, Result, StateFolder, files, folder};
 
 pub fn root(state: &StateFolder) -> PathBuf {
     state.path.join("history")
@@ -22,9 +22,9 @@ pub fn folder(state: &StateFolder, map: &Path) -> PathBuf {
     root(state).join(format!("{}-{hash}", &stem[..stem.floor_char_boundary(60)]))
 }
 
-/// The file that lists the histories of the maps with this fingerprint: a map and its copies.
-fn index(state: &StateFolder, fingerprint: u128) -> PathBuf {
-    state.path.join("fingerprints").join(format!("{fingerprint:032x}"))
+/// Whether a map is at this path, downloaded or not.
+pub fn is_there(map: &Path) -> bool {
+    map.symlink_metadata().is_ok() || folder::icloud_stub(map).exists()
 }
 
 impl History {
@@ -47,36 +47,29 @@ impl History {
         Ok(())
     }
 
-    /// Notes the fingerprint by which [`Self::adopt`] would find this history.
-    pub fn sign(&self, state: &StateFolder, fingerprint: u128) -> Result<()> {
-        let path = index(state, fingerprint);
-        let name = self.folder.file_name().unwrap_or_default().to_string_lossy();
-        let known = fs::read_to_string(&path).unwrap_or_default();
-        if known.lines().any(|line| line == name) {
-            return Ok(());
-        }
-        files::make_private_folders(files::parent(&path))?;
-        let file = fs::File::options().append(true).create(true).mode(0o600).open(&path);
-        file.and_then(|mut file| file.write_all(format!("{name}\n").as_bytes()))
-            .doing("write", &path)
+    pub fn all(state: &StateFolder) -> Result<Vec<Self>> {
+        let folders = files::list(&root(state))?
+            .filter(|folder| folder.file_type().is_ok_and(|kind| kind.is_dir()));
+        Ok(folders.map(|folder| Self::in_folder(folder.path())).collect())
     }
 
-    /// For a map without a history: takes over that of a like map that vanished, as one does that
-    /// another program renames.
-    pub fn adopt(&mut self, state: &StateFolder, map: &Path, fingerprint: u128) -> Result<()> {
-        for name in fs::read_to_string(index(state, fingerprint)).unwrap_or_default().lines().rev()
-        {
-            let mut other = Self::in_folder(root(state).join(name));
-            let has_vanished = other.open_existing().is_ok_and(|open| {
-                let was_deleted = open.entries().last().is_none_or(|last| last.deleted);
-                !was_deleted && !Package { path: open.journal.map.clone().into() }.exists()
-            });
-            if has_vanished {
-                other.follow(state, map, false)?;
-                *self = other;
-                break;
-            }
-        }
-        Ok(())
+    /// The path of its map, unless another map has taken that over.
+    pub fn map(&mut self, state: &StateFolder) -> Option<PathBuf> {
+        /// Until its map is moved, the start of a journal is enough.
+        const START: u64 = 8 << 10;
+
+        let (journal, mut start) = (&self.journal.segment.path, Vec::new());
+        fs::File::open(journal).and_then(|file| file.take(START).read_to_end(&mut start)).ok()?;
+        let first = PathBuf::from(Segment::parse(journal, &start).map);
+        let own = self.folder.clone();
+        let if_own = |map: PathBuf| (folder(state, &map) == own).then_some(map);
+        if_own(first)
+            .or_else(|| if_own(self.open_existing().ok()?.journal.segment.map.clone().into()))
+    }
+
+    /// The paths of the maps that have a history and are no longer there.
+    pub fn vanished(state: &StateFolder) -> Result<Vec<PathBuf>> {
+        let maps = Self::all(state)?.into_iter().filter_map(|mut history| history.map(state));
+        Ok(maps.filter(|map| !is_there(map)).collect())
     }
 }

@@ -4,20 +4,11 @@ use libc::{EINVAL, EROFS, ESTALE};
 
 use super::*;
 use crate::fixture::Kind::*;
-use crate::library::{EntryKind, Reach};
+use crate::library::{OnConflict, Reach, Span};
 
 impl Rig {
-    fn undo(&self, name: &str, reach: Reach) -> Result<()> {
+    pub(super) fn undo(&self, name: &str, reach: Reach) -> Result<()> {
         Ok(self.map(name).undo(reach).map(drop)?)
-    }
-
-    fn history_folder(&self) -> PathBuf {
-        fs::read_dir(self.vfs.library().state_folder().join("history"))
-            .unwrap()
-            .next()
-            .unwrap()
-            .unwrap()
-            .path()
     }
 }
 
@@ -93,7 +84,7 @@ fn undo_does_not_delete_what_someone_built_on_our_node() {
 fn past_versions_are_read_only_trees_that_follow_a_renamed_map() {
     let rig = Rig::new();
     rig.remove_all("M/Main/C").and_then(|()| rig.rename("M", "N")).unwrap();
-    rig.vfs.library().finish(None);
+    rig.vfs.library().finish();
     fs::rename(rig.package("N"), rig.package("Renamed elsewhere")).unwrap();
     let versions = rig.ls("Renamed elsewhere/.mindfs/history");
     let first = format!("Renamed elsewhere/.mindfs/history/{}", versions[0]);
@@ -120,7 +111,7 @@ fn a_stale_outside_save_is_reported_and_put_right_only_when_asked() {
     let ours = entries.last().unwrap().overwrote.unwrap().to_string();
     assert!(rig.read("M/.mindfs/errors").contains(&format!("mindfs reapply M {ours}")));
     assert_eq!(rig.shape("M"), "Main(A(A1 A2) B C Theirs)");
-    rig.map("M").reapply(&Map::find_entry(&entries, &ours).unwrap()).unwrap();
+    rig.map("M").reapply(&rig.map("M").find_entry(&ours).unwrap(), OnConflict::Refuse).unwrap();
     assert!(rig.shape("M") == "Main(A(A1 A2) B C Theirs Lost)" && rig.has("M/Main/Lost/image.png"));
 
     fixture::edit(&rig.package("M"), "B", |node| {
@@ -139,94 +130,141 @@ fn restore_replaces_a_damaged_map_and_keeps_the_damaged_file() {
     assert!(rig.ls(".").iter().any(|name| name.starts_with("M (damaged ")));
 }
 
-#[test]
-fn retention_keeps_the_first_the_last_fifty_and_young_steps_ends() {
-    let rig = Rig::new();
-    rig.put("M/Main/note", "early");
-    let early_outline = rig.read("M/map.md");
-    for step in 0..3 {
-        (0..60).for_each(|n| rig.put("M/Main/note", format!("{step}.{n}")));
-        rig.pass(86_400.0 * 16.0);
+impl Rig {
+    fn last_revision(&self) -> Reach {
+        Reach::Revision(self.map("M").entries().unwrap().pop().unwrap().revision())
     }
-    rig.vfs.library().finish(Some(Duration::ZERO));
-    let kept: Vec<_> = rig.map("M").entries().unwrap().iter().map(|entry| entry.seq.0).collect();
-    assert_eq!(kept, [1, 122].into_iter().chain(132..=182).collect::<Vec<_>>());
-    assert_eq!(
-        fs::read_dir(rig.history_folder().join("objects")).unwrap().count(),
-        kept.len() + 5,
-        "and three members, two manifests"
-    );
-    assert_eq!(errno(rig.again(Policy::ReadWrite).save("M/map.md", early_outline)), ESTALE);
-    rig.undo("M", Reach::Step).unwrap();
-    assert_eq!(rig.stored_note("Main"), "1.59");
-    assert_eq!(errno(rig.undo("M", Reach::Step)), EINVAL);
+
+    fn log(&self, path: &str) -> Vec<String> {
+        let (branch, span) =
+            (self.paths().node(path).unwrap(), Span { since: jiff::Timestamp::MIN, most: 100 });
+        let lines =
+            self.map("M").log("M", branch, span).unwrap().into_iter().map(|version| version.line());
+        lines.map(|line| line.trim_end().rsplit('\t').next().unwrap().into()).collect()
+    }
 }
 
 #[test]
-fn the_cap_thins_the_oldest_first_and_spares_the_original() {
+fn one_change_is_taken_back_by_its_revision_unless_a_later_one_is_in_the_way() {
     let rig = Rig::new();
-    let rig =
-        Rig::open(rig.folder.clone(), rig.time.clone(), Policy::ReadWrite, 20_000, Habits::LINUX);
-    for n in 0..40 {
-        rig.put("M/Main/note", format!("{n}"));
-        rig.pass(2.0);
-    }
-    rig.vfs.library().finish(None);
-    let folder = rig.history_folder();
-    assert!(
-        fixture::members(&folder)
-            .iter()
-            .map(|name| folder.join(name).metadata().unwrap().len())
-            .sum::<u64>()
-            <= 20_000
+    rig.paths().mkdir("M/Main/First").unwrap();
+    rig.wait(1.0);
+    rig.remove_all("M/Main/A").unwrap();
+    let mistake = rig.last_revision();
+    rig.wait(1.0);
+    rig.put("M/Main/B/note", "one");
+    let overwritten = rig.last_revision();
+    rig.put("M/Main/B/note", "two");
+    let in_the_way = rig.map("M").entries().unwrap().pop().unwrap().revision().to_string();
+    rig.put("M/Main/C/note", "unrelated");
+
+    let refusal = rig.undo("M", overwritten).unwrap_err().to_string();
+    assert!(refusal.contains("\"B\"") && refusal.contains(&in_the_way), "{refusal}");
+    let (before, (now, after)) = (rig.stored(), rig.map("M").preview_undo(mistake).unwrap());
+    assert_eq!((after.node_count() - now.node_count(), rig.stored()), (3, before));
+    rig.undo("M", mistake).unwrap();
+    assert_eq!(
+        (rig.shape("M").as_str(), rig.stored_note("B").as_str()),
+        ("Main(A(A1 A2) B C First)", "two")
     );
-    let entries = rig.map("M").entries().unwrap();
-    assert!(
-        entries[0].kind == EntryKind::First && entries[1].seq.0 + entries.len() as u64 == 43,
-        "{entries:?}"
-    );
-    rig.map("M").restore(&entries[0]).unwrap();
+
+    // Plain undo takes back the later step, and passes over the one that has been taken back.
+    rig.undo("M", Reach::Step).and_then(|()| rig.undo("M", Reach::Step)).unwrap();
     assert_eq!(rig.stored(), fixture::sample(9));
 }
 
 #[test]
-fn a_journal_cut_at_any_byte_of_its_last_commit_loses_only_that() {
-    let rig = Rig::new();
-    rig.put("M/Main/note", "one");
-    let journal = rig.history_folder().join("journal");
-    let before = journal.metadata().unwrap().len() as usize;
-    rig.put("M/Main/note", "two");
-    let whole = fs::read(&journal).unwrap();
-    for cut in (before..whole.len()).step_by(7) {
-        fs::write(&journal, &whole[..cut]).unwrap();
-        let map = rig.again(Policy::ReadWrite).map("M");
-        let notes = map
-            .entries()
-            .unwrap()
-            .iter()
-            .map(|entry| map.past(entry).unwrap())
-            .map(|past| past.document.walk(None).next().unwrap().1.note().to_owned())
-            .collect::<Vec<_>>();
-        assert_eq!(notes, ["", "one", "two"], "cut at {cut}");
+fn undo_since_takes_back_all_of_ours_as_one_version_and_keeps_the_apps() {
+    for is_deleted in [false, true] {
+        let rig = Rig::new();
+        rig.paths().mkdir("M/Early").unwrap();
+        rig.wait(5.0);
+        let since = Reach::Since(rig.vfs.library().clock().timestamp());
+        rig.remove_all("M/Main/A").and_then(|()| rig.paths().mkdir("M/X")).unwrap();
+        fixture::edit(&rig.package("M"), "B", |node| {
+            fixture::set(node, "note", fixture::note("theirs"))
+        });
+        rig.wait(5.0);
+        rig.paths().mkdir("M/X/Y").unwrap();
+        if is_deleted {
+            rig.remove_tree("M").unwrap();
+        }
+        let other = rig.again(Policy::ReadWrite);
+        let versions = other.map("M").entries().unwrap().len();
+        other.undo("M", since).unwrap();
+        assert_eq!(
+            (other.shape("M"), other.stored_note("B").as_str()),
+            (format!("{SHAPE} Early"), "theirs")
+        );
+        assert!(
+            other.has("M/Main/C/image.png")
+                && other.map("M").entries().unwrap().len() == versions + 1
+        );
+        other.undo("M", Reach::Step).unwrap();
+        assert_eq!(other.shape("M"), SHAPE);
     }
 }
 
 #[test]
-fn a_history_from_a_later_release_is_left_alone_and_blocks_writing() {
+fn a_partial_reapply_puts_back_all_that_is_not_in_conflict_and_lists_the_rest() {
     let rig = Rig::new();
-    rig.put("M/Main/note", "one");
-    let journal = rig.history_folder().join("journal");
-    let later = "{\"format\":{\"version\":2,\"other\":true}}\nanything\n";
-    fs::write(&journal, later).unwrap();
+    let mut stale = rig.stored();
+    rig.put("M/Main/B/note", "ours");
+    rig.remove_all("M/Main/A").and_then(|()| rig.paths().mkdir("M/Main/Kept")).unwrap();
+    fixture::set(fixture::titled(&mut stale, "B"), "note", fixture::note("theirs"));
+    fixture::set(fixture::titled(&mut stale, "A1"), "note", fixture::note("still needed"));
+    let ours = rig.map("M").entries().unwrap().pop().unwrap();
+    fixture::save(&rig.package("M"), &stale);
+
+    assert!(rig.map("M").reapply(&ours, OnConflict::Refuse).is_err() && rig.stored() == stale);
+    let (_, left_out) = rig.map("M").reapply(&ours, OnConflict::LeaveOut).unwrap();
+    assert_eq!(
+        (rig.shape("M").as_str(), rig.stored_note("B").as_str()),
+        ("Main(A(A1) B C Kept)", "theirs")
+    );
     assert!(
-        rig.again(Policy::ReadWrite)
-            .echo("M/Main/note", "two")
-            .unwrap_err()
-            .to_string()
-            .contains("later mindfs")
+        ["\"B\"", "\"A1\""].iter().all(|title| left_out.iter().any(|line| line.starts_with(title))),
+        "{left_out:?}"
+    );
+}
+
+#[test]
+fn the_log_of_a_branch_has_what_happened_in_it_and_to_nodes_that_have_left_it() {
+    let rig = Rig::new();
+    rig.put("M/Main/A/A1/note", "soon gone");
+    rig.put("M/Main/B/note", "elsewhere");
+    rig.remove_all("M/Main/A/A1").and_then(|()| rig.paths().mkdir("M/Main/B/Mover")).unwrap();
+    rig.rename("M/Main/B/Mover", "M/Main/C/Mover").unwrap();
+    rig.paths().mkdir("M/Main/A/New").unwrap();
+    assert_eq!(
+        rig.log("M/Main/A"),
+        ["added \"New\"", "removed \"A1\"", "changed the note of \"A1\""]
     );
     assert_eq!(
-        (fs::read_to_string(journal).unwrap().as_str(), rig.stored_note("Main").as_str()),
-        (later, "one")
+        rig.log("M/Main/B"),
+        ["moved \"Mover\"", "2 changes: 1 added, 1 changed", "changed the note of \"B\""]
     );
+    assert_eq!(rig.log("M").len(), 7);
+}
+
+#[test]
+fn a_vanished_maps_history_goes_to_the_nearest_map_with_most_of_its_nodes() {
+    let rig = Rig::new();
+    rig.put("M/Main/note", "ours");
+    let (same, mut near) = (rig.stored(), rig.stored());
+    fixture::set(fixture::titled(&mut near, "B"), "note", fixture::note("a duplicate, edited"));
+    let mut far = near.clone();
+    fixture::set(fixture::titled(&mut far, "Main"), "subnodes", Vec::<plist::Value>::new());
+    fs::remove_dir_all(rig.package("M")).unwrap();
+    let versions = |name: &str| rig.map(name).entries().unwrap().len();
+    let make = |name: &str, map: &plist::Value| {
+        fs::create_dir(rig.package(name))
+            .and_then(|()| fs::write(rig.package(name).join("contents.xml"), fixture::encode(map)))
+            .unwrap();
+    };
+    make("Far", &far);
+    assert_eq!(versions("Far"), 1);
+    make("Near", &near);
+    make("Same", &same);
+    assert_eq!([versions("Near"), versions("Same")], [1, 3]);
 }

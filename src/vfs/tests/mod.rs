@@ -7,6 +7,7 @@ mod copying;
 mod fields;
 mod history;
 mod images;
+mod keeping;
 mod library;
 mod links;
 mod model;

@@ -1,0 +1,65 @@
+//! Reading all of a history, to say what in it is damaged.
+
+use std::collections::BTreeMap;
+use std::path::PathBuf;
+
+use super::thin::Members;
+use super::{Known, Open, cap, damaged};
+use crate::store::{Digest, Result, Revision, files};
+
+pub struct Health {
+    pub map: PathBuf,
+    pub bytes: u64,
+    pub versions: usize,
+    /// The versions that cannot be brought back whole.
+    pub lost: Vec<Revision>,
+    pub unreadable_records: usize,
+    /// The folder of files that have been set aside, if there are any.
+    pub set_aside: Option<PathBuf>,
+}
+
+impl Open<'_> {
+    /// A damaged object is set aside, so that the next write makes it again if it needs it.
+    pub fn verify(&mut self, present: Option<Known<'_>>) -> Result<Health> {
+        let mut whole = self.objects.sizes()?;
+        for digest in whole.clone().into_keys() {
+            if !self.objects.verify(digest)? {
+                whole.remove(&digest);
+            }
+        }
+        self.objects.sync()?;
+        let (mut members, mut readable, mut unreadable_records) =
+            (Members::default(), BTreeMap::new(), 0);
+        let mut previous: Option<(Digest, Vec<u8>)> = None;
+        for segment in self.segments()? {
+            let segment = segment?;
+            unreadable_records += segment.unreadable;
+
+            for entry in &segment.entries {
+                let known =
+                    previous.as_ref().map(|(digest, bytes)| Known { digest: *digest, bytes });
+                let read = |known| segment.version(entry.contents, self.objects, known);
+                let bytes = read(known).or_else(|| read(present));
+                let has_members =
+                    members.of(self, entry).iter().all(|member| whole.contains_key(member));
+                let is_whole =
+                    &mut readable.entry(entry.seq).or_insert((entry.revision(), false)).1;
+                *is_whole |= bytes.is_some() && has_members;
+                previous = bytes.map(|bytes| (entry.contents, bytes));
+            }
+        }
+        let aside = damaged::folder(self.folder);
+        Ok(Health {
+            map: self.journal.segment.map.clone().into(),
+            bytes: cap::size(self.folder),
+            versions: readable.len(),
+            lost: readable
+                .into_values()
+                .filter(|(_, is_whole)| !is_whole)
+                .map(|(revision, _)| revision)
+                .collect(),
+            unreadable_records,
+            set_aside: files::list(&aside)?.next().map(|_| aside),
+        })
+    }
+}

@@ -5,10 +5,15 @@ use crate::harness::Home;
 
 const PROJECT: &str = env!("CARGO_MANIFEST_DIR");
 
-/// A home with the map `Old` and its history, as version 0.1.0 left them at another path.
+/// A home with the map `Old` and its history, as version 0.1.0 left them.
 fn with_format_1() -> Home {
     let home = Home::new();
-    home.sh(&format!("cp -R '{PROJECT}/tests/history-format-1/.' ."));
+    // The folder of a history is named for the path of its map, which is another one here.
+    home.sh(&format!(
+        r#"cp -R '{PROJECT}/tests/history-format-1/.' .
+        mindfs --state probe log Old; here=state/history/$(ls probe/history); mv state/history/Old-* "$here"
+        echo '{{"map":{{"path":"'"$(pwd -P)"'/library/Old.mindnode","moved_by_us":true}}}}' >> "$here/journal""#
+    ));
     home
 }
 
@@ -73,7 +78,7 @@ fn log_and_diff_cover_the_library_a_branch_and_a_span_of_time() {
     let home = Home::new();
     let printed = home.sh(
         "mindfs mkdir M/Early; sleep 1.1; then=$(date -u +%FT%TZ)
-        echo x | mindfs write M/Main/A/A1/note; mindfs new Gone; mindfs rm -r Gone; mindfs mkdir M/Late
+        echo x | mindfs write M/Main/A/A1/note; mindfs new Gone > /dev/null; mindfs rm -r Gone; mindfs mkdir M/Late
         mindfs log --since $then | cut -f1,5-; echo
         mindfs log M/Main/A | cut -f4-; echo
         mindfs diff --since $then | cut -f1,3; echo

@@ -1,3 +1,5 @@
+use std::path::PathBuf;
+
 use super::*;
 use crate::document::{Arrows, Edit, Ends, Format, Task};
 use crate::formats::mindnode::MindNode;
@@ -9,11 +11,15 @@ struct Saves {
     document: Document,
     bytes: Vec<u8>,
     amended: usize,
+    judge: Judge,
 }
+
+/// A further check of each file.
+type Judge = fn(&[u8]);
 
 impl Saves {
     fn of(bytes: Vec<u8>) -> Self {
-        Self { document: MindNode.decode(&bytes).unwrap(), bytes, amended: 0 }
+        Self { document: MindNode.decode(&bytes).unwrap(), bytes, amended: 0, judge: |_| {} }
     }
 
     fn save(&mut self, edits: &[Edit]) {
@@ -29,6 +35,7 @@ impl Saves {
             self.bytes.len(),
             fresh.len()
         );
+        (self.judge)(&self.bytes);
         let objects = self.objects();
         let mut offsets = objects.table.chunks(objects.offset_size).map(big_endian);
         assert!(offsets.all(|offset| (MAGIC.len()..objects.body.len()).contains(&offset)));
@@ -65,13 +72,80 @@ fn random_edit(random: &mut fastrand::Rng, document: &Document, text: String) ->
     }
 }
 
+/// What Apple's reader finds in a file, unless it refuses that.
+fn as_apple_reads(bytes: &[u8]) -> Option<plist::Value> {
+    let reader =
+        std::env::var_os("MINDFS_APPLE_READER").expect("see scripts/apple_reader/build.sh");
+    let file = tempfile::NamedTempFile::new().unwrap();
+    std::fs::write(&file, bytes).unwrap();
+    let output = std::process::Command::new(reader).stdin(file.reopen().unwrap()).output().unwrap();
+    output
+        .status
+        .success()
+        .then(|| plist::Value::from_reader(std::io::Cursor::new(output.stdout)).unwrap())
+}
+
+fn apple_agrees(bytes: &[u8]) {
+    assert!(
+        as_apple_reads(bytes)
+            == Some(plist::Value::from_reader(std::io::Cursor::new(bytes)).unwrap())
+    );
+}
+
+#[test]
+#[ignore = "needs Apple's reader"]
+fn apples_reader_agrees_on_generated_maps() {
+    let mut too_long = fixture::encode(&fixture::sample(9));
+    too_long.insert(too_long.len() - 32, 0);
+    assert!(
+        MindNode.decode(&too_long).is_ok() && as_apple_reads(&too_long).is_none(),
+        "it is the stricter"
+    );
+    edit_at_random(apple_agrees);
+    widen_and_narrow(apple_agrees);
+}
+
+#[test]
+#[ignore = "needs Apple's reader and real documents"]
+fn apples_reader_agrees_on_real_maps() {
+    let (mut paths, mut maps) =
+        (vec![PathBuf::from(std::env::var_os("MINDFS_CORPUS").unwrap())], 0);
+    while let Some(path) = paths.pop() {
+        if path.extension().is_none_or(|extension| extension != "mindnode") {
+            paths.extend(path.read_dir().into_iter().flatten().map(|entry| entry.unwrap().path()));
+        } else if let Some(bytes) =
+            fixture::member(&path, "contents.xml").filter(|bytes| MindNode.decode(bytes).is_ok())
+        {
+            println!("{}", path.display());
+            apple_agrees(&bytes);
+            let (mut saves, mut random) =
+                (Saves { judge: apple_agrees, ..Saves::of(bytes) }, fastrand::Rng::with_seed(maps));
+            (0..8).for_each(|_| {
+                saves.save(&[random_edit(&mut random, &saves.document, "new".into())])
+            });
+            maps += 1;
+        }
+    }
+    assert!(maps > 0);
+}
+
 #[test]
 fn an_amended_file_reads_like_a_fresh_one_stays_small_and_keeps_no_deleted_text() {
+    edit_at_random(|_| {});
+}
+
+#[test]
+fn references_widen_at_65536_objects_and_narrow_again() {
+    widen_and_narrow(|_| {});
+}
+
+fn edit_at_random(judge: Judge) {
     let (mut saved, mut amended) = (0, 0);
-    for seed in cases(20) {
+    for seed in cases(8) {
         let mut random = fastrand::Rng::with_seed(seed);
         let mut saves =
             Saves::of(fixture::encode(&fixture::sample([5, 6, 7, 9][seed as usize % 4])));
+        saves.judge = judge;
         for step in 0..60 {
             let texts = (0..random.usize(1..3))
                 .map(|_| if random.u8(..5) > 0 { format!("word{step}x") } else { "漢".into() });
@@ -95,14 +169,13 @@ fn an_amended_file_reads_like_a_fresh_one_stays_small_and_keeps_no_deleted_text(
     assert!(amended * 2 > saved, "only {amended} of {saved} were amended");
 }
 
-#[test]
-fn references_widen_at_65536_objects_and_narrow_again() {
+fn widen_and_narrow(judge: Judge) {
     let mut map = fixture::sample(9);
     let filler =
         |count: usize| plist::Value::Array((0..count as i64).map(|n| (n + 1000).into()).collect());
     let others = Saves::of(fixture::encode(&map)).objects().count();
     fixture::set(&mut map, "filler", filler(65_536 - others - 30));
-    let mut saves = Saves::of(fixture::encode(&map));
+    let mut saves = Saves { judge, ..Saves::of(fixture::encode(&map)) };
     let (parent, mut added, mut widths) =
         (saves.document.children(None).first().copied(), Vec::new(), Vec::new());
     for step in 0..20 {

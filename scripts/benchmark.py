@@ -9,94 +9,35 @@ import argparse
 import itertools
 import os
 import plistlib
-import random
 import shutil
 import statistics
 import subprocess
 import tempfile
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from functools import partial
 from pathlib import Path
 
+from benchmark_history import histories, idle
 from harness import Library
+from measuring import (
+    COUNTER,
+    Work,
+    at_most,
+    floor,
+    generate,
+    medians,
+    middle,
+    outline,
+    report,
+    run,
+    timed,
+    write_note,
+)
 
-Work = Callable[[], object]
-
-WORDS = ["plan", "draft", "review", "budget", "launch", "design", "market", "survey", "vendor"]
 VIEWS = ["map.md", "map.svg", "map.json", "export.md", "overview.md", "ready", "blocked"]
 VIEWS += ["suggestions", "search/vendor"]
-COUNTER = itertools.count()
-
-
-def outline(nodes: int) -> str:
-    """A seeded outline, shaped like real maps, with some notes, tasks and dependencies."""
-    chance = random.Random(nodes)
-    children: list[list[int]] = [[] for _ in range(nodes)]
-    for node in range(1, nodes):
-        children[chance.randrange(node // 4 + 1)].append(node)
-    titles = [f"{' '.join(chance.sample(WORDS, 3))} {node}" for node in range(nodes)]
-    lines: list[str] = []
-    tasks: list[int] = []
-
-    def add(node: int, indent: str) -> None:
-        is_task = not children[node] and node % 5 == 0
-        lines.append(f"{indent}- {'[ ] ' if is_task else ''}{titles[node] if node else 'Root'}")
-        if node % 10 == 3:
-            lines.append(f"{indent}  > {' '.join(chance.choices(WORDS, k=20))}")
-        if is_task and tasks and node % 25 == 0:
-            lines.append(f"{indent}  ~ depends_on -> {titles[tasks[-1]]}")
-        if is_task:
-            tasks.append(node)
-        for child in children[node]:
-            add(child, indent + "  ")
-
-    add(0, "")
-    return "\n".join(lines) + "\n"
-
-
-def generate(library: Library, nodes: int) -> Path:
-    """Make a map of this size, and give its package."""
-    library.run("new", f"n{nodes}")
-    library.run("write", f"n{nodes}/map.md", stdin=outline(nodes))
-    return library.maps / f"n{nodes}.mindnode"
-
-
-def timed(work: Work) -> float:
-    """How long it takes, in milliseconds."""
-    start = time.perf_counter()
-    work()
-    return (time.perf_counter() - start) * 1000
-
-
-def medians(rounds: int, *works: Work) -> list[float]:
-    """The median time of each, after one round to warm up."""
-    times = [[timed(work) for work in works] for _ in range(rounds + 1)][1:]
-    return [statistics.median(column) for column in zip(*times, strict=True)]
-
-
-def report(what: str, figure: float, target: str, is_met: bool | None, detail: str) -> None:
-    """Print one line of the result."""
-    verdict = {None: "", True: "met", False: "MISSED"}[is_met]
-    print(f"{what:<46}{figure:>8.2f}  {target:<8}{verdict:<8}{detail}", flush=True)
-
-
-def at_most(what: str, ours: float, theirs: float, limit: float | None, unit: str = "ms") -> None:
-    """Report a ratio that should be small."""
-    ratio, detail = ours / theirs, f"{ours:.2f} / {theirs:.2f} {unit}"
-    report(what, ratio, f"<= {limit}" if limit else "", ratio <= limit if limit else None, detail)
-
-
-def run(*command: str | Path) -> None:
-    """Run a program and read its output: grep stops early if that goes to /dev/null."""
-    subprocess.run(command, stdout=subprocess.PIPE, check=True)
-
-
-def write_note(map_folder: Path) -> Work:
-    """One durable write to a map."""
-    note = next(path for path in map_folder.iterdir() if path.is_dir()) / "note"
-    return lambda: note.write_text(f"edit {next(COUNTER)}\n")
 
 
 def baseline(contents: Path) -> None:
@@ -107,22 +48,36 @@ def baseline(contents: Path) -> None:
     contents.with_suffix(".new").rename(contents)
 
 
-def floor(path: Path, data: bytes) -> None:
-    """The least that a durable write takes: write, sync, rename, and sync the folder."""
-    with path.with_suffix(".new").open("wb") as file:
-        file.write(data)
-        file.flush()
-        os.fsync(file.fileno())
-    path.with_suffix(".new").rename(path)
-    folder = os.open(path.parent, os.O_RDONLY)
-    os.fsync(folder)
-    os.close(folder)
+def reshapes(map_folder: Path) -> dict[str, Work]:
+    """Adding a node, and moving one to and fro."""
+    main = next(path for path in map_folder.iterdir() if path.is_dir())
+    places = [main / "Here/Mover", main / "There/Mover"]
+    places[0].mkdir(parents=True)
+    places[1].parent.mkdir()
+
+    def move() -> None:
+        places[0].rename(places[1])
+        places.reverse()
+
+    return {"a new node": lambda: (main / f"New {next(COUNTER)}").mkdir(), "a move": move}
+
+
+def whole_branches(map_folder: Path, scratch: Path, least: Work) -> None:
+    """`cp -R` and `rm -r` of 500 nodes, for each change that they make."""
+    for index in range(499):
+        (scratch / f"Branch/part {index // 20}/{index if index % 20 else ''}").mkdir(parents=True)
+    copy = next(path for path in map_folder.iterdir() if path.is_dir()) / "Branch"
+    for command in ["cp", "-R", scratch / "Branch", copy], ["rm", "-r", copy]:
+        each = timed(partial(run, *map(str, command))) / 500
+        what = f"{command[0]} {command[1]}, 500 nodes: each / floor"
+        at_most(what, each, medians(41, least)[0], 2.5)
 
 
 def writes(library: Library, small: Path, large: Path) -> None:
     """Single writes against the baseline and the floor, and an outline against single writes."""
+    sizes = [(large, "large map", 41), (generate(library, 25000), "25,000 nodes", 15)]
     with library.mounted() as mount:
-        for package, label, rounds in [(large, "large map", 15), (small, "43 nodes", 300)]:
+        for package, label, rounds in [*sizes, (small, "43 nodes", 300)]:
             copy = Path(shutil.copy(package / "contents.xml", library.folder / "copy.xml"))
             write = write_note(mount.point / package.stem)
             least = partial(floor, library.folder / "floor.xml", copy.read_bytes())
@@ -130,8 +85,11 @@ def writes(library: Library, small: Path, large: Path) -> None:
                 ours, theirs = medians(7, write, partial(baseline, copy))
                 ratio, detail = theirs / ours, f"{theirs:.2f} / {ours:.2f} ms"
                 report("write, large map: baseline / mindfs", ratio, ">= 8", ratio >= 8, detail)
-            ours, theirs = medians(rounds, write, least)
-            at_most(f"write, {label}: / floor", ours, theirs, 3 if package == small else None)
+            for kind, work in {"a note": write, **reshapes(mount.point / package.stem)}.items():
+                ours, theirs = medians(rounds, work, least)
+                at_most(f"{kind}, {label}: / floor", ours, theirs, 2.5)
+            if package == large:
+                whole_branches(mount.point / package.stem, library.folder, least)
         text, bulk, single = outline(1000), [], []
         for index in range(7):
             folder = mount.point / f"bulk{index}"
@@ -246,15 +204,9 @@ def scaling(whole: Library, tenth: Library) -> None:
     at_most("25,000 / 2,500 nodes, load: time", *middle(loads), 12)
 
 
-def middle(rounds: list[list[float]]) -> tuple[float, float]:
-    """The medians of the two sides of a ratio."""
-    ours, theirs = (statistics.median(column) for column in zip(*rounds, strict=True))
-    return ours, theirs
-
-
 def main() -> None:
     """Run the parts that were asked for."""
-    parts = ["writes", "walks", "library", "memory", "scaling"]
+    parts = ["writes", "walks", "library", "memory", "scaling", "history", "idle"]
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--mindfs", type=Path, default=Path("target/release/mindfs"))
     parser.add_argument(
@@ -277,6 +229,8 @@ def main() -> None:
             ),
             partial(bounded_memory, folder / "memory", mindfs, large),
             partial(scaling, Library(mindfs, folder / "whole"), Library(mindfs, folder / "tenth")),
+            partial(histories, folder / "history", mindfs, small, large),
+            partial(idle, Library(mindfs, folder / "idle"), small),
         ]
         for name, part in zip(parts, work, strict=True):
             if name in (arguments.only or parts):

@@ -116,7 +116,7 @@ mv X/Same/note Y/Same/note; stored Y/Same/note x; stored X/Same/note x"#,
     trial(
         "a copy of a map",
         "copy the .mindnode in the library's own folder",
-        r#"cd ../../..; mkdir One; printf '%s\n' '- R' '  - Twin' '  - Twin' > One/map.md; cp -R One Two
+        r#"cd ../../..; mkdir -p One/R/Twin One/R/Other; echo Twin > One/R/Other/text; cp -R One Two
 [ "$(offline cat /Two/map.md | grep -c Twin)" -eq 2 ] || fail 'the copy has other nodes'"#,
     ),
     trial(

@@ -57,6 +57,11 @@ lacks() {
 # put FILE TEXT: writes one line, as a shell does.
 put() { echo "$2" > "$1"; }
 
+# sed_i SCRIPT FILE: sed -i with no backup, which GNU and BSD spell differently.
+sed_i() {
+    if [[ $OSTYPE == darwin* ]]; then sed -i '' "$@"; else sed -i "$@"; fi
+}
+
 # outside COMMAND...: runs mindfs as another program would, with a history of its own.
 outside() { (cd / && mindfs --library "$LIB" --state "$T/outside" "$@"); }
 

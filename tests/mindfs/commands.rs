@@ -28,7 +28,7 @@ fn the_tree_can_be_read_and_changed_with_no_mount_beside_a_running_one() {
 fn inside_a_mount_a_path_means_what_the_mount_shows_there() {
     let home = Home::new();
     home.mount(&[]).sh(r#"cd M/Main; put A/text Archive; put B/text A
-        [ "$(mindfs ls)" = "$(ls -U)" ]; [ "$(mindfs cat A/text)" = Archive ]
+        [ "$(mindfs ls)" = "$(ls -f | grep -v '^[.]')" ]; [ "$(mindfs cat A/text)" = Archive ]
         mindfs mkdir -p B/Child; mindfs ln -s ../../A/A1 B/Child/uses; is B/Child/uses/text A1
         cd ../..; mindfs cat .mindfs/search/Child | grep -q '^M/Main/A~.*/Child' 
         mindfs rm -r M/Main/A"#);
@@ -225,7 +225,7 @@ fn doctors_report_suits_a_bug_report_and_its_remedies_the_back_end() {
     {
         // A `cp` that does nothing fails the three trials that use it.
         let report = home.sh(&format!(
-            "mkdir -p bin; ln -sf /bin/true bin/cp; PATH=~/bin:$PATH MINDFS_HABITS={habits} fails '3 checks failed' mindfs doctor --json"
+            "mkdir -p bin; ln -sf $(type -P true) bin/cp; PATH=~/bin:$PATH MINDFS_HABITS={habits} fails '3 checks failed' mindfs doctor --json"
         ));
         assert_eq!(report.matches(remedy).count(), 3, "{report}");
         for part in [

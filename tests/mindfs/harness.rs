@@ -14,6 +14,8 @@ use crate::fixture;
 pub const MINDFS: &str = env!("CARGO_BIN_EXE_mindfs");
 /// What [`fixture::sample`] holds.
 pub const SHAPE: &str = "Main(A(A1 A2) B C)";
+/// Whether this build mounts through the NFS client of macOS.
+pub const IS_NFS: bool = cfg!(all(target_os = "macos", feature = "macos-nfs"));
 /// In seconds. A long soak needs more.
 fn limit() -> Duration {
     Duration::from_secs(std::env::var("MINDFS_SOAK").map_or(240, |_| 3600))
@@ -85,6 +87,7 @@ impl Home {
             ("MINDNODE_DOCS_DIR", self.path("library")),
             ("MINDFS_STATE_DIR", self.path("state")),
         ]);
+        command.envs(std::env::var_os("MINDFS_HABITS").map(|habits| ("MINDFS_HABITS", habits)));
         command.current_dir(self.path("")).stdin(Stdio::null());
         command
     }

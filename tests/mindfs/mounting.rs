@@ -3,7 +3,7 @@
 use rustix::process::Signal;
 
 use crate::fixture::{self, Kind};
-use crate::harness::Home;
+use crate::harness::{Home, IS_NFS};
 
 #[test]
 fn the_first_command_mounts_a_welcome_library_on_any_machine() {
@@ -75,7 +75,8 @@ fn a_signal_unmounts_cleanly_and_keeps_what_was_stray() {
 fn a_mount_point_left_by_a_dead_process_is_recovered() {
     let home = Home::new();
     home.mount(&[]).signal(Signal::KILL);
-    home.sh("fails ENOTCONN ls mount/M");
+    // Over NFS, fuser leaves a process behind that unmounts.
+    home.sh(if IS_NFS { "soon test ! -e mount/M" } else { "fails ENOTCONN ls mount/M" });
     home.mount(&[]).sh("is M/Main/text Main");
 }
 

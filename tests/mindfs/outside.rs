@@ -4,7 +4,7 @@ use std::fs;
 use std::time::Duration;
 
 use crate::fixture::{self, Kind};
-use crate::harness::{BOTH_WAYS, Home};
+use crate::harness::{BOTH_WAYS, Home, IS_NFS};
 
 /// The time within which an outside change must show.
 fn a_second() {
@@ -108,11 +108,13 @@ fn a_map_that_stays_locked_fails_echo_and_delays_no_other() {
     mount.sh("grep -r . . > /dev/null");
     let lock = fs::File::open(home.package("M")).unwrap();
     lock.lock().unwrap();
-    mount.sh(
-        "fails EBUSY put M/Main/A/note lost & fails EBUSY truncate -s 0 M/Main/B/task & sleep 0.5
+    let busy = if IS_NFS { "'[Rr]esource busy|Input/output error'" } else { "EBUSY" };
+    mount.sh(&format!(
+        "fails {busy} put M/Main/A/note lost & first=$!
+         fails EBUSY truncate -s 0 M/Main/B/task & sleep 0.5
          mindfs --state ~/other write Free/Main/note <<< theirs; soon is Free/Main/note theirs
          put Free/Main/note ours; is M/Main/A/note 'plain bold and link'
-         [ \"$(jobs -r | wc -l)\" -eq 2 ]; wait %1; wait %2",
-    );
+         [ \"$(jobs -r | wc -l)\" -eq 2 ]; wait $first; wait $!"
+    ));
     assert_eq!(fixture::load(&home.package("M")), fixture::sample(9));
 }

@@ -13,7 +13,7 @@ const SAVES: [&str; 15] = [
     "vim -Nu NONE -i NONE -es -c 'set writebackup backupskip= backupcopy=yes' -c '%s/plain/new/' -c wq $F",
     r#"(sleep 1; printf '\034plain\rnew\ra\017\r\030'; sleep 1) | TERM=xterm script -qec "nano --ignorercfiles --locking $F" /dev/null > /dev/null"#,
     r#"emacs -Q --batch $F --eval '(let ((backup-enable-predicate (lambda (_) t)) (backup-inhibited nil)) (search-forward "plain") (replace-match "new") (save-buffer))' 2> /dev/null"#,
-    "sed -i s/plain/new/ $F",
+    "sed_i s/plain/new/ $F",
     "perl -i -pe s/plain/new/ $F",
     "sed s/plain/new/ $F > ~/new; rsync -a ~/new $F",
     "sed s/plain/new/ $F > ~/new; cp ~/new $F",

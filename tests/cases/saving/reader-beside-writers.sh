@@ -1,6 +1,6 @@
 # A reader sees an old value or a new one, and never nothing or a part.
 mkdir -p M/Trip
 seq 100 > M/Trip/note
-for n in $(seq 80); do sed -i "1s/.*/$n/" M/Trip/note; done &
+for n in $(seq 80); do sed_i "1s/.*/$n/" M/Trip/note; done &
 while kill -0 $! 2> /dev/null; do [ "$(grep -c '' M/Trip/note)" -eq 100 ]; done
 wait $!

@@ -2,8 +2,8 @@
 mkdir -p M/Trip/{a,b}
 insert() {
     for n in $(seq 30); do
-        if sed -i '/- '"$1"' \[/a\
-    - '"$1$n" M/map.md; then echo "M/Trip/$1/$1$n/"; fi
+        if sed_i '/- '"$1"' \[/s/$/\
+    - '"$1$n/" M/map.md; then echo "M/Trip/$1/$1$n/"; fi
     done > "$T/$1"
 }
 insert a &

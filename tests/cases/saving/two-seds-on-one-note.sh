@@ -2,8 +2,8 @@
 mkdir -p M/Trip
 seq 100 > M/Trip/note
 for _ in $(seq 15); do
-    sed -i '1s/$/a/' M/Trip/note &
-    sed -i '2s/$/b/' M/Trip/note
+    sed_i '1s/$/a/' M/Trip/note &
+    sed_i '2s/$/b/' M/Trip/note
     wait $!
     [ "$(wc -l < M/Trip/note)" -eq 100 ]
 done

@@ -11,7 +11,9 @@ name=${2:?usage: claim-next.sh MAP NAME}
 ready=$(cut -f2 "$map/.mindfs/ready")
 for id in $ready; do
     task="$map/.mindfs/id/$id"
-    if echo "doing @$name" 2>/dev/null >"$task/task"; then
+    # Over NFS a claimant can be given another's error, or none, so only `tags` says who has won.
+    echo "doing @$name" 2>/dev/null >"$task/task" || true
+    if grep -qixF -- "@$name" "$task/tags" && grep -q '^doing' "$task/task"; then
         printf 'Claimed %s\n\n' "$task"
         exec cat "$task/.mindfs/related"
     fi

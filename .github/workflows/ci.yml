@@ -22,8 +22,9 @@ jobs:
       - run: sudo --preserve-env env "PATH=$PATH" bash .ci/run
 
   macos:
-    runs-on: macos-latest
-    timeout-minutes: 40
+    # GitHub names its image of macOS 27 for the Xcode on it.
+    runs-on: xcode-27
+    timeout-minutes: 60
     strategy:
       fail-fast: false
       matrix:
@@ -32,14 +33,24 @@ jobs:
       FEATURES: ${{ matrix.features }}
     steps:
       - uses: actions/checkout@v4
-      - run: rustup update stable
+      # A newer clippy has new lints, which would fail the job for no fault of the change.
+      - run: rustup toolchain install 1.95 --profile minimal --component clippy && rustup default 1.95
       - run: cargo clippy --locked --all-targets --features "$FEATURES" -- -D warnings
       - run: cargo test --locked --lib --features "$FEATURES"
-      # A hosted runner cannot approve macFUSE's extension, so only the NFS build can mount.
-      - if: matrix.features == 'macos-nfs'
+      - if: matrix.features == ''
+        run: brew update && brew install --cask macfuse && scripts/enable_macfuse.sh
+      - id: build
+        run: cargo build --locked --all-targets --features "$FEATURES"
+      # Each of these tells something of its own, so each runs although another has failed.
+      - name: Doctor
+        timeout-minutes: 5
+        run: target/debug/mindfs doctor
+      - name: Mount tests
+        if: ${{ !cancelled() && steps.build.outcome == 'success' }}
+        timeout-minutes: 20
+        run: cargo test --locked --test mindfs --features "$FEATURES" -- --show-output
+      - name: Ways of saving and copying
+        if: ${{ !cancelled() && steps.build.outcome == 'success' }}
+        timeout-minutes: 15
         run: |
-          if [ "$(sw_vers -productVersion | cut -d. -f1)" -ge 27 ]; then
-            cargo run --locked --features macos-nfs -- doctor
-          else
-            echo "::warning::Not mounted: this runner is older than macOS 27"
-          fi
+          cargo test --locked --test mindfs --features "$FEATURES" -- --ignored --show-output cases::

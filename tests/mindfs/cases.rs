@@ -5,11 +5,23 @@ use std::path::Path;
 
 use crate::harness::Home;
 
-fn run(script: &str) {
+/// Linux can take on the habits of each back end, and a Mac has only those of its build.
+const HABITS: &[&str] = match (cfg!(target_os = "macos"), cfg!(feature = "macos-nfs")) {
+    (false, _) => &["linux", "macfuse", "nfs"],
+    (true, false) => &["macfuse"],
+    (true, true) => &["nfs"],
+};
+
+fn run(path: &Path, habits: &str) {
+    let script = fs::read_to_string(path).unwrap();
+    if habits != "linux" && script.lines().any(|line| line == "# needs: pids") {
+        return println!("SKIPPED {}: {habits} names no process", path.display());
+    }
     let home = Home::new();
     fs::remove_dir_all(home.package("M")).unwrap();
     let flags = script.lines().filter_map(|line| line.strip_prefix("# flags: "));
-    let mount = home.mount(&flags.flat_map(str::split_whitespace).collect::<Vec<_>>());
+    let flags = flags.flat_map(str::split_whitespace).chain(["--habits", habits]);
+    let mount = home.mount(&flags.collect::<Vec<_>>());
     mount.sh(&format!("mkdir ~/scratch; T=~/scratch LIB=~/library STATE=~/state\n{script}"));
 }
 
@@ -17,21 +29,20 @@ fn run(script: &str) {
 fn run_all(folder: &str) {
     let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/cases").join(folder);
     let paths: Vec<_> = fs::read_dir(folder).unwrap().map(|entry| entry.unwrap().path()).collect();
+    let runs: Vec<_> =
+        HABITS.iter().flat_map(|&habits| paths.iter().map(move |path| (path, habits))).collect();
     let mut failed = Vec::new();
-    for some in paths.chunks(4) {
+    for some in runs.chunks(4) {
         std::thread::scope(|scope| {
-            let start = |path| {
-                let thread = std::thread::Builder::new().name(Path::display(path).to_string());
-                (
-                    path,
-                    thread
-                        .spawn_scoped(scope, move || run(&fs::read_to_string(path).unwrap()))
-                        .unwrap(),
-                )
+            let start = |(path, habits)| {
+                let name = format!("{} under {habits}", Path::display(path));
+                let thread = std::thread::Builder::new().name(name.clone());
+                (name, thread.spawn_scoped(scope, move || run(path, habits)).unwrap())
             };
-            let threads: Vec<_> = some.iter().map(|path| start(path.as_path())).collect();
+            let threads: Vec<_> =
+                some.iter().map(|&(path, habits)| start((path.as_path(), habits))).collect();
             failed.extend(
-                threads.into_iter().filter_map(|(path, thread)| thread.join().err().map(|_| path)),
+                threads.into_iter().filter_map(|(name, thread)| thread.join().err().map(|_| name)),
             );
         });
     }
@@ -48,4 +59,9 @@ fn no_way_of_saving_loses_an_edit() {
 #[ignore = "needs Python, rsync, zip and unzip"]
 fn every_copier_copies_whole() {
     run_all("copying");
+}
+
+#[test]
+fn what_is_hard_over_nfs_works_on_every_back_end() {
+    run_all("nfs");
 }

@@ -34,12 +34,8 @@ pub fn main() -> Outcome {
 
 /// mindfs waits for its `fusermount` to exit, so the server is a second process.
 fn hand_out_device(caller: i32) -> Outcome {
-    let (device, server) = socket::socketpair(
-        AddressFamily::Unix,
-        SockType::SeqPacket,
-        None,
-        SockFlag::SOCK_CLOEXEC,
-    )?;
+    let (device, server) =
+        socket::socketpair(AddressFamily::Unix, SockType::SeqPacket, None, SockFlag::SOCK_CLOEXEC)?;
     for end in [&device, &server] {
         socket::setsockopt(end, socket::sockopt::SndBufForce, &(2 * MESSAGE_SIZE))?;
     }

@@ -159,8 +159,10 @@ impl Filesystem for Adapter {
         reply: ReplyAttr,
     ) {
         let (ino, fh) = (Ino(ino.0), fh.map(|fh| Fh(fh.0)));
+        // Where callers are named, `mkdir` is known by its name, and `unzip` sets a mode as early.
+        let may_be_mkdirs = mode.is_some() && !self.vfs.habits().names_callers;
         self.serve(request, move |vfs, replies| {
-            if mode.is_some() {
+            if may_be_mkdirs {
                 vfs.note_mode_set(ino);
             }
             let noted = if matches!(modified, Some(TimeOrNow::SpecificTime(_))) {

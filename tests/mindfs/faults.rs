@@ -188,7 +188,8 @@ fn overtaken(kind: Kind, command: &str, title: &str, is_killed: bool) -> (Home, 
          wait $! && echo saved || true"
     ));
     check_tidied(&home, &["M"], command);
-    assert_eq!(home.sh("mindfs log M | grep -c outside"), "1\n");
+    let log = home.sh("mindfs log M");
+    assert_eq!(log.matches("outside").count(), 1, "{log}{}", home.sh("cat trace"));
     (home, said == "saved\n")
 }
 

@@ -24,7 +24,7 @@ passes() {
     # As it halts, the kernel signals its whole process group, so it gets a session of its own.
     setsid --wait timeout --kill-after 5 240 linux.uml mem=512M rootfstype=hostfs rootflags=/ ro quiet \
         con=null con0=null,fd:1 uml_dir="$work" init="$rig/guest.sh" WORK="$work" \
-        < /dev/null > "$work/console" 2>&1 || true
+        < /dev/null > "$work/console" 2>&1 || echo "The guest crashed or ran out of time." >> "$work/log"
     [ -e "$work/passed" ]
 }
 

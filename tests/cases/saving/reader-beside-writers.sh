@@ -2,5 +2,6 @@
 mkdir -p M/Trip
 seq 100 > M/Trip/note
 for n in $(seq 80); do sed_i "1s/.*/$n/" M/Trip/note; done &
-while kill -0 $! 2> /dev/null; do [ "$(grep -c '' M/Trip/note)" -eq 100 ]; done
+# Linux's NFS client can hold up one open for as long as another process keeps opening the file.
+while kill -0 $! 2> /dev/null && [ $SECONDS -lt 20 ]; do [ "$(grep -c '' M/Trip/note)" -eq 100 ]; done
 wait $!

@@ -287,6 +287,9 @@ impl Session<'_> {
         let is_ours_in_place = intended == Some(current.snapshot.digest) && self.may_clean();
         if let Some(lock) = self.lock.as_mut().filter(|_| is_ours_in_place) {
             self.package.reinstate_leftover(lock, container)?;
+            // A reader may have loaded our version meanwhile, which no other program saved.
+            let is_anothers = |seen: &Contents| Some(Digest::of(&seen.bytes)) != intended;
+            self.map.loaded.lock().unrecorded.retain(is_anothers);
             self.current = self.map.read_current(&self.package, true);
             return Ok(true);
         }

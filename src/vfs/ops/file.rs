@@ -296,15 +296,26 @@ pub fn truncate(
     let is_meant = |(own, handle): &(Fh, Handle)| {
         fh.map_or(tree.habits.truncates_apart, |fh| fh == *own) && handle.writer.is_some()
     };
-    if let Some((fh, Handle { writer: Some(writer), .. })) =
-        files.handles.on(ino).into_iter().rfind(is_meant)
-    {
-        files.handles.with(ino, fh, |handle| handle.left = None)?;
-        let mut writer = writer.lock();
+    let mut meant: Vec<_> = (files.handles.on(ino).into_iter().filter(is_meant))
+        .filter_map(|(fh, handle)| Some((fh, handle.writer?)))
+        .collect();
+    // An `open` that names no handle may be that of any writer who has yet to write. On one who has
+    // written, it would be saved at the release, over what was written.
+    let is_an_opens = size == 0 && meant.iter().any(|(_, writer)| writer.lock().is_unused());
+    if is_an_opens {
+        meant.retain(|(_, writer)| writer.lock().is_unused());
+    } else {
+        meant.drain(..meant.len().saturating_sub(1));
+    }
+    if !meant.is_empty() {
         if size == 0 {
             cancel_truncations(files, ino);
         }
-        return writer.truncate(tree, &files.contents, size);
+        for (fh, writer) in meant {
+            files.handles.with(ino, fh, |handle| handle.left = None)?;
+            writer.lock().truncate(tree, &files.contents, size)?;
+        }
+        return Ok(());
     }
     let mut writer = Writer::new(tree, &files.bases, file, caller, Removed::default())?;
     tree.inodes.make_volatile(ino);

@@ -31,9 +31,18 @@ pub fn may_be_copying(tree: &mut Tree<'_>, dir: Ino, caller: &Caller) -> bool {
 }
 
 /// Whether the bytes are another map's `map.md`, written to that of a map.
-pub fn is_anothers_outline(tree: &mut Tree<'_>, file: &File, bytes: &[u8]) -> Result<bool> {
-    if file.role != Role::Outline || tree.maps.get(file.dir).is_err() || !is_closed(bytes) {
+pub fn is_anothers_outline(
+    tree: &mut Tree<'_>,
+    file: &File,
+    bytes: &[u8],
+    caller: &Caller,
+) -> Result<bool> {
+    if file.role != Role::Outline || tree.maps.get(file.dir).is_err() {
         return Ok(false);
+    }
+    // Just after a save, the original reads as it was written, which may be with no last line.
+    if !is_closed(bytes) {
+        return Ok(is_copying(tree, file.dir, caller));
     }
     let comment = bytes.trim_ascii_end().rsplit(|&byte| byte == b'\n').next().unwrap_or_default();
     let named =

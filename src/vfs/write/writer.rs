@@ -195,6 +195,10 @@ impl Writer {
                 .is_ok_and(|size| size + self.draft.end_of(None, 0) as u64 == offset)
     }
 
+    pub fn is_unused(&self) -> bool {
+        !self.was_ever_written
+    }
+
     /// Makes a shared handle ready for the next process, unless something is unsaved.
     pub fn hand_over(&mut self) {
         if self.draft.input().is_none() {
@@ -337,7 +341,7 @@ impl Writer {
         };
         let (file, mut is_anothers_outline) = (self.file.clone(), false);
         if let Some(Input::Whole(bytes)) = self.draft.input().map(|input| input.prefix(length)) {
-            is_anothers_outline = copying::is_anothers_outline(tree, &file, bytes)?;
+            is_anothers_outline = copying::is_anothers_outline(tree, &file, bytes, &self.caller)?;
             if is_anothers_outline
                 && copying::hold_outline(tree, file.dir, bytes, &self.author, &self.caller)?
                 || copying::hold_task(tree, &file, bytes, &self.caller)?

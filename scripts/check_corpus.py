@@ -209,14 +209,14 @@ class Subject:
 
 
 def check_retention(subject: Subject, library: Library) -> None:
-    """A thousand quick edits leave at most 100 MB of history, and the original is still there."""
+    """A thousand quick edits leave at most 10 MB of history, and the original is still there."""
     original, note = subject.keep("original"), folders(subject.folder)[0] / "note"
     for edit in range(1000):
         note.write_text(f"edit {edit}\n")
     du = subprocess.run(["du", "-sb", library.folder / "state"], capture_output=True, check=False)
     megabytes = int(du.stdout.split()[0]) / 1e6
-    print(f"history after 1,000 edits of {subject.package.name}: {megabytes:.0f} MB")
-    expect(megabytes <= 100, "that is too much")
+    print(f"history after 1,000 edits of {subject.package.name}: {megabytes:.1f} MB")
+    expect(megabytes <= 10, "that is too much")
     first = min((subject.folder / ".mindfs/history").iterdir())
     library.run("restore", str(subject.folder), first.name)
     expect(not subject.ask("diff", original, subject.package), "the original is gone")

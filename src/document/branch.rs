@@ -12,7 +12,8 @@ use super::{Document, Ends, Error, Node, NodeId, Parent, Result, new_uuid};
 #[derive(Clone, Debug)]
 pub struct Branch {
     source: Arc<Document>,
-    top: NodeId,
+    /// With none, it is the whole map.
+    top: Parent,
     /// By old ID. They differ where the target, a copy perhaps, has the ID already.
     pub ids: HashMap<NodeId, NodeId>,
     /// The new name of each image, by its old one.
@@ -20,16 +21,38 @@ pub struct Branch {
 }
 
 impl Branch {
-    /// Refuses a branch that is connected to the rest of its map.
+    /// A branch that moves. It is refused if it is connected to the rest of its map.
     pub fn new(source: Arc<Document>, top: NodeId, target: &Document) -> Result<Self> {
+        let branch = Self::taken(source, Some(top), target, |id| target.get(id).is_none())?;
+        let is_cut = |ends: &Ends| {
+            branch.ids.contains_key(&ends.start) != branch.ids.contains_key(&ends.end)
+        };
+        if let Some(ends) =
+            branch.source.connections().iter().map(|connection| connection.ends).find(is_cut)
+        {
+            let [start, end] =
+                [ends.start, ends.end].map(|id| excerpt(branch.source.title(id), 60));
+            return Err(Error::WouldCutConnection { start, end });
+        }
+        Ok(branch)
+    }
+
+    /// A copy of a branch or of a whole map, with fresh IDs and only its inner connections.
+    pub fn copy(source: Arc<Document>, top: Parent, target: &Document) -> Result<Self> {
+        Self::taken(source, top, target, |_| false)
+    }
+
+    fn taken(
+        source: Arc<Document>,
+        top: Parent,
+        target: &Document,
+        keeps: impl Fn(NodeId) -> bool,
+    ) -> Result<Self> {
         let (mut ids, mut images) = (HashMap::new(), HashMap::new());
         let taken = target.images();
-        source.node(top)?;
-        for (_, node) in source.walk(Some(top)) {
-            ids.insert(
-                node.id,
-                if target.get(node.id).is_some() { target.fresh_id() } else { node.id },
-            );
+        top.map(|top| source.node(top)).transpose()?;
+        for (_, node) in source.walk(top) {
+            ids.insert(node.id, if keeps(node.id) { node.id } else { target.fresh_id() });
             if let Some(name) = node.image() {
                 let extension = name.rsplit('.').next().unwrap_or_default();
                 let new = if taken.contains(name) {
@@ -40,13 +63,6 @@ impl Branch {
                 images.insert(name.into(), new);
             }
         }
-        let is_cut = |ends: &Ends| ids.contains_key(&ends.start) != ids.contains_key(&ends.end);
-        if let Some(ends) =
-            source.connections().iter().map(|connection| connection.ends).find(is_cut)
-        {
-            let [start, end] = [ends.start, ends.end].map(|id| excerpt(source.title(id), 60));
-            return Err(Error::WouldCutConnection { start, end });
-        }
         Ok(Self { source, top, ids, images })
     }
 
@@ -54,7 +70,7 @@ impl Branch {
     pub fn check_unchanged(&self, now: &Document) -> Result<()> {
         let same = self
             .source
-            .walk(Some(self.top))
+            .walk(self.top)
             .all(|(_, then)| now.get(then.id).is_some_and(|n| n.is_stored_like(then)));
         let touching = |document: &Document| {
             let touches =
@@ -82,8 +98,12 @@ impl Document {
     ) -> Result<()> {
         let Branch { source, top, ids, images } = branch;
         let new_id = |old: NodeId| ids.get(&old).copied().unwrap_or(old);
-        for (_, old) in source.walk(Some(*top)) {
-            let parent = if old.id == *top { parent } else { old.parent.map(new_id) };
+        for (_, old) in source.walk(*top) {
+            let parent = if Some(old.id) == *top || old.parent.is_none() {
+                parent
+            } else {
+                old.parent.map(new_id)
+            };
             let children = old.children.iter().copied().map(new_id).collect();
             let mut node = Node {
                 id: new_id(old.id),
@@ -108,7 +128,8 @@ impl Document {
             let tags = tags.collect::<Result<_>>()?;
             self.set_tag_ids(new_id(old.id), tags)?;
         }
-        for old in source.connections().into_iter().filter(|c| ids.contains_key(&c.ends.start)) {
+        let is_inner = |ends: Ends| ids.contains_key(&ends.start) && ids.contains_key(&ends.end);
+        for old in source.connections().into_iter().filter(|c| is_inner(c.ends)) {
             let (ends, mut model) =
                 (Ends { start: new_id(old.ends.start), end: new_id(old.ends.end) }, old.clone());
             if ends != old.ends {
@@ -117,6 +138,6 @@ impl Document {
             let connection = self.new_connection(Some(&model), ends, old.label(), old.arrows())?;
             self.connections.push(connection);
         }
-        self.attach(new_id(*top), parent, pending)
+        source.tops(*top).into_iter().try_for_each(|top| self.attach(new_id(top), parent, pending))
     }
 }

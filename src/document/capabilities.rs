@@ -6,6 +6,9 @@ use super::{Error, Result};
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Feature {
     Tags,
+    Marks,
+    Colours,
+    Folding,
 }
 
 /// How a format stores tasks.
@@ -31,6 +34,9 @@ impl Feature {
     pub fn words(self) -> &'static str {
         match self {
             Self::Tags => "tags",
+            Self::Marks => "links, bold or italics within a text",
+            Self::Colours => "colours",
+            Self::Folding => "folding",
         }
     }
 }

@@ -6,8 +6,8 @@ use std::sync::Arc;
 use super::format::Fact;
 use super::image::Attachment;
 use super::{
-    Arrows, Branch, Colour, Document, Ends, Error, Node, NodeId, Parent, Part, Result, Task, diff,
-    limits,
+    Arrows, Branch, Colour, Document, Ends, Error, Node, NodeId, Parent, Part, Result, Style, Task,
+    diff, limits,
 };
 
 #[derive(Clone, Debug)]
@@ -62,6 +62,12 @@ pub enum Edit {
         id: NodeId,
         image: Option<Attachment>,
     },
+    Restyle {
+        id: NodeId,
+        style: Style,
+    },
+    /// Brings the map to a later version of its format.
+    Upgrade,
     /// Adds a connection or, with `old`, changes that one.
     Connect {
         old: Option<Ends>,
@@ -163,6 +169,11 @@ impl Document {
             Edit::SetTask { id, task, assignee } => self.set_task(*id, *task, assignee.as_deref()),
             Edit::SetTags { id, names } => self.set_tags(*id, names),
             Edit::SetImage { id, image } => self.set(*id, Fact::Image(image.as_ref()), None),
+            Edit::Restyle { id, style } => self.restyle(*id, style),
+            Edit::Upgrade => {
+                *self = self.format.upgrade(self)?;
+                Ok(())
+            }
             Edit::Connect { old, ends, label, arrows } => self.connect(*old, *ends, label, *arrows),
             Edit::Disconnect { ends } => {
                 self.connections.replace(*ends, None);

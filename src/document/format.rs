@@ -9,8 +9,8 @@ use std::time::SystemTime;
 use super::image::Attachment;
 use super::slots::Dict;
 use super::{
-    Arrows, Colour, Connection, Document, Ends, Facts, Node, NodeId, Parent, Part, Result, Tag,
-    TagId, Task,
+    Arrows, Colour, Connection, Document, Ends, Facts, Mark, Node, NodeId, Parent, Part, Result,
+    Style, Tag, TagId, Task,
 };
 
 /// A file in a package, by its path there.
@@ -36,6 +36,8 @@ pub struct Look {
     /// That of its shape, unless it is drawn as just a line under its title.
     pub fill: Option<Colour>,
     pub ink: Option<Colour>,
+    /// Its children are hidden.
+    pub is_folded: bool,
 }
 
 pub trait Format: Sync + std::fmt::Debug {
@@ -124,6 +126,25 @@ pub trait Format: Sync + std::fmt::Debug {
     ) -> Result<()>;
 
     fn look(&self, node: &Node) -> Look;
+
+    fn marks(&self, _: &Node, _: Part) -> Vec<Mark> {
+        Vec::new()
+    }
+
+    /// The node's slots with this style.
+    fn restyle(&self, document: &Document, _: &Node, _: &Style) -> Result<Dict> {
+        Err(document.capabilities().refusal("styles", "change them in the map's own app"))
+    }
+
+    /// The same map in the first version of the format that holds all that mindfs can write.
+    fn upgrade(&self, document: &Document) -> Result<Document> {
+        Ok(document.clone())
+    }
+
+    /// The top-left corner of a main node, where its author put it.
+    fn position(&self, _: &Node) -> Option<[f64; 2]> {
+        None
+    }
 
     fn connection_colour(&self, _: &Connection) -> Option<Colour> {
         None

@@ -3,8 +3,6 @@
 use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 
-use jiff::civil::Date;
-
 use super::colour::PALETTE;
 use super::format::Fact;
 use super::slots::Dict;
@@ -46,31 +44,13 @@ impl Tag {
     }
 }
 
-/// The date of a deadline's tag: `due:2027-01-15` or `due:2027/1/15`.
-pub fn due_date(name: &str) -> Option<Date> {
-    let mut parts = deadline_text(name)?.trim().split(['-', '/']);
-    let year = parts.next().filter(|year| year.len() == 4)?.parse().ok()?;
-    let date = Date::new(year, parts.next()?.parse().ok()?, parts.next()?.parse().ok()?);
-    date.ok().filter(|_| parts.next().is_none())
-}
-
-fn deadline_text(name: &str) -> Option<&str> {
-    name.split_at_checked(4)
-        .filter(|(word, _)| word.eq_ignore_ascii_case("due:"))
-        .map(|(_, date)| date)
-}
-
 /// The name under which a new tag is stored.
 fn new_name(typed: &str) -> Result<String> {
     let name = nfc(typed);
     if name.trim().is_empty() || name.len() > limits::TAG_BYTES || name.contains(char::is_control) {
         return Err(Error::BadTagName(super::text::excerpt(typed, 60)));
     }
-    match (deadline_text(&name), due_date(&name)) {
-        (None, _) => Ok(name.into_owned()),
-        (_, Some(date)) => Ok(format!("due:{date}")),
-        (Some(_), None) => Err(Error::BadDeadline(name.into_owned())),
-    }
+    super::deadline::normalised(name.into_owned())
 }
 
 /// The tags that a map defines, in order.
@@ -140,11 +120,6 @@ impl Document {
     /// The names of its `@` tags, with the `@`.
     pub fn assignees<'a>(&'a self, node: &'a Node) -> Vec<&'a str> {
         self.tags_of(node).map(Tag::name).filter(|name| name.starts_with('@')).collect()
-    }
-
-    /// The earliest of its own deadlines.
-    pub fn due(&self, node: &Node) -> Option<Date> {
-        self.tags_of(node).filter_map(|tag| due_date(tag.name())).min()
     }
 
     /// The ID of the tag with this name, which is defined now if it is new.

@@ -166,6 +166,7 @@ impl Format for MindNode {
             branch: node::branch_colour(node),
             fill: node::fill_colour(node),
             ink: Some(node::font(node).colour),
+            is_folded: node.slots.get("hasFoldedSubnodes") == Some(&true.into()),
         }
     }
 

@@ -1,9 +1,10 @@
-//! What differs between two versions of a map, as people see it: styles and positions do not count.
+//! What differs between two versions of a map, as people see it: styles and positions do not
+//! count, but where its links lead is part of a text.
 
 use std::collections::{BTreeSet, HashMap, HashSet};
 use std::sync::Arc;
 
-use super::{Connection, Document, Ends, Node, NodeId, Parent, Tag, Touch};
+use super::{Connection, Document, Ends, Node, NodeId, Parent, Part, Tag, Touch};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Aspect {
@@ -44,9 +45,11 @@ impl Aspect {
     }
 
     pub fn differs(self, (old, a): (&Document, &Node), (new, b): (&Document, &Node)) -> bool {
+        let text_differs =
+            |part| a.text(part) != b.text(part) || a.urls_in(part).ne(b.urls_in(part));
         match self {
-            Self::Title => a.title() != b.title(),
-            Self::Note => a.note() != b.note(),
+            Self::Title => text_differs(Part::Title),
+            Self::Note => text_differs(Part::Note),
             Self::Task => old.own_task(a) != new.own_task(b),
             Self::Tags => old.tag_names(a) != new.tag_names(b),
             Self::Image => a.image() != b.image(),

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use super::format::Fact;
 use super::image::Attachment;
 use super::{
-    Arrows, Branch, Colour, Document, Ends, Error, Node, NodeId, Parent, Part, Result, Style, Task,
+    Arrows, Branch, Colour, Document, Ends, Error, Mark, Node, NodeId, Parent, Part, Result, Style, Task,
     diff, limits,
 };
 
@@ -65,6 +65,12 @@ pub enum Edit {
     Restyle {
         id: NodeId,
         style: Style,
+    },
+    /// Makes links of stretches of a text, which keeps its other marks.
+    Link {
+        id: NodeId,
+        part: Part,
+        links: Vec<Mark>,
     },
     /// Brings the map to a later version of its format.
     Upgrade,
@@ -170,6 +176,7 @@ impl Document {
             Edit::SetTags { id, names } => self.set_tags(*id, names),
             Edit::SetImage { id, image } => self.set(*id, Fact::Image(image.as_ref()), None),
             Edit::Restyle { id, style } => self.restyle(*id, style),
+            Edit::Link { id, part, links } => self.link(*id, *part, links),
             Edit::Upgrade => {
                 *self = self.format.upgrade(self)?;
                 Ok(())
@@ -182,7 +189,14 @@ impl Document {
             Edit::RecolourTag { name, colour } => self.recolour_tag(name, *colour),
             Edit::RenameTag { name, to } => self.rename_tag(name, to),
             Edit::DeleteTag { name } => self.delete_tag(name),
-            Edit::Merge { from, to } if **from != *self => self.merge(from, to),
+            Edit::Merge { from, to } if **from != *self => {
+                // The slots of one version mean nothing in another, so only the whole can go back.
+                if from.capabilities.version != to.capabilities.version {
+                    let cause = "the map has been edited since its format was upgraded";
+                    return Err(Error::Conflict(cause.into()));
+                }
+                self.merge(from, to)
+            }
             Edit::Merge { to: with, .. } | Edit::Replace { with } => {
                 *self = Self { memo: self.memo.clone(), ..Self::clone(with) };
                 Ok(())

@@ -141,6 +141,16 @@ pub trait Format: Sync + std::fmt::Debug {
         Ok(document.clone())
     }
 
+    /// Whether this member of a package must go along when the map changes its version.
+    fn changes_with_version(&self, _member: &str) -> bool {
+        false
+    }
+
+    /// Those of these members that [`Self::upgrade`] changes, as they are to be.
+    fn upgrade_members(&self, _: &[Member]) -> Result<Vec<Member>> {
+        Ok(Vec::new())
+    }
+
     /// The top-left corner of a main node, where its author put it.
     fn position(&self, _: &Node) -> Option<[f64; 2]> {
         None

@@ -36,6 +36,7 @@ pub use builder::{Added, Builder};
 pub use capabilities::{Capabilities, Feature, Tasks};
 pub use colour::Colour;
 pub use connection::{Arrows, Connection, Ends};
+pub use deadline::Deadline;
 pub use edit::Edit;
 pub use error::{Error, Result};
 pub use format::{Format, Look};

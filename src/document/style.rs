@@ -24,9 +24,74 @@ pub enum Style {
     Folded(bool),
 }
 
+impl Mark {
+    pub fn looks_like(&self, other: &Self) -> bool {
+        (self.is_bold, self.is_italic, &self.link) == (other.is_bold, other.is_italic, &other.link)
+    }
+
+    /// Adds this look to the marks of a text, for `piece`, which starts at `at` and follows them all.
+    pub fn extend(&self, marks: &mut Vec<Self>, mut at: usize, piece: &str) {
+        if self.looks_like(&Self::default()) {
+            return;
+        }
+        for line in piece.split('\n') {
+            let range = at..at + line.len();
+            at = range.end + 1;
+            match marks.last_mut() {
+                _ if range.is_empty() => {}
+                Some(last) if last.range.end == range.start && last.looks_like(self) => {
+                    last.range.end = range.end
+                }
+                _ => marks.push(Self { range, ..self.clone() }),
+            }
+        }
+    }
+
+    /// The mark that holds a byte.
+    pub fn at(marks: &[Self], byte: usize) -> Option<&Self> {
+        let next = marks.get(marks.partition_point(|mark| mark.range.end <= byte));
+        next.filter(|mark| mark.range.start <= byte)
+    }
+
+    /// The marks of `text` that have the bold and italics of `faces`, and the links of `links` or
+    /// else of `faces`.
+    fn overlay(text: &str, faces: &[Self], links: &[Self]) -> Vec<Self> {
+        let edges = faces.iter().chain(links).flat_map(|mark| [mark.range.start, mark.range.end]);
+        let mut edges: Vec<_> = edges.filter(|&edge| text.is_char_boundary(edge)).collect();
+        edges.sort_unstable();
+        edges.dedup();
+        let mut marks = Vec::new();
+        for (&start, &end) in edges.iter().zip(edges.iter().skip(1)) {
+            let mut look = Self::at(faces, start).cloned().unwrap_or_default();
+            look.link = Self::at(links, start).and_then(|mark| mark.link.clone()).or(look.link);
+            look.extend(&mut marks, start, &text[start..end]);
+        }
+        marks
+    }
+}
+
 impl Document {
     pub fn marks(&self, node: &Node, part: Part) -> Vec<Mark> {
         self.format.marks(node, part)
+    }
+
+    /// The marks of a text without its bold and italics.
+    pub fn links(&self, node: &Node, part: Part) -> Vec<Mark> {
+        if node.urls_in(part).next().is_none() {
+            return Vec::new();
+        }
+        Mark::overlay(node.text(part), &[], &self.marks(node, part))
+    }
+
+    /// The colour of the node's line, or of the nearest line above it that has one.
+    pub fn colour(&self, node: &Node) -> Option<Colour> {
+        self.lineage(node.id).find_map(|node| self.look(node).branch)
+    }
+
+    pub(super) fn link(&mut self, id: NodeId, part: Part, links: &[Mark]) -> Result<()> {
+        let node = self.node(id)?;
+        let marks = Mark::overlay(node.text(part), &self.marks(node, part), links);
+        self.restyle(id, &Style::Marks(part, marks))
     }
 
     pub(super) fn restyle(&mut self, id: NodeId, style: &Style) -> Result<()> {
@@ -48,5 +113,17 @@ impl Document {
             self.nodes.insert(node);
         }
         Ok(())
+    }
+}
+
+impl Node {
+    pub fn text(&self, part: Part) -> &str {
+        if part == Part::Title { self.title() } else { self.note() }
+    }
+
+    /// The targets of the links in one of its texts. A link in several pieces counts once.
+    pub fn urls_in(&self, part: Part) -> impl Iterator<Item = &str> {
+        let pieces = self.facts.urls.chunk_by(PartialEq::eq).map(|pieces| &pieces[0]);
+        pieces.filter(move |(own, _)| *own == part).map(|(_, url)| url.as_str())
     }
 }

@@ -63,6 +63,13 @@ impl Font {
         font
     }
 
+    /// The look that this CSS gives, outermost first.
+    pub fn of_styles<'a>(styles: impl Iterator<Item = &'a str>) -> Self {
+        let mut font = Self::default();
+        styles.for_each(|css| font.read_css(css));
+        font
+    }
+
     /// The look of a new note. The app shows notes on a light card.
     pub fn for_notes() -> Self {
         Self { colour: Colour::BLACK, size: 15.0, alignment: None, ..Self::default() }
@@ -156,4 +163,30 @@ fn family_of(postscript_name: &str) -> String {
         family.push(c);
     }
     family.replace("Ping Fang", "PingFang")
+}
+
+/// The same CSS in the plain, bold or italic face of its font.
+pub fn with_face(css: &str, is_bold: bool, is_italic: bool) -> String {
+    /// The usual families, by the PostScript names of their plain, bold, italic and bold italic faces.
+    const FACES: [(&str, [&str; 4]); 4] = [
+        ("Helvetica Neue", ["HelveticaNeue", "HelveticaNeue-Bold", "HelveticaNeue-Italic", "HelveticaNeue-BoldItalic"]),
+        ("Helvetica", ["Helvetica", "Helvetica-Bold", "Helvetica-Oblique", "Helvetica-BoldOblique"]),
+        ("Arial", ["ArialMT", "Arial-BoldMT", "Arial-ItalicMT", "Arial-BoldItalicMT"]),
+        ("PingFang SC", ["PingFangSC-Regular", "PingFangSC-Semibold", "", ""]),
+    ];
+    let Font { bold, italic, size, family, .. } = Font::of_styles([css].into_iter());
+    if (bold, italic) == (is_bold, is_italic) {
+        return css.into();
+    }
+    let faces = FACES.iter().find(|(known, _)| *known == family);
+    let name = faces.map_or("", |(_, names)| names[usize::from(is_bold) + 2 * usize::from(is_italic)]);
+    let (bold, italic) = (if is_bold { "bold " } else { "" }, if is_italic { "italic " } else { "" });
+    let rule = |rule: &str| match rule.split(':').next().map(str::trim) {
+        Some("font") => format!("font: {bold}{italic}{size}px \"{family}\"; "),
+        // The old name would bring the old face back. Without one, the family and the face remain.
+        Some("-cocoa-font-postscriptname") if name.is_empty() => String::new(),
+        Some("-cocoa-font-postscriptname") => format!("-cocoa-font-postscriptname: \"{name}\"; "),
+        _ => format!("{rule}; "),
+    };
+    css.split(';').map(str::trim).filter(|rule| !rule.is_empty()).map(rule).collect()
 }

@@ -9,7 +9,9 @@ mod objects;
 mod parse;
 mod placement;
 mod rich_text;
+mod style;
 mod theme;
+mod upgrade;
 mod version;
 mod write;
 
@@ -24,7 +26,7 @@ use uuid::Uuid;
 use crate::document::format::{Fact, Member};
 use crate::document::slots::{Dict, dict};
 use crate::document::{
-    Arrows, Colour, Connection, Document, Ends, Facts, Format, Look, Node, NodeId, Parent, Result,
+    Arrows, Colour, Connection, Document, Ends, Facts, Format, Look, Mark, Node, NodeId, Parent, Part, Result, Style,
     Tag, new_uuid,
 };
 use font::colour_of;
@@ -168,6 +170,30 @@ impl Format for MindNode {
             ink: Some(node::font(node).colour),
             is_folded: node.slots.get("hasFoldedSubnodes") == Some(&true.into()),
         }
+    }
+
+    fn marks(&self, node: &Node, part: Part) -> Vec<Mark> {
+        style::marks(node, part)
+    }
+
+    fn restyle(&self, document: &Document, node: &Node, style: &Style) -> Result<Dict> {
+        Ok(style::restyled(document, node, style))
+    }
+
+    fn upgrade(&self, document: &Document) -> Result<Document> {
+        upgrade::upgraded(document)
+    }
+
+    fn changes_with_version(&self, member: &str) -> bool {
+        upgrade::is_theme(member)
+    }
+
+    fn upgrade_members(&self, members: &[Member]) -> Result<Vec<Member>> {
+        upgrade::upgraded_theme(members)
+    }
+
+    fn position(&self, node: &Node) -> Option<[f64; 2]> {
+        Some(node::location(node))
     }
 
     fn connection_colour(&self, connection: &Connection) -> Option<Colour> {

@@ -17,11 +17,11 @@ const CLOSED: i64 = 2;
 /// The `type` of an attachment that is not a sticker.
 const IMAGE: i64 = 2;
 
-fn key_of(part: Part) -> &'static str {
+pub fn key_of(part: Part) -> &'static str {
     if part == Part::Title { "title" } else { "note" }
 }
 
-fn html(keys: &Dict, part: Part) -> &str {
+pub fn html(keys: &Dict, part: Part) -> &str {
     keys.at(&[key_of(part), "text"]).and_then(Value::as_text).unwrap_or_default()
 }
 

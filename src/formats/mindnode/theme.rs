@@ -62,9 +62,8 @@ pub fn layout() -> Dict {
     dict!["layoutStyle" => 2, "branchType" => 0, "branchWidthType" => 1, "styleAdjustmentType" => 0]
 }
 
-/// A map of the newest version, with no nodes.
-pub fn new_map() -> Result<Document> {
-    let print = dict![
+pub fn print_info() -> Dict {
+    dict![
         "NSFirstPage" => 1,
         "NSLastPage" => i64::from(i32::MAX),
         "NSPrintAllPages" => true,
@@ -75,11 +74,15 @@ pub fn new_map() -> Result<Document> {
         // The misspelling is AppKit's.
         "NSHorizonalPagination" => 2,
         "NSVerticalPagination" => 0,
-    ];
+    ]
+}
+
+/// A map of the newest version, with no nodes.
+pub fn new_map() -> Result<Document> {
     let envelope = dict![
         "version" => Version::NEWEST.0,
         "typeOptions" => 0,
-        "NSPrintInfo" => print,
+        "NSPrintInfo" => print_info(),
         "canvas" => dict!["color" => CANVAS],
     ];
     let document =

@@ -17,6 +17,7 @@ impl Version {
 
     pub fn capabilities(self) -> Capabilities {
         const SAVE_IT: &str = "open the map in MindNode and save it once";
+        const UPGRADE_IT: &str = "run `mindfs upgrade MAP` (an older app may not open the result), or open the map in MindNode and save it once";
         let read_only = match self.0 {
             ..5 => Some(SAVE_IT),
             _ if self > Self::NEWEST => Some("edit it in MindNode, or look for a newer mindfs"),
@@ -26,7 +27,7 @@ impl Version {
             name: format!("MindNode's format version {}", self.0),
             version: self.0,
             read_only,
-            lacks: if self.0 < 7 { &[(Feature::Tags, SAVE_IT)] } else { &[] },
+            lacks: if self.0 < 7 { &[(Feature::Tags, UPGRADE_IT)] } else { &[] },
             tasks: Tasks::OpenOrClosedOnLeaves,
         }
     }
@@ -84,7 +85,7 @@ impl Version {
         keep_if(self.0 >= 9, attachment, dict!["tintKind" => 0]);
     }
 
-    fn conform_path(self, keys: &mut Dict) {
+    pub fn conform_path(self, keys: &mut Dict) {
         let mut path = keys.dict("pathStyle").cloned().unwrap_or_default();
         keep_if(self.0 == 5, &mut path, dict!["pathType" => 0]);
         keys.set("pathStyle", path);

@@ -1,10 +1,12 @@
 //! The small HTML dialect of titles, notes and labels: read as plain text, and edited through it.
 
+mod marks;
 mod restyle;
 mod tokens;
 
 use tokens::{Token, attribute, tokens, unescape};
 
+pub use marks::{marks, with_marks};
 pub use restyle::edit;
 
 /// A line break inside a paragraph.
@@ -91,8 +93,5 @@ pub fn main_styles(html: &str) -> impl Iterator<Item = &str> {
             longest = (text.len(), run.clone());
         }
     });
-    let Run { paragraph, inline } = longest.1;
-    let all =
-        std::iter::once(paragraph).chain(inline.into_iter().map(|(_, attributes)| attributes));
-    all.filter_map(|attributes| attribute(attributes, "style"))
+    longest.1.styles().collect::<Vec<_>>().into_iter()
 }

@@ -3,6 +3,7 @@
 mod allocator;
 mod cat;
 mod completions;
+mod cp;
 mod diff;
 mod doctor;
 mod failure;
@@ -28,6 +29,7 @@ mod skill;
 mod tree;
 mod undo;
 mod unmount;
+mod upgrade;
 mod watch;
 mod workplace;
 mod write;
@@ -61,9 +63,11 @@ enum Command {
     Write(write::Write),
     Mkdir(mkdir::Mkdir),
     Mv(mv::Mv),
+    Cp(cp::Cp),
     Rm(rm::Rm),
     Ln(ln::Ln),
     New(new::New),
+    Upgrade(upgrade::Upgrade),
     Log(log::Log),
     Diff(diff::Diff),
     Undo(undo::Undo),
@@ -91,9 +95,11 @@ pub fn run() -> ExitCode {
         Command::Write(command) => command.run(&options),
         Command::Mkdir(command) => command.run(&options),
         Command::Mv(command) => command.run(&options),
+        Command::Cp(command) => command.run(&options),
         Command::Rm(command) => command.run(&options),
         Command::Ln(command) => command.run(&options),
         Command::New(command) => command.run(&options),
+        Command::Upgrade(command) => command.run(&options),
         Command::Log(command) => command.run(&options),
         Command::Diff(command) => command.run(&options),
         Command::Undo(command) => command.run(&options),

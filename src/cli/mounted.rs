@@ -6,7 +6,7 @@ use std::os::fd::IntoRawFd;
 use std::path::{Component, Path, PathBuf};
 
 use super::tree::{Outcome, Refusal, Tree};
-use crate::vfs::{CONTROL_FOLDER, Error, Kind, REMOVE_FILE};
+use crate::vfs::{CONTROL_FOLDER, Error, GUIDE_POINTER, Kind, REMOVE_FILE};
 
 /// Its mount point.
 pub struct MountedTree(pub PathBuf);
@@ -80,7 +80,7 @@ impl MountedTree {
                 after.lines().rev().filter(is_new).map(|line| line.replace("\\\\", "\\"));
             let explain = |line: String| match line.split('\t').collect::<Vec<_>>()[..] {
                 [path, _, cause, hint] if path.ends_with(&*name) || name == REMOVE_FILE => {
-                    Some((cause.into(), hint.into()))
+                    Some((cause.into(), hint.trim_end_matches(GUIDE_POINTER).into()))
                 }
                 _ => None,
             };

@@ -22,7 +22,8 @@ impl Deadline {
         };
         let mut parts = date.split(['-', '/']);
         let year = parts.next().filter(|year| year.len() == 4)?.parse().ok()?;
-        let date = Date::new(year, parts.next()?.parse().ok()?, parts.next()?.parse().ok()?).ok()?;
+        let date =
+            Date::new(year, parts.next()?.parse().ok()?, parts.next()?.parse().ok()?).ok()?;
         parts.next().is_none().then(|| Self(date.to_datetime(time)))
     }
 

@@ -6,8 +6,8 @@ use std::sync::Arc;
 use super::format::Fact;
 use super::image::Attachment;
 use super::{
-    Arrows, Branch, Colour, Document, Ends, Error, Mark, Node, NodeId, Parent, Part, Result, Style, Task,
-    diff, limits,
+    Arrows, Branch, Colour, Document, Ends, Error, Mark, Node, NodeId, Parent, Part, Result, Style,
+    Task, diff, limits,
 };
 
 #[derive(Clone, Debug)]

@@ -21,6 +21,44 @@ pub fn fold(text: &str) -> String {
     nfc(&caseless::default_case_fold_str(&nfc(text))).into_owned()
 }
 
+/// The same without accents, for searching. Marks that make another letter, as in Japanese or Hindi, stay.
+pub fn fold_accents(text: &str) -> String {
+    if text.is_ascii() {
+        return text.to_ascii_lowercase();
+    }
+    let plain = |c: char| match c {
+        // Those of Latin, Greek and Cyrillic, and the vowel points of Hebrew and Arabic.
+        '\u{300}'..='\u{36f}'
+        | '\u{591}'..='\u{5bd}'
+        | '\u{5c1}'
+        | '\u{5c2}'
+        | '\u{64b}'..='\u{655}' => None,
+        'ø' => Some('o'),
+        'ł' => Some('l'),
+        'đ' => Some('d'),
+        'ħ' => Some('h'),
+        'ı' => Some('i'),
+        _ => Some(c),
+    };
+    fold(text).nfd().filter_map(plain).nfc().collect()
+}
+
+/// Whether its first letter is of a script that runs from right to left.
+pub fn is_right_to_left(text: &str) -> bool {
+    let first = text.chars().find(|&c| c.is_alphabetic() || matches!(c, '\u{200e}' | '\u{200f}'));
+    matches!(
+        first,
+        Some(
+            '\u{590}'..='\u{8ff}'
+            | '\u{200f}'
+            | '\u{fb1d}'..='\u{fdff}'
+            | '\u{fe70}'..='\u{fefc}'
+            | '\u{10800}'..='\u{10fff}'
+            | '\u{1e800}'..='\u{1efff}',
+        )
+    )
+}
+
 /// Whether the character is double-width, as in the scripts that put no spaces between words.
 pub fn is_wide(c: char) -> bool {
     c.width() == Some(2)

@@ -12,7 +12,7 @@ use crate::store::{Container, Intention, Member, RESOURCES, Update};
 use crate::views::changes;
 
 /// The member that shows a map in Finder, and that is wrong after any edit.
-const PREVIEW: &str = "QuickLook/Preview.jpg";
+pub(super) const PREVIEW: &str = "QuickLook/Preview.jpg";
 
 /// Edits that are saved together or not at all.
 #[derive(Default)]

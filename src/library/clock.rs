@@ -4,7 +4,7 @@ use std::sync::Arc;
 use std::time::{Duration, Instant, SystemTime};
 
 use jiff::Timestamp;
-use jiff::civil::Date;
+use jiff::civil::DateTime;
 use jiff::tz::TimeZone;
 
 /// The time of day, for what is shown and stored, and a monotonic time for every deadline.
@@ -32,9 +32,10 @@ impl Clock {
         self.now().try_into().unwrap_or_default()
     }
 
-    /// The date where the user is.
-    pub fn today(&self) -> Date {
-        TimeZone::system().to_datetime(self.timestamp()).date()
+    /// The date and the minute where the user is.
+    pub fn minute(&self) -> DateTime {
+        let now = TimeZone::system().to_datetime(self.timestamp());
+        now.date().at(now.hour(), now.minute(), 0, 0)
     }
 
     pub fn has_passed(&self, span: Duration, start: Instant) -> bool {

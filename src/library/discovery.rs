@@ -66,9 +66,9 @@ impl Library {
     pub fn add_welcome_map(&self) -> Result<()> {
         let mut parser = Parser::default();
         let blank = formats::DEFAULT.blank()?;
-        let plan = parser
-            .feed(WELCOME)
-            .and_then(|()| outline::plan(&blank, None, Default::default(), parser.outline()));
+        parser.feed(WELCOME, &blank);
+        let plan =
+            parser.outline().and_then(|own| outline::plan(&blank, None, Default::default(), own));
         let edits = plan.map_err(|error| crate::document::Error::Damaged(error.to_string()))?.edits;
         self.map(&Self::map_path(self.root(), "Welcome")).create(&Change::from(edits))
     }

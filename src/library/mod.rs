@@ -4,6 +4,7 @@ mod adopt;
 mod apply;
 mod archive;
 mod clock;
+mod copy;
 pub mod discovery;
 mod error;
 
@@ -27,6 +28,7 @@ use parking_lot::Mutex;
 
 pub use apply::{Applied, Change, Rehearsal};
 pub use clock::Clock;
+pub use copy::Original;
 pub use error::{Error, Result};
 pub use map::{Map, Snapshot};
 pub use policy::Policy;

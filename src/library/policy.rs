@@ -6,8 +6,8 @@ use serde::{Deserialize, Serialize};
 
 use super::{Error, Result};
 use crate::document::diff::{self, Aspect, Difference};
-use crate::document::text::{cut, excerpt};
-use crate::document::{Document, Ends, Node, NodeId};
+use crate::document::text::{cut, excerpt, is_word_char};
+use crate::document::{Colour, Document, Ends, Node, NodeId, Part};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Policy {
@@ -55,7 +55,9 @@ impl Policy {
         let offence = diff::between(before, after)
             .iter()
             .find_map(|difference| own.offence(before, after, difference));
-        offence.map_or(Ok(()), |what| Err(Error::AppendOnly(what)))
+        offence
+            .or_else(|| own.offence_of_style(before, after))
+            .map_or(Ok(()), |what| Err(Error::AppendOnly(what)))
     }
 
     /// Remembers what a change that was saved has added.
@@ -126,6 +128,40 @@ impl Additions {
             Some((left, protected)) if left == node.note() => cut(node.note(), *protected),
             _ => node.note(),
         }
+    }
+
+    /// What [`diff::between`] leaves out, and can be set all the same.
+    fn offence_of_style(&self, before: &Document, after: &Document) -> Option<String> {
+        if before.capabilities().version != after.capabilities().version {
+            return Some("upgrade a map".into());
+        }
+        let mut touched =
+            after.touched_since(before).filter(|touch| !self.nodes.contains(&touch.id));
+        touched.find_map(|touch| {
+            let (old, new) = touch.old.zip(touch.new)?;
+            let [was, is] = [before.look(old), after.look(new)];
+            let kept = |document: &Document, node: &Node, part: Part, length: usize| {
+                let mut marks = document.marks(node, part);
+                marks.retain(|mark| mark.range.start < length);
+                marks.iter_mut().for_each(|mark| mark.range.end = mark.range.end.min(length));
+                marks
+            };
+            let is_remarked =
+                |part, length| kept(before, old, part, length) != kept(after, new, part, length);
+            // A word that is made longer takes the style of its start, so only whole words count.
+            let note = self.protected_note(old);
+            let goes_on =
+                new.note().get(note.len()..).is_some_and(|rest| rest.starts_with(is_word_char));
+            let note = if goes_on { note.trim_end_matches(is_word_char) } else { note };
+            let offences = [
+                (was.branch.map(Colour::hex) != is.branch.map(Colour::hex), "recolour"),
+                (was.is_folded != is.is_folded, "fold or unfold"),
+                (is_remarked(Part::Title, old.title().len()), "restyle the title of"),
+                (is_remarked(Part::Note, note.len()), "restyle the note of"),
+            ];
+            let (_, what) = offences.into_iter().find(|(applies, _)| *applies)?;
+            Some(format!("{what} {:?}", excerpt(old.title(), 60)))
+        })
     }
 
     fn offence(

@@ -56,11 +56,18 @@ impl Error {
                 "write todo, doing, done or dropped; none clears the task, and `doing @name` claims it",
             ),
             Self::Field(fields::Error::BadColour(_)) => (EINVAL, "write it as #rrggbb"),
-            Self::Outline(outline::Error::Ambiguous { .. }) => {
+            Self::Field(fields::Error::NotYesOrNo(_)) => (EINVAL, "write yes or no"),
+            Self::Field(fields::Error::SeveralValues(_)) => {
+                (EINVAL, "write one, or put several into `tags`")
+            }
+            Self::Dropped { .. } | Self::DroppedMore(_) | Self::LinkTitleDropped(_) => {
+                (EINVAL, "all else was saved; if this matters, write it to a note")
+            }
+            Self::Outline(outline::Error::Ambiguous { .. } | outline::Error::NoNode { .. }) => {
                 (EINVAL, "mend that line and save again; nothing was changed")
             }
             Self::Outline(outline::Error::NoTarget { .. }) => {
-                (EINVAL, "name the target by its exact title or by its [ID]")
+                (EINVAL, "name the target by its exact title, its path or its [ID]")
             }
             Self::Outline(outline::Error::Conflict { .. }) | Self::OutlineTooOld => (
                 ESTALE,
@@ -118,6 +125,9 @@ impl Error {
             Self::BadTarget(_) => (EINVAL, "link to the folder of another node of this map"),
             Self::WrongLevel => {
                 (EPERM, "make the map or node with mkdir, then move the children into it")
+            }
+            Self::NoBranch => {
+                (EINVAL, "name the folder of one; `mindfs cat` and `mindfs write` copy a file")
             }
             Self::CannotExchange => (EINVAL, "move them one at a time"),
             Self::Unsupported => (EPERM, "use `ln -s` for a connection"),
@@ -182,7 +192,10 @@ fn of_document(error: &document::Error) -> (i32, &'static str) {
         AlreadyConnected { .. } => (EEXIST, "rename that link with `mv` to change its label"),
         Deadlock(_) => (ELOOP, "remove one of those dependencies first, or use another label"),
 
-        BadDeadline(_) => (EINVAL, "write a deadline with the year first, as in due:2027-01-15"),
+        BadDeadline(_) => (
+            EINVAL,
+            "write a deadline with the year first, as in due:2027-01-15 or due:2027-01-15T17:00",
+        ),
         BadTagName(_) => (EINVAL, "use one line of at most 255 bytes"),
         NoSuchTag(_) => (ENOENT, "list .mindfs/tags in the map's folder"),
         TagExists(_) => (EEXIST, "choose another name"),

@@ -63,6 +63,12 @@ pub enum Error {
     PackageCopied(String),
     #[error("line {line}: saved without [{id}], which is no node's ID")]
     UnknownId { line: usize, id: String },
+    #[error("line {line}: saved without {what}")]
+    Dropped { line: usize, what: String },
+    #[error("saved without {0} more such things")]
+    DroppedMore(usize),
+    #[error("saved without a link's title {0:?}")]
+    LinkTitleDropped(String),
     #[error("a node or map of that name is there already")]
     NameClash,
     #[error("the map cannot be read: {0}")]
@@ -85,6 +91,8 @@ pub enum Error {
     BadTarget(String),
     #[error("a node cannot become a map, nor a map a node")]
     WrongLevel,
+    #[error("it is neither a node nor a map")]
+    NoBranch,
     #[error("these two cannot be exchanged")]
     CannotExchange,
     #[error("hard links and special files have no meaning in a map")]

@@ -7,6 +7,8 @@ use parking_lot::Mutex;
 
 use crate::views::table::row;
 
+/// Whoever meets a refusal may have started inside a map, and never have seen the guide.
+pub const GUIDE_POINTER: &str = " (guide: .mindfs/README.md)";
 const SHOWN: usize = 50;
 /// Enough that a storm of refusals in one folder leaves those of another to be read.
 const KEPT: usize = 1000;
@@ -46,7 +48,7 @@ impl ErrorLog {
                 (_, "") => path,
                 _ => path.strip_prefix(folder)?.strip_prefix('/')?,
             };
-            Some(row(&[relative, &format!("{time:.0}"), cause, hint]))
+            Some(row(&[relative, &format!("{time:.0}"), cause, &[hint, GUIDE_POINTER].concat()]))
         };
         let lines: Vec<_> = self.0.lock().iter().rev().filter_map(line).take(SHOWN).collect();
         lines.into_iter().rev().collect()

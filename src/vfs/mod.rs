@@ -26,6 +26,7 @@ mod tests;
 pub use attr::{Attr, Entry, FOLDER_MODE, Ino, Kind, Stale, Ttl};
 pub use caller::Caller;
 pub use error::{Error, Result};
+pub use error_log::GUIDE_POINTER;
 pub use habits::Habits;
 pub use ops::file::Opening;
 pub use ops::rename::Replacing;

@@ -5,12 +5,14 @@ use std::sync::Arc;
 
 use super::attr::{Attr, Ino, Kind};
 use super::error::{Error, Result};
+use super::ops::copy::copy;
 use super::ops::file::Opening;
 use super::ops::rename::Replacing;
 use super::read::content::Location;
 use super::request::Request;
 use super::tree::{invalidate, library, lookup};
 use crate::document::Parent;
+use crate::document::text::nfc;
 use crate::library::Map;
 
 const CHUNK: usize = 1 << 20;
@@ -133,6 +135,18 @@ impl Paths<'_> {
 
     pub fn rename(&self, from: &str, to: &str) -> Result<()> {
         self.0.rename(self.split(from)?, self.split(to)?, Replacing::Allowed)
+    }
+
+    /// Copies a node or a map into the folder `to` or, if there is none, to that name.
+    pub fn copy(&self, from: &str, to: &str) -> Result<()> {
+        let (namespace, source) = (&self.0.vfs.namespace, self.resolve(from)?.ino);
+        match self.resolve(to) {
+            Err(Error::NotFound) => {
+                let (dir, name) = self.split(to)?;
+                copy(namespace, source, dir, Some(&nfc(name)))
+            }
+            found => copy(namespace, source, found?.ino, None),
+        }
     }
 
     pub fn symlink(&self, target: &str, path: &str) -> Result<()> {

@@ -259,7 +259,7 @@ impl Request<'_> {
             for (cookie, name, ino) in &rows {
                 let entry = match tree.inodes.get(*ino)? {
                     // A listing does not make a view just to tell its size: nothing that it says of one is kept.
-                    Inode::File(File { role: Role::View(_) | Role::Outline, .. }) => {
+                    Inode::File(File { role: Role::View(_) | Role::Outline(_), .. }) => {
                         let modified = tree.library.clock().now();
                         let attr = Attr {
                             ino: *ino,
@@ -342,7 +342,7 @@ impl Request<'_> {
     /// One of the descriptors of a handle is closed.
     pub fn flush(&self, ino: Ino, fh: Fh) -> Result<()> {
         let is_outline =
-            matches!(self.vfs.namespace.inodes.file(ino), Ok(File { role: Role::Outline, .. }));
+            matches!(self.vfs.namespace.inodes.file(ino), Ok(File { role: Role::Outline(_), .. }));
         let is_opener = is_outline && self.vfs.files.handles.get(ino, fh)?.opener.is(&self.caller);
         self.settle(ino, fh, if is_opener { Moment::OpenersClose } else { Moment::Close })
     }

@@ -23,6 +23,10 @@ pub enum Error {
     BadTask(String),
     #[error("{0:?} is not a colour")]
     BadColour(String),
+    #[error("{0:?} is neither yes nor no")]
+    NotYesOrNo(String),
+    #[error("{0:?} is more than one value")]
+    SeveralValues(String),
 }
 
 /// Whether more bytes may follow.
@@ -92,12 +96,21 @@ impl Field {
                 let (task, assignee) = task(text)?;
                 Edit::SetTask { id, task, assignee }
             }
-            Self::Tags => Edit::SetTags { id, names: tags(text, document) },
+            Self::Tags => {
+                let mut names = tags(text, document);
+                // A claim is not given away by someone who only meant to add a tag.
+                let names_no_one =
+                    !names.is_empty() && !names.iter().any(|name| name.starts_with('@'));
+                if names_no_one && document.own_task(node) == Some(Task::Doing) {
+                    names.extend(document.assignees(node).into_iter().map(String::from));
+                }
+                Edit::SetTags { id, names }
+            }
         })
     }
 }
 
-fn one_line(name: &str) -> String {
+pub fn one_line(name: &str) -> String {
     name.replace(super::table::breaks_lines, " ")
 }
 

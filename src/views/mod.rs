@@ -3,10 +3,14 @@
 pub mod changes;
 pub mod export;
 pub mod fields;
+pub mod html;
+pub mod images;
+pub mod inline;
 pub mod json;
 pub mod names;
 pub mod outline;
 pub mod overview;
+pub mod properties;
 pub mod queue;
 pub mod related;
 pub mod safe_name;
@@ -16,6 +20,8 @@ pub mod suggestions;
 pub mod svg;
 pub mod table;
 
+#[cfg(test)]
+mod markdown_tests;
 #[cfg(test)]
 mod tests;
 

@@ -13,6 +13,7 @@ use crate::document::text::fold;
 use crate::document::{Document, NodeId, Parent};
 
 pub const OUTLINE: &str = "map.md";
+pub const FULL_OUTLINE: &str = "full.md";
 pub const PICTURE: &str = "map.svg";
 pub const UNREADABLE: &str = "UNREADABLE.txt";
 pub const IMAGE_EXTENSIONS: [&str; 10] =

@@ -12,6 +12,7 @@ use crate::document::{Document, Node, NodeId, Parent};
 
 pub const BUDGET: usize = 8000;
 const TITLE_BYTES: usize = 80;
+const GUIDE: &str = "How to read and edit maps here: .mindfs/README.md";
 /// Room on each line for the count of what is hidden below it.
 const COUNT_BYTES: usize = " (+200000)".len();
 
@@ -99,7 +100,7 @@ fn heading(document: &Document, branch: Parent, name: &str, nodes: &[(usize, &No
         (progress.total > 0)
             .then(|| format!("{} of {} closed", progress.closed, count(progress.total, "task"))),
     );
-    format!("# {}\n\n{}\n\n", short(name), facts.join(", "))
+    format!("# {}\n\n{}\n{GUIDE}\n\n", short(name), facts.join(", "))
 }
 
 fn short(text: &str) -> String {
@@ -126,7 +127,7 @@ pub struct Listed {
 
 pub fn of_library(mut maps: Vec<Listed>) -> String {
     maps.sort_by(|a, b| b.modified.cmp(&a.modified).then_with(|| a.path.cmp(&b.path)));
-    let mut out = format!("# {}, newest first\n\n", count(maps.len(), "map"));
+    let mut out = format!("# {}, newest first\n\n{GUIDE}\n\n", count(maps.len(), "map"));
     for (index, Listed { path, modified, bytes }) in maps.iter().enumerate() {
         let line = format!(
             "- {path} ({}, {} KB)\n",

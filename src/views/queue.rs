@@ -1,19 +1,20 @@
-//! `ready` and `blocked`: the open tasks, in the order in which to take them.
+//! `ready`, `blocked` and `doing`: the open tasks, in the order in which to take them.
 
 use std::collections::{HashMap, HashSet};
 use std::ops::Range;
 
 use jiff::ToSpan;
-use jiff::civil::Date;
+use jiff::civil::DateTime;
 
 use super::Scope;
 use super::table::row;
-use crate::document::{Document, Ends, Node, NodeId, Task, dependencies};
+use crate::document::{Deadline, Document, Ends, Node, NodeId, Task, dependencies};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Queue {
     Ready,
     Blocked,
+    Doing,
 }
 
 #[derive(PartialEq, Eq, PartialOrd, Ord)]
@@ -25,7 +26,7 @@ enum Urgency {
 
 /// A line of a queue. Those of several maps can be sorted together.
 pub struct Row {
-    rank: (Urgency, std::cmp::Reverse<usize>, Date),
+    rank: (Urgency, std::cmp::Reverse<usize>, DateTime),
     line: String,
 }
 
@@ -115,7 +116,7 @@ impl<'a> Graph<'a> {
     }
 }
 
-pub fn rows(scope: &mut Scope<'_>, queue: Queue, today: Date) -> Vec<Row> {
+pub fn rows(scope: &mut Scope<'_>, queue: Queue, now: DateTime) -> Vec<Row> {
     let document = scope.document;
     let mut graph = Graph::new(document);
     let deadlocked =
@@ -127,6 +128,7 @@ pub fn rows(scope: &mut Scope<'_>, queue: Queue, today: Date) -> Vec<Row> {
             (Queue::Blocked, Some(task)) => {
                 task.is_open() && graph.blockers(node.id).next().is_some()
             }
+            (Queue::Doing, task) => task == Some(Task::Doing),
             _ => false,
         };
         if !belongs {
@@ -135,8 +137,10 @@ pub fn rows(scope: &mut Scope<'_>, queue: Queue, today: Date) -> Vec<Row> {
         // A deadline on a branch is one for each task in it.
         let due = document.lineage(node.id).filter_map(|node| document.due(node)).min();
         let urgency = match due {
-            Some(date) if date < today => Urgency::Overdue,
-            Some(date) if date <= today.saturating_add(3.days()) => Urgency::Soon,
+            Some(Deadline(end)) if end < now => Urgency::Overdue,
+            Some(Deadline(end)) if end.date() <= now.date().saturating_add(3.days()) => {
+                Urgency::Soon
+            }
             _ => Urgency::Later,
         };
         let waiting = graph.waiting_on(node.id);
@@ -158,7 +162,7 @@ pub fn rows(scope: &mut Scope<'_>, queue: Queue, today: Date) -> Vec<Row> {
         }
         let line = row(&cells.iter().map(String::as_str).collect::<Vec<_>>());
         rows.push(Row {
-            rank: (urgency, std::cmp::Reverse(waiting), due.unwrap_or(Date::MAX)),
+            rank: (urgency, std::cmp::Reverse(waiting), due.map_or(DateTime::MAX, |due| due.0)),
             line,
         });
     }

@@ -4,6 +4,7 @@ use std::collections::{HashMap, HashSet};
 use std::fmt::Write;
 
 use super::Scope;
+use super::fields::one_line;
 use super::overview::BUDGET;
 use super::table::count;
 use crate::document::text::{cut, excerpt};
@@ -13,6 +14,8 @@ use crate::document::{Connection, Document, Node, NodeId};
 const RESERVE: usize = 1200;
 /// The least of a note that is worth showing.
 const NOTE_SHARE: usize = 600;
+/// How many connected nodes come before the ancestors.
+const NEAREST: usize = 5;
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 enum Relation {
@@ -58,7 +61,7 @@ fn neighbours<'a>(document: &'a Document, id: NodeId) -> Vec<Found<'a>> {
     found
 }
 
-pub fn render(scope: &mut Scope<'_>, node: &Node) -> String {
+pub fn render<'a>(scope: &mut Scope<'a>, node: &Node) -> String {
     let document = scope.document;
     let mut ancestors: Vec<_> =
         document.lineage(node.id).skip(1).map(|node| excerpt(node.title(), 50)).collect();
@@ -68,35 +71,24 @@ pub fn render(scope: &mut Scope<'_>, node: &Node) -> String {
         let _ = writeln!(out, "In: {}", ancestors.join(" > "));
     }
     let found = neighbours(document, node.id);
-    let with_notes = 1 + found.iter().filter(|found| !found.node.note().is_empty()).count();
+    let above: Vec<_> = document.lineage(node.id).skip(1).filter(|above| has_more(above)).collect();
+    let with_notes = 1 + above.len() + found.iter().filter(|found| has_more(found.node)).count();
     // A long note gets its share, not the room of all that follow it.
-    let share = (BUDGET.saturating_sub(RESERVE + out.len() + 200 * found.len().min(10))
-        / with_notes)
-        .max(NOTE_SHARE);
-    out += &quote(node.note(), share, "note");
-
+    let headings = 200 * (found.len() + above.len()).min(10);
+    let share =
+        (BUDGET.saturating_sub(RESERVE + out.len() + headings) / with_notes).max(NOTE_SHARE);
+    out += &details(node, share, "");
+    let connected = |found: &Found<'a>| (found.node, relation_of(document, found));
+    // What an ancestor says holds for this node, but many of them must not push out its connections.
+    let (own, others) = found.split_at(found.len().min(NEAREST));
+    let sections =
+        own.iter().map(connected).chain(above.into_iter().map(|node| (node, "Ancestor".into())));
     let mut left_out = Vec::new();
-    for Found { node: other, relation, through } in found {
-        let path = scope.path(other.id);
+    for (other, relation) in sections.chain(others.iter().map(connected)) {
         if left_out.is_empty() {
-            let [start, end] =
-                [through.ends.start, through.ends.end].map(|id| excerpt(document.title(id), 40));
-            let role = match relation {
-                Relation::Context => "Context",
-                Relation::Dependency => "Dependency",
-                Relation::Other => "Connected",
-            };
-            let label = format!(
-                "{} {}",
-                excerpt(through.label(), 40),
-                super::outline::arrow(through.arrows())
-            );
-            let section = format!(
-                "\n## {}\n{role}: {start} ({}) {end}\nPath: {path}\n",
-                headline(document, other),
-                label.trim_start()
-            );
-            let section = section + &quote(other.note(), share, &format!("{path}/note"));
+            let path = scope.path(other.id);
+            let section = format!("\n## {}\n{relation}\nPath: {path}\n", headline(document, other));
+            let section = section + &details(other, share, &format!("{path}/"));
             if out.len() + section.len() <= BUDGET - RESERVE {
                 out += &section;
                 continue;
@@ -119,6 +111,37 @@ pub fn render(scope: &mut Scope<'_>, node: &Node) -> String {
         out += line;
     }
     out
+}
+
+fn relation_of(document: &Document, Found { relation, through, .. }: &Found<'_>) -> String {
+    let [start, end] =
+        [through.ends.start, through.ends.end].map(|id| excerpt(document.title(id), 40));
+    let role = match relation {
+        Relation::Context => "Context",
+        Relation::Dependency => "Dependency",
+        Relation::Other => "Connected",
+    };
+    let label =
+        format!("{} {}", excerpt(through.label(), 40), super::outline::arrow(through.arrows()));
+    format!("{role}: {start} ({}) {end}", label.trim_start())
+}
+
+fn has_more(node: &Node) -> bool {
+    !node.note().is_empty() || !node.urls().is_empty()
+}
+
+/// A node's note and URLs, in about `room` bytes. `folder` is the way to its files.
+fn details(node: &Node, room: usize, folder: &str) -> String {
+    let (mut links, urls) = (String::new(), node.urls());
+    for (index, url) in urls.iter().enumerate() {
+        if links.len() + url.len() > room / 2 {
+            let more = count(urls.len() - index, "more link");
+            let _ = writeln!(links, "({more} in {folder}.mindfs/export.md)");
+            break;
+        }
+        let _ = writeln!(links, "Link: {}", one_line(url));
+    }
+    quote(node.note(), room.saturating_sub(links.len()), &format!("{folder}note")) + &links
 }
 
 fn headline(document: &Document, node: &Node) -> String {

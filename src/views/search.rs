@@ -1,57 +1,96 @@
-//! `search/WORDS`: the nodes whose title, note or tags hold all of the words.
+//! `search/WORDS`: the nodes whose title, note, URLs or tags hold all of the words.
+
+use std::collections::{HashMap, HashSet};
 
 use super::table::row;
 use super::{Scope, safe_name};
-use crate::document::text::{excerpt, fold};
-use crate::document::{Document, Node, NodeId};
+use crate::document::text::{excerpt, fold_accents};
+use crate::document::{Document, Node, NodeId, Parent};
 
 const SNIPPET_BYTES: usize = 160;
 const LEAD_CHARS: usize = 30;
 
 pub struct Query(Vec<String>);
 
-/// The folded text of a map in one string, so that a search is one scan for a word.
-pub struct Index {
+/// The folded text of a map in one string, so that a search is one scan for a word. The new text of
+/// a node that is edited goes at the end, and its old text is passed over.
+struct Index {
+    /// The version that it is up to date with.
+    document: Document,
     text: String,
-    /// Each node, in document order, and where its text ends.
+    /// The node of each piece of the text, and where that ends.
     ends: Vec<(NodeId, usize)>,
+    /// For each node that has been touched since the index was made, which piece is its own, if any.
+    latest: HashMap<NodeId, Option<usize>>,
+    /// How long the text was when the index was made.
+    first_length: usize,
 }
 
 impl Query {
     pub fn new(name: &str) -> Self {
         let mut words: Vec<_> =
-            fold(&safe_name::to_title(name)).split_whitespace().map(String::from).collect();
+            fold_accents(&safe_name::to_title(name)).split_whitespace().map(String::from).collect();
         words.sort_by_key(|word| std::cmp::Reverse(word.len()));
         Self(words)
     }
 }
 
 impl Index {
-    pub fn new(document: &Document) -> Self {
+    fn new(document: &Document) -> Self {
+        let (text, latest, first_length) = Default::default();
+        let ends = Vec::with_capacity(document.node_count());
         let mut index =
-            Self { text: String::new(), ends: Vec::with_capacity(document.node_count()) };
-        for (_, node) in document.walk(None) {
-            let tags = document.tags_of(node).map(|tag| format!("#{}", tag.name()));
-            for part in [fold(node.title()), fold(node.note())]
-                .into_iter()
-                .chain(tags.map(|tag| fold(&tag)))
-            {
-                index.text.extend([&part, "\n"]);
-            }
-            index.ends.push((node.id, index.text.len()));
-        }
-        index
+            Self { document: document.without_memo(), text, ends, latest, first_length };
+        document.walk(None).for_each(|(_, node)| index.add(document, node));
+        Self { first_length: index.text.len(), ..index }
     }
 
-    fn matches(&self, Query(words): &Query) -> Vec<NodeId> {
-        let Some((longest, others)) = words.split_first() else { return Vec::new() };
-        let (mut found, mut from) = (Vec::new(), 0);
+    fn add(&mut self, document: &Document, node: &Node) {
+        let tags = document.tags_of(node).map(|tag| format!("#{}", tag.name()));
+        let others = node.urls().into_iter().chain(tags).map(|text| fold_accents(&text));
+        for part in [node.title(), node.note()].map(fold_accents).into_iter().chain(others) {
+            self.text.extend([&part, "\n"]);
+        }
+        self.ends.push((node.id, self.text.len()));
+    }
+
+    /// The index of another version, unless it is better made afresh.
+    fn brought_up_to(mut self, document: &Document) -> Option<Self> {
+        /// What a small map may gather before it counts as too much.
+        const SLACK: usize = 64;
+        let old = std::mem::replace(&mut self.document, document.without_memo());
+        // A tag that gets another name changes its nodes without touching them.
+        let names: HashMap<_, _> = old.tags().iter().map(|tag| (tag.id(), tag.name())).collect();
+        if document
+            .tags()
+            .iter()
+            .any(|tag| names.get(tag.id()).is_some_and(|name| *name != tag.name()))
+        {
+            return None;
+        }
+        for touch in document.touched_since(&old) {
+            if self.latest.len() > SLACK + document.node_count() / 2
+                || self.text.len() > SLACK * 1024 + 2 * self.first_length
+            {
+                return None;
+            }
+            self.latest.insert(touch.id, touch.new.map(|_| self.ends.len()));
+            touch.new.into_iter().for_each(|node| self.add(document, node));
+        }
+        Some(self)
+    }
+
+    fn matches(&self, Query(words): &Query) -> HashSet<NodeId> {
+        let (mut found, mut from) = (HashSet::new(), 0);
+        let Some((longest, others)) = words.split_first() else { return found };
         while let Some(at) = self.text[from..].find(longest) {
             let index = self.ends.partition_point(|&(_, end)| end <= from + at);
             let start = index.checked_sub(1).map_or(0, |previous| self.ends[previous].1);
             let (id, end) = self.ends[index];
+            let is_current = self.latest.get(&id).is_none_or(|own| *own == Some(index));
             found.extend(
-                others.iter().all(|word| self.text[start..end].contains(word)).then_some(id),
+                (is_current && others.iter().all(|word| self.text[start..end].contains(word)))
+                    .then_some(id),
             );
             from = end;
         }
@@ -59,24 +98,39 @@ impl Index {
     }
 }
 
+/// Those of the nodes that are in the branch, in document order. It visits only the way to them.
+fn in_order<'a>(document: &'a Document, branch: Parent, ids: &HashSet<NodeId>) -> Vec<&'a Node> {
+    let mut on_the_way = HashSet::new();
+    for &id in ids {
+        document.lineage(id).find(|node| !on_the_way.insert(node.id));
+    }
+    let (mut ahead, mut found) = (document.tops(branch), Vec::new());
+    ahead.reverse();
+    while let Some(id) = ahead.pop() {
+        if let Some(node) = on_the_way.get(&id).and_then(|&id| document.get(id)) {
+            found.extend(ids.contains(&id).then_some(node));
+            ahead.extend(node.children().iter().rev());
+        }
+    }
+    found
+}
+
 /// One row a node: path, ID, snippet.
-pub fn render(scope: &mut Scope<'_>, index: &Index, query: &Query) -> String {
-    let (document, branch) = (scope.document, scope.branch);
-    let hits = index.matches(query).into_iter().filter(|&id| document.is_within(id, branch));
-    hits.filter_map(|id| document.get(id))
-        .map(|node| {
-            row(&[
-                &scope.path(node.id),
-                &document.short_id(node.id),
-                &snippet(document, node, query),
-            ])
-        })
-        .collect()
+pub fn render(scope: &mut Scope<'_>, query: &Query) -> String {
+    let document = scope.document;
+    let index = document.recall().and_then(|old: Index| old.brought_up_to(document));
+    let index = index.unwrap_or_else(|| Index::new(document));
+    let hits = in_order(document, scope.branch, &index.matches(query));
+    document.remember(index);
+    let line = |node: &Node| {
+        row(&[&scope.path(node.id), &document.short_id(node.id), &snippet(document, node, query)])
+    };
+    hits.into_iter().map(line).collect()
 }
 
 /// The text around the first of the words that the title lacks, or else around the first in the title.
 fn snippet(document: &Document, node: &Node, Query(words): &Query) -> String {
-    let title = fold(node.title());
+    let (title, urls) = (fold_accents(node.title()), node.urls());
     let word = words
         .iter()
         .find(|word| !title.contains(*word))
@@ -88,10 +142,11 @@ fn snippet(document: &Document, node: &Node, Query(words): &Query) -> String {
         .map(|name| format!("#{name}"))
         .collect::<Vec<_>>()
         .join(" ");
-    let mut lines = node.title().lines().chain(node.note().lines()).chain([tags.as_str()]);
-    let Some((line, folded)) =
-        lines.find_map(|line| Some((line, fold(line))).filter(|(_, folded)| folded.contains(word)))
-    else {
+    let others = urls.iter().chain([&tags]).map(String::as_str);
+    let mut lines = node.title().lines().chain(node.note().lines()).chain(others);
+    let Some((line, folded)) = lines.find_map(|line| {
+        Some((line, fold_accents(line))).filter(|(_, folded)| folded.contains(word))
+    }) else {
         return excerpt(node.title(), SNIPPET_BYTES);
     };
     // Folding can change the number of characters, but not by enough to lose the word from view.

@@ -1,5 +1,5 @@
 use super::fields::{self, Extent, Field};
-use super::outline::{self, Base, Parser};
+use super::outline::{self, Base, Detail, Parser};
 use super::*;
 use crate::cases;
 use crate::document::diff::{self, Aspect, Difference};
@@ -79,15 +79,16 @@ fn random_map(random: &mut fastrand::Rng, size: usize) -> Document {
 
 fn saved(document: &Document, text: &str) -> Option<Document> {
     let mut parser = Parser::default();
-    parser.feed(&fields::decode(text.as_bytes(), Extent::Whole).ok()?).ok()?;
-    let base = parser.outline().token().map(|_| Base::of(document, None));
+    parser.feed(&fields::decode(text.as_bytes(), Extent::Whole).ok()?, document);
+    let outline = parser.outline().ok()?;
+    let base = outline.token().map(|_| Base::of(document, None));
     document
         .edited(
             &outline::plan(
                 document,
                 None,
                 base.as_ref().map(outline::Origin::whole).unwrap_or_default(),
-                parser.outline(),
+                outline,
             )
             .ok()?
             .edits,
@@ -100,7 +101,7 @@ fn an_outline_saved_unchanged_changes_nothing_and_one_changed_line_changes_one_n
     for seed in cases(1000) {
         let mut random = fastrand::Rng::with_seed(seed);
         let document = random_map(&mut random, 6);
-        let written = outline::render(&document, None, "0");
+        let written = outline::render(&document, None, Detail::Brief, "0");
         assert!(
             saved(&document, &written).is_some_and(|after| after == document),
             "seed {seed}:\n{written}"
@@ -108,8 +109,12 @@ fn an_outline_saved_unchanged_changes_nothing_and_one_changed_line_changes_one_n
 
         let (id, title) =
             (document.walk(None).nth(random.usize(..6)).unwrap().1.id, text(&mut random, 5) + "!");
-        let written =
-            outline::render(&document.edited(&[Edit::title(id, &title)]).unwrap(), None, "0");
+        let written = outline::render(
+            &document.edited(&[Edit::title(id, &title)]).unwrap(),
+            None,
+            Detail::Brief,
+            "0",
+        );
         let after = saved(&document, &written).unwrap();
         assert_eq!(
             (diff::between(&document, &after), after.title(id)),
@@ -125,8 +130,10 @@ fn a_mangled_outline_is_refused_or_gives_a_map_that_loads() {
     for seed in cases(1500) {
         let mut random = fastrand::Rng::with_seed(seed);
         let document = random_map(&mut random, 5);
-        let mut lines: Vec<String> =
-            outline::render(&document, None, "0").lines().map(String::from).collect();
+        let mut lines: Vec<String> = outline::render(&document, None, Detail::Brief, "0")
+            .lines()
+            .map(String::from)
+            .collect();
         for _ in 0..random.usize(1..4) {
             let [a, b] = [(); 2].map(|()| random.usize(..lines.len()));
             let at = lines[a].floor_char_boundary(random.usize(..=lines[a].len()));
@@ -188,8 +195,12 @@ fn any_title_gives_a_name_that_a_filesystem_takes() {
 fn in_a_picture_no_text_overlaps_and_users_text_stays_text() {
     use crate::document::geometry::Rect;
     for seed in cases(60) {
-        let picture =
-            svg::render(&random_map(&mut fastrand::Rng::with_seed(seed), 25), None, "<&>");
+        let picture = svg::render(
+            &random_map(&mut fastrand::Rng::with_seed(seed), 25),
+            None,
+            "<&>",
+            &Default::default(),
+        );
         let mut boxes: Vec<Rect> = Vec::new();
         for (tag, rest) in
             picture.split("<text ").skip(1).map(|element| element.split_once('>').unwrap())

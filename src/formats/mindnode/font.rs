@@ -169,8 +169,19 @@ fn family_of(postscript_name: &str) -> String {
 pub fn with_face(css: &str, is_bold: bool, is_italic: bool) -> String {
     /// The usual families, by the PostScript names of their plain, bold, italic and bold italic faces.
     const FACES: [(&str, [&str; 4]); 4] = [
-        ("Helvetica Neue", ["HelveticaNeue", "HelveticaNeue-Bold", "HelveticaNeue-Italic", "HelveticaNeue-BoldItalic"]),
-        ("Helvetica", ["Helvetica", "Helvetica-Bold", "Helvetica-Oblique", "Helvetica-BoldOblique"]),
+        (
+            "Helvetica Neue",
+            [
+                "HelveticaNeue",
+                "HelveticaNeue-Bold",
+                "HelveticaNeue-Italic",
+                "HelveticaNeue-BoldItalic",
+            ],
+        ),
+        (
+            "Helvetica",
+            ["Helvetica", "Helvetica-Bold", "Helvetica-Oblique", "Helvetica-BoldOblique"],
+        ),
         ("Arial", ["ArialMT", "Arial-BoldMT", "Arial-ItalicMT", "Arial-BoldItalicMT"]),
         ("PingFang SC", ["PingFangSC-Regular", "PingFangSC-Semibold", "", ""]),
     ];
@@ -179,8 +190,10 @@ pub fn with_face(css: &str, is_bold: bool, is_italic: bool) -> String {
         return css.into();
     }
     let faces = FACES.iter().find(|(known, _)| *known == family);
-    let name = faces.map_or("", |(_, names)| names[usize::from(is_bold) + 2 * usize::from(is_italic)]);
-    let (bold, italic) = (if is_bold { "bold " } else { "" }, if is_italic { "italic " } else { "" });
+    let name =
+        faces.map_or("", |(_, names)| names[usize::from(is_bold) + 2 * usize::from(is_italic)]);
+    let (bold, italic) =
+        (if is_bold { "bold " } else { "" }, if is_italic { "italic " } else { "" });
     let rule = |rule: &str| match rule.split(':').next().map(str::trim) {
         Some("font") => format!("font: {bold}{italic}{size}px \"{family}\"; "),
         // The old name would bring the old face back. Without one, the family and the face remain.

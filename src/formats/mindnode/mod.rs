@@ -26,8 +26,8 @@ use uuid::Uuid;
 use crate::document::format::{Fact, Member};
 use crate::document::slots::{Dict, dict};
 use crate::document::{
-    Arrows, Colour, Connection, Document, Ends, Facts, Format, Look, Mark, Node, NodeId, Parent, Part, Result, Style,
-    Tag, new_uuid,
+    Arrows, Colour, Connection, Document, Ends, Facts, Format, Look, Mark, Node, NodeId, Parent,
+    Part, Result, Style, Tag, new_uuid,
 };
 use font::colour_of;
 use version::Version;

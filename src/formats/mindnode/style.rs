@@ -33,7 +33,9 @@ pub fn restyled(document: &Document, node: &Node, style: &Style) -> Dict {
             let colour = colour.unwrap_or_else(|| inherited_colour(document, node));
             // A border that was given a colour of its own keeps it. A main node shows nothing else.
             let border = keys.at(&BORDER_COLOUR).and_then(colour_of).map(Colour::hex);
-            if border.is_some() && (node.parent.is_none() || border == branch_colour(node).map(Colour::hex)) {
+            if border.is_some()
+                && (node.parent.is_none() || border == branch_colour(node).map(Colour::hex))
+            {
                 keys.set_at(&BORDER_COLOUR, colour);
             }
             keys.set_at(&LINE_COLOUR, colour);

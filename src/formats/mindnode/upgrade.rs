@@ -24,8 +24,10 @@ pub fn upgraded(old: &Document) -> Result<Document> {
     if version >= TARGET {
         return Ok(old.clone());
     }
-    let renewed = |keys: &Dict| if version.has_canvas() { keys.clone() } else { with_new_colours(keys) };
-    let mut builder = Builder::new(&MindNode, TARGET.capabilities(), envelope(renewed(&old.envelope), version));
+    let renewed =
+        |keys: &Dict| if version.has_canvas() { keys.clone() } else { with_new_colours(keys) };
+    let mut builder =
+        Builder::new(&MindNode, TARGET.capabilities(), envelope(renewed(&old.envelope), version));
     let mut added = HashMap::new();
     for main in old.stored_mains() {
         let below = old.walk(Some(main.id)).skip(1).map(|(_, node)| node);
@@ -43,7 +45,8 @@ pub fn upgraded(old: &Document) -> Result<Document> {
     for old in old.stored_connections() {
         let mut keys = renewed(&old.slots);
         if !version.has_canvas() {
-            let [start, end] = ["startNodeID", "endNodeID"].map(|key| old.slots.text(key).unwrap_or_default());
+            let [start, end] =
+                ["startNodeID", "endNodeID"].map(|key| old.slots.text(key).unwrap_or_default());
             TARGET.conform_connection(&mut keys, start, end);
         }
         builder.connect(connection::read(keys)?);

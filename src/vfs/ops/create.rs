@@ -18,6 +18,7 @@ use crate::vfs::write::copying;
 use crate::vfs::write::handles::Fh;
 use crate::vfs::write::scratch::ScratchFile;
 use crate::views::fields::Field;
+use crate::views::outline::Detail;
 use crate::views::{names, safe_name};
 
 /// What a file of some name would be.
@@ -41,10 +42,10 @@ pub fn purpose(
         (Inode::ScratchFolder { .. }, _) => {
             return Ok(Purpose::Scratch(scratch.unwrap_or(Class::Temporary)));
         }
-        (Inode::Map { .. } | Inode::Control { part: Part::Top, .. }, names::OUTLINE)
-            if tree.inodes.place(dir).is_some() =>
-        {
-            Some(Role::Outline)
+        (Inode::Map { .. }, names::OUTLINE) => Some(Role::Outline(Detail::Brief)),
+        (Inode::Control { part: Part::Top, about }, _) => {
+            let mut files = control::files(tree, *about).into_iter();
+            files.find(|role| role.name() == name && !matches!(role, Role::View(_)))
         }
         (Inode::Map { .. }, names::PICTURE) => Some(Role::View(View::Picture)),
         (Inode::Node { .. }, _) => Field::named(name).map(Role::Field),
@@ -146,11 +147,12 @@ fn create_scratch(
     scratch.author.filters_since = habits::is_filters_file(at.name).then(|| files.bases.readings());
     files.scratch.insert(ino, scratch);
     files::name_scratch(tree, at, ino, class);
-    let outline = File { dir: at.dir, role: Role::Outline };
+    let detail = if at.name.contains(names::FULL_OUTLINE) { Detail::Full } else { Detail::Brief };
+    let outline = File { dir: at.dir, role: Role::Outline(detail) };
     if let Some(number) = tree
         .inodes
         .find(&Inode::File(outline.clone()))
-        .filter(|_| class == Class::Swap && at.name.contains(names::OUTLINE))
+        .filter(|_| class == Class::Swap && at.name.contains(outline.role.name()))
         && let Some(text) =
             files.contents.read(tree, &outline).ok().and_then(|content| content.text)
     {

@@ -45,8 +45,9 @@ pub fn open_to_read(
     let (file, is_cached) =
         (tree.inodes.file(ino)?, tree.on_stale.get().is_some() && tree.inodes.is_steady(ino));
     // A program may ask for the size first, and then read no more than that.
-    let is_pinned =
-        caller.is_known() && !is_cached && matches!(file.role, Role::Field(_) | Role::Outline);
+    let is_pinned = caller.is_known()
+        && !is_cached
+        && matches!(file.role, Role::Field(_) | Role::Property(_) | Role::Outline(_));
     let reading = is_pinned
         .then(|| files.contents.read(tree, &file))
         .transpose()?
@@ -96,7 +97,7 @@ pub fn open_to_write(
         }
     };
     let takes_truncation = |file: &File| {
-        opening.appends && file.role != Role::Outline && cancel_truncations(files, ino)
+        opening.appends && !matches!(file.role, Role::Outline(_)) && cancel_truncations(files, ino)
     };
     if opening.truncates || takes_truncation(&file) {
         cancel_truncations(files, ino);

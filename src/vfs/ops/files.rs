@@ -122,7 +122,9 @@ pub fn check_may_remove(tree: &mut Tree<'_>, File { dir, role }: &File) -> Resul
         tree.writable(place.map)?;
     }
     match role {
-        Role::Field(_) | Role::Image(_) | Role::Outline | Role::Tag(_) => Ok(()),
+        Role::Field(_) | Role::Property(_) | Role::Image(_) | Role::Outline(_) | Role::Tag(_) => {
+            Ok(())
+        }
         Role::View(View::Picture) if tree.maps.get(*dir).is_ok() => Ok(()),
         _ => Err(Error::Generated),
     }

@@ -1,5 +1,6 @@
 //! What each request does.
 
+pub mod copy;
 pub mod create;
 pub mod file;
 pub mod files;

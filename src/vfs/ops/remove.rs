@@ -1,7 +1,7 @@
 //! `unlink` and `rmdir`.
 
 use super::files::{self, Files};
-use crate::document::{self, Edit, Ends, NodeId};
+use crate::document::{self, Edit, Ends, NodeId, Part};
 use crate::library::{Change, Snapshot};
 use crate::vfs::attr::Ino;
 use crate::vfs::error::{Error, Result};
@@ -13,6 +13,7 @@ use crate::vfs::tree::namespace::Tree;
 use crate::vfs::tree::transients::{Removed, Transient};
 use crate::vfs::tree::{invalidate, library};
 use crate::views::fields::Field;
+use crate::views::properties::Property;
 
 pub fn unlink(tree: &mut Tree<'_>, files: &Files, at: Name<'_>) -> Result<()> {
     let found = lookup::find(tree, at)?.ok_or(Error::NotFound)?;
@@ -73,9 +74,14 @@ fn remove_file(
         Ok(match (&file.role, node.map(|id| document.node(id)).transpose()?) {
             _ if is_unsaved => Change::default(),
             // `rm -r` removes these before the node itself, which may yet be refused.
-            (Role::Field(Field::Text), _) => Change::default(),
+            (Role::Field(Field::Text) | Role::Property(Property::Marked(Part::Title)), _) => {
+                Change::default()
+            }
             (Role::Field(Field::Task), Some(node)) if !node.is_leaf() => Change::default(),
             (Role::Field(field), Some(node)) => field.edit(document, node, "", None)?.into(),
+            (Role::Property(property), Some(node)) => {
+                property.write(document, node, "", None)?.edits.into()
+            }
             (Role::Image(_), Some(node)) => Edit::SetImage { id: node.id, image: None }.into(),
             (Role::Tag(name), _) => Edit::DeleteTag {
                 name: listed_tag(document, name).ok_or(Error::NotFound)?.name().into(),

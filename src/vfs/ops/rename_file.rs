@@ -96,7 +96,7 @@ impl<'a> Move<'a> {
             // A file that is renamed while it is still open and empty is about to be written.
             true if self.is_open => writer.truncate(tree, &files.contents, 0)?,
             // An unset field has no value to bring.
-            true if matches!(self.role, Role::Field(_)) => {}
+            true if matches!(self.role, Role::Field(_) | Role::Property(_)) => {}
             _ => writer.replace(tree, &files.contents, &self.content.bytes)?,
         }
         Ok(Some(writer))

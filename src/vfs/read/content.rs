@@ -35,10 +35,11 @@ pub struct Contents {
     pub description: String,
 }
 
-/// What a field or a tag's file reads in this document. Other files have no value.
+/// What a field, a property or a tag's file reads in this document. Other files have no value.
 pub fn value_in(document: &Document, node: Parent, role: &Role) -> Result<Option<String>> {
     Ok(match (role, node) {
         (Role::Field(field), Some(id)) => Some(field.read(document, document.node(id)?)),
+        (Role::Property(property), Some(id)) => Some(property.read(document, document.node(id)?)),
         (Role::Tag(name), _) => Some(
             control::listed_tag(document, name)
                 .map(|tag| tag.colour().hex() + "\n")
@@ -81,7 +82,9 @@ impl Contents {
             return Ok(echo);
         }
         let bytes = match &file.role {
-            Role::Field(_) | Role::Tag(_) => value(tree, file)?.unwrap_or_default().into_bytes(),
+            Role::Field(_) | Role::Property(_) | Role::Tag(_) => {
+                value(tree, file)?.unwrap_or_default().into_bytes()
+            }
             Role::Image(_) => image(tree, file.dir)?,
             Role::Scratch | Role::Remover => Vec::new(),
             Role::View(View::Guide) => guide::for_mount(tree.library.policy()).into_bytes(),
@@ -104,7 +107,7 @@ impl Contents {
             Role::View(_) | Role::Search(_) => {
                 return Ok(Content { bytes: self.views.read(tree, file)?, text: None });
             }
-            Role::Outline => {
+            Role::Outline(_) => {
                 let place = tree.place(file.dir)?;
                 let snapshot = tree.snapshot(place.map)?;
                 let token = views::token(snapshot.revision(), views::token_key(tree, place)?);
@@ -118,11 +121,7 @@ impl Contents {
 
 fn image(tree: &mut Tree<'_>, dir: Ino) -> Result<Vec<u8>> {
     let Some((name, _)) = lookup::image(tree, dir) else { return Ok(Vec::new()) };
-    let slot = tree.slot(tree.place(dir)?.map)?;
-    Ok(slot
-        .past
-        .as_ref()
-        .map_or_else(|| slot.map.image(&name), |entry| slot.map.past_image(entry, &name))?)
+    tree.slot(tree.place(dir)?.map)?.image(&name)
 }
 
 fn location(tree: &mut Tree<'_>, control: Ino) -> Result<Vec<u8>> {

@@ -58,9 +58,10 @@ fn modified(tree: &mut Tree<'_>, contents: &Contents, ino: Ino, inode: &Inode) -
         Inode::File(file @ File { role: Role::View(_) | Role::Search(_), .. }) => {
             contents.views.changed(file)
         }
-        Inode::File(File { role: Role::Outline | Role::Tag(_) | Role::Image(_), .. }) => {
-            map.and_then(|map| Some(tree.snapshot(map).ok()?.modified))
-        }
+        Inode::File(File {
+            role: Role::Outline(_) | Role::Property(_) | Role::Tag(_) | Role::Image(_),
+            ..
+        }) => map.and_then(|map| Some(tree.snapshot(map).ok()?.modified)),
         Inode::Node { .. } if !tree.habits.takes_invalidation && has_unresolved_name(tree, ino) => {
             Some(tree.library.clock().now())
         }

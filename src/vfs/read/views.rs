@@ -2,7 +2,6 @@
 
 use std::collections::HashMap;
 use std::hash::{DefaultHasher, Hash, Hasher};
-use std::sync::Arc;
 use std::sync::atomic::Ordering;
 use std::time::{Instant, SystemTime};
 
@@ -18,10 +17,11 @@ use crate::vfs::tree::inodes::{File, Inode, Place, Role, View};
 use crate::vfs::tree::maps::NODE_BUDGET;
 use crate::vfs::tree::namespace::Tree;
 use crate::vfs::tree::{invalidate, library, lookup};
+use crate::views::images::Images;
 use crate::views::queue::{self, Row};
-use crate::views::search::{self, Index, Query};
+use crate::views::search::{self, Query};
 use crate::views::table::row;
-use crate::views::{Scope, export, json, outline, overview, related, suggestions, svg};
+use crate::views::{Scope, export, html, json, outline, overview, related, suggestions, svg};
 
 struct Rendered {
     key: u64,
@@ -41,8 +41,8 @@ fn hash(value: impl Hash) -> u64 {
 
 impl ViewCache {
     pub fn read(&self, tree: &mut Tree<'_>, file: &File) -> Result<Bytes> {
-        let today =
-            matches!(file.role, Role::View(View::Queue(_))).then(|| tree.library.clock().today());
+        let now =
+            matches!(file.role, Role::View(View::Queue(_))).then(|| tree.library.clock().minute());
         let Some(place) = tree.inodes.place(file.dir) else {
             let Inode::Control { about, .. } = tree.inodes.get(file.dir)? else {
                 return Err(Error::Gone);
@@ -53,14 +53,14 @@ impl ViewCache {
             };
             let stamps = hash(maps.iter().map(stamp).collect::<Vec<_>>());
             let key = |tree: &mut Tree<'_>| {
-                Ok(hash((tree.generation.load(Ordering::Relaxed), stamps, today)))
+                Ok(hash((tree.generation.load(Ordering::Relaxed), stamps, now)))
             };
             return self
                 .cached(tree, file, key, |tree| render_library(tree, about, maps, &file.role));
         };
         let key = |tree: &mut Tree<'_>| {
             let (path, open) = (tree.slot(place.map)?.map.key(), tree.open_map(place.map)?);
-            Ok(hash((open.generation, open.revision, path, today)))
+            Ok(hash((open.generation, open.revision, path, now)))
         };
         self.cached(tree, file, key, |tree| render_map(tree, place, &file.role, ""))
     }
@@ -114,13 +114,10 @@ fn with_scope<T>(
     tree: &mut Tree<'_>,
     Place { map, node }: Place,
     prefix: &str,
-    view: impl FnOnce(&mut Scope<'_>, &mut Option<Arc<Index>>) -> T,
+    view: impl FnOnce(&mut Scope<'_>) -> T,
 ) -> Result<T> {
     let (document, open) = (tree.document(map)?, tree.open_map(map)?);
-    Ok(view(
-        &mut Scope { document: &document, branch: node, names: &mut open.names, prefix },
-        &mut open.index,
-    ))
+    Ok(view(&mut Scope { document: &document, branch: node, names: &mut open.names, prefix }))
 }
 
 fn render_map(tree: &mut Tree<'_>, place: Place, role: &Role, prefix: &str) -> Result<String> {
@@ -128,20 +125,28 @@ fn render_map(tree: &mut Tree<'_>, place: Place, role: &Role, prefix: &str) -> R
         (tree.snapshot(place.map)?, &tree.namespace.library, token_key(tree, place)?);
     let path = library.name_of(&tree.slot(place.map)?.map.path());
     let name = place.node.map_or(&*path, |id| snapshot.document.title(id));
-    with_scope(tree, place, prefix, |scope, index| {
+    let slot = tree.slot(place.map)?.clone();
+    let images = || {
+        Images::of(
+            &snapshot.document,
+            place.node,
+            |name| snapshot.image_size(name),
+            |name| slot.image(name).ok(),
+        )
+    };
+    with_scope(tree, place, prefix, |scope| {
         let (document, branch) = (scope.document, scope.branch);
         match role {
-            Role::Outline => outline::render(document, branch, &token(snapshot.revision(), key)),
-            Role::Search(words) => search::render(
-                scope,
-                index.get_or_insert_with(|| Arc::new(Index::new(document))),
-                &Query::new(words),
-            ),
+            Role::Outline(detail) => {
+                outline::render(document, branch, *detail, &token(snapshot.revision(), key))
+            }
+            Role::Search(words) => search::render(scope, &Query::new(words)),
             Role::View(View::Overview) => overview::of_map(document, branch, name),
             Role::View(View::Queue(queue)) => {
-                queue::render(queue::rows(scope, *queue, library.clock().today()))
+                queue::render(queue::rows(scope, *queue, library.clock().minute()))
             }
-            Role::View(View::Picture) => svg::render(document, branch, name),
+            Role::View(View::Picture) => svg::render(document, branch, name, &images()),
+            Role::View(View::Handout) => html::render(document, branch, name, &images()),
             Role::View(View::Json) => json::render(scope, &path, &snapshot.revision().to_string()),
             Role::View(View::Export) => export::render(document, branch),
             Role::View(View::Suggestions) => suggestions::render(scope),
@@ -173,15 +178,15 @@ fn render_library(
         return Ok(overview::of_library(maps.into_iter().filter_map(listed).collect()));
     }
     let (mut text, mut rows, mut skipped) = (String::new(), Vec::<Row>::new(), Vec::new());
-    let (namespace, today, mut room) = (tree.namespace, tree.library.clock().today(), NODE_BUDGET);
+    let (namespace, now, mut room) = (tree.namespace, tree.library.clock().minute(), NODE_BUDGET);
     for (path, map) in maps {
         let visit = |map: Ino| {
             let tree = &mut invalidate::enter(namespace, &[map], Some(timing::LOAD_FOR_VIEW))?;
             let (place, prefix) = (Place { map, node: None }, format!("{path}/"));
             match role {
                 Role::View(View::Queue(queue)) => {
-                    rows.extend(with_scope(tree, place, &prefix, |scope, _| {
-                        queue::rows(scope, *queue, today)
+                    rows.extend(with_scope(tree, place, &prefix, |scope| {
+                        queue::rows(scope, *queue, now)
                     })?)
                 }
                 _ => text += &render_map(tree, place, role, &prefix)?,

@@ -10,13 +10,16 @@ mod images;
 mod keeping;
 mod library;
 mod links;
+mod markdown;
 mod model;
 mod names;
 mod outline;
 mod outside;
+mod properties;
 mod saving;
 mod tasks;
 mod views;
+mod whole_maps;
 
 use std::fmt::Debug;
 use std::path::PathBuf;

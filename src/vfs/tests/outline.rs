@@ -31,12 +31,12 @@ fn a_date_in_brackets_stays_in_its_title() {
 
 #[test]
 fn an_unknown_id_that_may_be_text_is_dropped_with_a_notice() {
-    let rig = Rig::planned("- R\n  - Kept \\[100234]\n  - Invoice [100234]\n");
-    assert_eq!(rig.shape("P"), "R(Kept [100234] Invoice)");
+    let rig = Rig::planned("- R\n  - Kept \\[a00234]\n  - Invoice [a00234]\n");
+    assert_eq!(rig.shape("P"), "R(Kept [a00234] Invoice)");
     rig.put("P/map.md", rig.read("M/map.md"));
     assert_eq!(
         rig.column(".mindfs/errors", 2),
-        ["line 3: saved without [100234], which is no node's ID"]
+        ["line 3: saved without [a00234], which is no node's ID"]
     );
 }
 
@@ -260,7 +260,7 @@ fn what_is_ambiguous_is_refused_with_its_line() {
     let cases = [
         ("- R\n    - a\n  - b\n".into(), 3),
         ("- R\n  - a\n\t- b\n".into(), 3),
-        ("# R\nSome prose.\n".into(), 2),
+        ("# R\nSome prose.\n<!-- mindfs 0 -->\n".into(), 2),
         ("> a note\n".into(), 1),
         ("R\n├── a\n".into(), 2),
         ("- R\n  - ~ depends_on -> A\n".into(), 2),

@@ -7,6 +7,8 @@ use crate::library::Entry;
 use crate::vfs::attr::Ino;
 use crate::vfs::error::Result;
 use crate::vfs::guide;
+use crate::views::outline::Detail;
+use crate::views::properties::Property;
 use crate::views::queue::Queue;
 use crate::views::{names, safe_name};
 
@@ -38,7 +40,9 @@ impl Role {
         match self {
             Self::Field(field) => field.name(),
             Self::Image(name) | Self::Tag(name) | Self::Search(name) => name,
-            Self::Outline => names::OUTLINE,
+            Self::Property(property) => property.name(),
+            Self::Outline(Detail::Brief) => names::OUTLINE,
+            Self::Outline(Detail::Full) => names::FULL_OUTLINE,
             Self::Remover => REMOVE_FILE,
             Self::Scratch => "",
             Self::View(View::Guide) => guide::NAME,
@@ -49,6 +53,8 @@ impl Role {
             Self::View(View::Overview) => "overview.md",
             Self::View(View::Queue(Queue::Ready)) => "ready",
             Self::View(View::Queue(Queue::Blocked)) => "blocked",
+            Self::View(View::Queue(Queue::Doing)) => "doing",
+            Self::View(View::Handout) => "map.html",
             Self::View(View::Picture) => names::PICTURE,
             Self::View(View::Json) => "map.json",
             Self::View(View::Export) => "export.md",
@@ -80,16 +86,30 @@ fn readable(tree: &mut Tree<'_>, about: Ino) -> Option<Place> {
 }
 
 pub fn files(tree: &mut Tree<'_>, about: Ino) -> Vec<Role> {
-    let place = readable(tree, about);
-    let mut views = vec![View::Errors];
-    if place.is_some() || tree.folders.listing(about).is_ok() {
-        views.extend([View::Overview, View::Queue(Queue::Ready), View::Queue(Queue::Blocked)]);
-    }
-    views.extend(
-        place.iter().flat_map(|_| [View::Picture, View::Json, View::Export, View::Suggestions]),
+    let (place, mut files) = (readable(tree, about), vec![Role::View(View::Errors)]);
+    let (has_maps, is_node) = (
+        place.is_some() || tree.folders.listing(about).is_ok(),
+        place.is_some_and(|place| place.node.is_some()),
     );
-    views.extend(place.and_then(|place| place.node).map(|_| View::Related));
-    views.into_iter().map(Role::View).chain(place.map(|_| Role::Outline)).collect()
+    let mut add =
+        |is_there: bool, roles: &[Role]| files.extend(roles.iter().filter(|_| is_there).cloned());
+    add(
+        has_maps,
+        &[View::Overview, View::Queue(Queue::Ready), View::Queue(Queue::Blocked)].map(Role::View),
+    );
+    add(
+        place.is_some(),
+        &[View::Picture, View::Json, View::Export, View::Suggestions].map(Role::View),
+    );
+    add(is_node, &[Role::View(View::Related)]);
+    add(
+        place.is_some(),
+        &[Role::Outline(Detail::Brief), Role::Outline(Detail::Full), Role::View(View::Handout)],
+    );
+    add(has_maps, &[Role::View(View::Queue(Queue::Doing))]);
+    add(true, &[Role::View(View::Guide)]);
+    add(is_node, &Property::ALL.map(Role::Property));
+    files
 }
 
 fn parts(tree: &mut Tree<'_>, about: Ino) -> Vec<Part> {

@@ -10,6 +10,8 @@ use crate::document::{NodeId, Parent};
 use crate::vfs::attr::Ino;
 use crate::vfs::error::{Error, Result};
 use crate::views::fields::Field;
+use crate::views::outline::Detail;
+use crate::views::properties::Property;
 use crate::views::queue::Queue;
 
 /// Numbers are handed out this far apart. The four after a node's are those of its fields, which
@@ -67,7 +69,9 @@ pub enum Role {
     Field(Field),
     /// The node's image, under this name.
     Image(Arc<str>),
-    Outline,
+    /// One more thing about a node, in its `.mindfs`.
+    Property(Property),
+    Outline(Detail),
     /// The colour of the tag that is listed under this name.
     Tag(Arc<str>),
     View(View),
@@ -93,6 +97,7 @@ pub enum View {
     Picture,
     Json,
     Export,
+    Handout,
     Related,
     Suggestions,
 }

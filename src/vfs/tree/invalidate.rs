@@ -99,7 +99,6 @@ pub fn show(tree: &mut Tree<'_>, map: Ino, new: Shown) -> Result<()> {
     };
     let revision =
         std::mem::replace(&mut open.revision, new.as_ref().ok().map(|new| new.revision()));
-    open.index = None;
     match (old, new) {
         (None, Ok(new)) if revision.is_none() && open.generation == 0 => {
             (open.modified, open.generation) = (Some(new.modified), 1);

@@ -12,6 +12,7 @@ use crate::vfs::guide;
 use crate::vfs::habits::Class;
 use crate::views::fields::Field;
 use crate::views::names::{self, Link};
+use crate::views::outline::Detail;
 use crate::views::safe_name;
 
 /// As many as Linux follows.
@@ -127,7 +128,7 @@ pub fn image(tree: &mut Tree<'_>, dir: Ino) -> Option<(String, u64)> {
 pub fn fixed_files(tree: &mut Tree<'_>, dir: Ino) -> Result<Vec<Role>> {
     let mut files = match tree.inodes.get(dir)? {
         Inode::Map { .. } if tree.snapshot(dir).is_err() => vec![Role::View(View::Unreadable)],
-        Inode::Map { .. } => vec![Role::Outline, Role::View(View::Picture)],
+        Inode::Map { .. } => vec![Role::Outline(Detail::Brief), Role::View(View::Picture)],
         Inode::Node { map, .. } => {
             tree.snapshot(map).map_err(|_| Error::Gone)?;
             let image =

@@ -11,7 +11,6 @@ use crate::library::{self, Map, Revision, Snapshot};
 use crate::vfs::attr::Ino;
 use crate::vfs::error::{Error, Result};
 use crate::views::names::{Link, Names};
-use crate::views::search::Index;
 
 /// How many nodes stay in memory, in all, while their maps are not in use.
 pub const NODE_BUDGET: usize = 50_000;
@@ -52,11 +51,20 @@ pub struct OpenMap {
     pub inos: HashMap<NodeId, Ino>,
     /// The links of the nodes that have any and have been looked into.
     pub links: HashMap<NodeId, Arc<[Link]>>,
-    pub index: Option<Arc<Index>>,
 }
 
 #[derive(Default)]
 pub struct Maps(Mutex<HashMap<Ino, Arc<Slot>>>);
+
+impl Slot {
+    /// The bytes of an attachment.
+    pub fn image(&self, name: &str) -> Result<Vec<u8>> {
+        Ok(self
+            .past
+            .as_ref()
+            .map_or_else(|| self.map.image(name), |entry| self.map.past_image(entry, name))?)
+    }
+}
 
 impl OpenMap {
     pub fn snapshot(&self) -> Result<Arc<Snapshot>> {

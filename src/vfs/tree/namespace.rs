@@ -259,7 +259,7 @@ impl Tree<'_> {
     /// Frees what can be read again of a map. Names and inodes stay, since paths must hold.
     pub fn unload(&mut self, map: Ino) -> Result<()> {
         let (slot, open) = (self.slot(map)?.clone(), self.open_map(map)?);
-        (open.shown, open.index) = (None, None);
+        open.shown = None;
         if slot.past.is_none() {
             slot.map.unload();
         }

@@ -65,7 +65,7 @@ fn fixed_cookie(tree: &Tree<'_>, dir: Ino, role: &Role) -> Option<u64> {
     match role {
         _ if matches!(tree.inodes.get(dir), Ok(Inode::Control { .. })) => None,
         Role::Field(field) => Some(3 + *field as u64),
-        Role::Outline => Some(3),
+        Role::Outline(_) => Some(3),
         Role::Image(_) | Role::View(View::Picture) => Some(7),
         Role::View(View::Guide) => Some(8),
         _ => None,

@@ -17,10 +17,11 @@ use crate::vfs::tree::lookup::{self, Name};
 use crate::vfs::tree::namespace::{Namespace, Tree};
 use crate::vfs::tree::transients::{Removed, Transient};
 use crate::vfs::write::handles::Fh;
-use crate::vfs::write::outline::parse;
+use crate::vfs::write::parsing::parse;
 use crate::vfs::write::sink::Moment;
 use crate::vfs::write::writer::Writer;
 use crate::views::fields::Field;
+use crate::views::outline::Detail;
 
 /// Work that has fallen due, and that may have to wait for its map.
 pub enum Overdue {
@@ -149,12 +150,13 @@ fn end_copy(tree: &mut Tree<'_>, files: &Files, dir: Ino, fresh: &Fresh) -> Resu
         tree.report(path, &Error::TaskIsASum(written.trim().into()));
     }
     let Some((bytes, None)) = &fresh.outline else { return Ok(()) };
-    let parser = parse(bytes)?;
-    match parser.outline().lines_not_in(&*tree.document(dir)?) {
+    let document = tree.document(dir)?;
+    let outline = parse(bytes, Detail::Brief, &document)?;
+    match outline.lines_not_in(&document) {
         0 => Ok(()),
         // No nodes followed it, so the outline itself is what was meant.
-        missing if missing == parser.outline().line_count() => {
-            let file = File { dir, role: Role::Outline };
+        missing if missing == outline.line_count() => {
+            let file = File { dir, role: Role::Outline(Detail::Brief) };
             Writer::new(tree, &files.bases, file, &Caller::Unknown, Removed::default())?.replace(
                 tree,
                 &files.contents,

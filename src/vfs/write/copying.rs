@@ -4,7 +4,7 @@
 //! that have not. So they are held back, and compared with the result when the copy has ended.
 
 use super::bases::Author;
-use super::outline::{is_closed, parse};
+use super::parsing::{is_closed, parse};
 use crate::library::Applied;
 use crate::vfs::attr::Ino;
 use crate::vfs::caller::Caller;
@@ -16,6 +16,7 @@ use crate::vfs::tree::inodes::{File, Role};
 use crate::vfs::tree::invalidate;
 use crate::vfs::tree::namespace::Tree;
 use crate::views::fields::{self, Extent, Field};
+use crate::views::outline::Detail;
 
 pub fn is_copying(tree: &mut Tree<'_>, dir: Ino, caller: &Caller) -> bool {
     let dirs = tree.lineage(dir);
@@ -37,7 +38,7 @@ pub fn is_anothers_outline(
     bytes: &[u8],
     caller: &Caller,
 ) -> Result<bool> {
-    if file.role != Role::Outline || tree.maps.get(file.dir).is_err() {
+    if !matches!(file.role, Role::Outline(_)) || tree.maps.get(file.dir).is_err() {
         return Ok(false);
     }
     // Just after a save, the original reads as it was written, which may be with no last line.
@@ -45,8 +46,9 @@ pub fn is_anothers_outline(
         return Ok(is_copying(tree, file.dir, caller));
     }
     let comment = bytes.trim_ascii_end().rsplit(|&byte| byte == b'\n').next().unwrap_or_default();
-    let named =
-        parse(comment)?.outline().token().and_then(|token| token.to_owned().try_into().ok());
+    let named = parse(comment, Detail::Brief, &*tree.document(file.dir)?)?
+        .token()
+        .and_then(|token| token.to_owned().try_into().ok());
     let (key, map) = (token_key(tree, tree.place(file.dir)?)?, &tree.slot(file.dir)?.map);
     Ok(!named.map_or(Ok(false), |named: crate::library::Revision| map.has_had(named.keyed(key)))?)
 }
@@ -62,7 +64,7 @@ pub fn hold_outline(
     tree.copies.join(map, author.process.clone(), tree.now());
     let is_held = is_copying(tree, map, caller);
     if is_held {
-        parse(bytes)?;
+        parse(bytes, Detail::Brief, &*tree.document(map)?)?;
         note_outline(tree, map, bytes, None);
     }
     Ok(is_held)

@@ -1,10 +1,11 @@
-//! The sink of a file that holds one value: a field, or a tag's colour.
+//! The sink of a file that holds one value: a field, a property, or a tag's colour.
 
 use std::ops::Range;
 
 use super::draft::Input;
 use super::sink::{Context, Due, Saved, Sink, check_new_text};
-use crate::document::{Document, Edit, Node, Parent};
+use crate::document::text::excerpt;
+use crate::document::{Document, Edit, Node, Parent, Part};
 use crate::library::{Change, Policy, Snapshot};
 use crate::vfs::error::{Error, Result};
 use crate::vfs::habits::is_piece;
@@ -13,6 +14,7 @@ use crate::vfs::read::echoes::Content;
 use crate::vfs::tree::control::listed_tag;
 use crate::vfs::tree::inodes::Role;
 use crate::views::fields::{self, Extent, Field};
+use crate::views::properties::{Property, Written};
 use crate::views::safe_name;
 
 pub struct ValueSink {
@@ -27,14 +29,17 @@ impl ValueSink {
         Ok(value_in(document, self.node, &self.role)?.unwrap_or_default())
     }
 
-    fn edits(&self, document: &Document, bytes: &[u8], extent: Extent) -> Result<Vec<Edit>> {
+    fn edits(&self, document: &Document, bytes: &[u8], extent: Extent) -> Result<Written> {
         if self.value(document)?.as_bytes() == bytes {
-            return Ok(Vec::new());
+            return Ok(Written::default());
         }
-        let text = fields::decode(bytes, extent)?;
-        Ok(vec![match (&self.role, self.node) {
+        let (text, model) = (fields::decode(bytes, extent)?, self.model.as_ref());
+        let edit = match (&self.role, self.node) {
             (Role::Field(field), Some(id)) => {
-                field.edit(document, document.node(id)?, &text, self.model.as_ref())?
+                field.edit(document, document.node(id)?, &text, model)?
+            }
+            (Role::Property(property), Some(id)) => {
+                return Ok(property.write(document, document.node(id)?, &text, model)?);
             }
             (role, _) => {
                 let listed = listed_tag(document, role.name());
@@ -42,16 +47,21 @@ impl ValueSink {
                     .map_or_else(|| safe_name::to_title(role.name()), |tag| tag.name().into());
                 Edit::RecolourTag { name, colour: fields::colour(&text)? }
             }
-        }])
+        };
+        Ok(Written { edits: vec![edit], dropped: Vec::new() })
     }
 
     fn rehearse(&self, context: &Context<'_>, bytes: &[u8], extent: Extent) -> Result<()> {
         let document = &context.snapshot.document;
-        Ok(context.map.rehearse(document, &self.edits(document, bytes, extent)?).map(drop)?)
+        Ok(context.map.rehearse(document, &self.edits(document, bytes, extent)?.edits).map(drop)?)
     }
 
     fn limit(&self) -> (usize, crate::document::Error) {
-        if let Role::Field(field) = self.role { field.limit() } else { Field::Tags.limit() }
+        match self.role {
+            Role::Field(field) => field.limit(),
+            Role::Property(property) => property.limit(),
+            _ => Field::Tags.limit(),
+        }
     }
 }
 
@@ -91,8 +101,13 @@ impl Sink for ValueSink {
         // An empty value is always a good one, but an append-only mount may have to keep the old.
         match (&self.role, self.node) {
             _ if context.policy != Policy::AppendOnly => Ok(()),
-            (Role::Field(_), _) if extent == Extent::Whole => self.rehearse(context, &[], extent),
-            (Role::Field(Field::Text), Some(id)) => Ok(context
+            (Role::Field(_) | Role::Property(_), _) if extent == Extent::Whole => {
+                self.rehearse(context, &[], extent)
+            }
+            (
+                Role::Field(Field::Text) | Role::Property(Property::Marked(Part::Title)),
+                Some(id),
+            ) => Ok(context
                 .map
                 .rehearse(&context.snapshot.document, &[Edit::title(id, "\0")])
                 .map(drop)?),
@@ -102,6 +117,7 @@ impl Sink for ValueSink {
 
     fn save(&mut self, context: &Context<'_>, input: Input<'_>) -> Result<Saved> {
         let (known, mut written) = (self.value(&context.snapshot.document)?, Vec::new());
+        let mut dropped = Vec::new();
         let applied = context.map.apply(|snapshot: &Snapshot| {
             let value = self.value(&snapshot.document)?;
             written = match input {
@@ -114,7 +130,8 @@ impl Sink for ValueSink {
                         .concat()
                 }
             };
-            let edits = self.edits(&snapshot.document, &written, Extent::Whole)?;
+            let edits;
+            Written { edits, dropped } = self.edits(&snapshot.document, &written, Extent::Whole)?;
             Ok(Change { only_appends: matches!(input, Input::Appended(_)), ..edits.into() })
         })?;
         // If this was only the first part of the new text, the rest must find the old styles too.
@@ -123,7 +140,11 @@ impl Sink for ValueSink {
         let differs = self.value(&applied.after.document)?.as_bytes() != written;
         Ok(Saved {
             echo: differs.then(|| Content { bytes: written.into(), text: None }),
-            ..applied.into()
+            notices: dropped
+                .iter()
+                .map(|title| Error::LinkTitleDropped(excerpt(title, 500)))
+                .collect(),
+            applied,
         })
     }
 }

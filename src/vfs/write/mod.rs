@@ -8,6 +8,7 @@ pub mod field;
 pub mod handles;
 pub mod image;
 pub mod outline;
+pub mod parsing;
 pub mod scratch;
 pub mod sink;
 pub mod special;

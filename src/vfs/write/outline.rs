@@ -1,10 +1,11 @@
-//! The sink of `map.md`: when an outline is complete enough to save, and saving it.
+//! The sink of `map.md` and `full.md`: when an outline is complete enough to save, and saving it.
 
 use std::ops::Range;
 use std::sync::Arc;
 
 use super::bases::{Bases, Choice, Edited, Past, Text};
 use super::draft::Input;
+use super::parsing::{Parsing, is_closed, is_closing, parse, whole_lines};
 use super::sink::{Context, Due, Moment, Saved, Sink, check_new_text, ends_inside_a_character};
 use crate::document::{Document, limits};
 use crate::library::{self, Change, Map, Rehearsal, Revision, Snapshot};
@@ -13,14 +14,16 @@ use crate::vfs::habits::is_piece;
 use crate::vfs::read::echoes::Content;
 use crate::vfs::read::views::token;
 use crate::vfs::tree::inodes::Place;
-use crate::views::fields::{self, Extent};
-use crate::views::outline::{self, Base, Origin, Outline, Parser, Plan};
+use crate::views::outline::{self, Base, Detail, Origin, Outline, Plan};
 
 /// How many of a handle's writes are tried against the map, so that a shell hears of a refusal.
 const REHEARSED_WRITES: usize = 32;
+/// How many of the things that a save left out get a line of their own in `errors`, which shows 50.
+const NOTICES: usize = 30;
 
 pub struct OutlineSink {
     place: Place,
+    detail: Detail,
     /// What its tokens are mixed with.
     key: u128,
     bases: Arc<Bases>,
@@ -28,10 +31,8 @@ pub struct OutlineSink {
 }
 
 /// How far the value that is being written has been parsed and saved.
-#[derive(Default)]
 struct Progress {
-    parser: Parser,
-    parsed: usize,
+    parsing: Parsing,
     saved: usize,
     writes: usize,
     /// The last write was in place, and the end of the old text follows it.
@@ -40,6 +41,30 @@ struct Progress {
     rehearsed: Option<(Plan, Rehearsal)>,
     /// What was saved of it before.
     earlier: Option<Text>,
+    /// The same, if that was from scratch: the nodes that it made.
+    start: Option<Base>,
+}
+
+impl Progress {
+    fn new(detail: Detail) -> Self {
+        let (saved, writes, has_old_tail, rehearsed, earlier, start) = Default::default();
+        Self {
+            parsing: Parsing::new(detail),
+            saved,
+            writes,
+            has_old_tail,
+            rehearsed,
+            earlier,
+            start,
+        }
+    }
+
+    /// Forgets what was parsed and saved, if any of it is at or after this offset.
+    fn go_back_to(&mut self, offset: usize, detail: Detail) {
+        if offset < self.parsing.length.max(self.saved) {
+            (self.parsing, self.saved, self.start) = (Parsing::new(detail), 0, None);
+        }
+    }
 }
 
 struct History<'a>(&'a Map, u128);
@@ -58,31 +83,6 @@ impl Past for History<'_> {
     }
 }
 
-/// The length of the start of `bytes` that is whole lines. A closing comment needs no newline.
-fn whole_lines(bytes: &[u8]) -> usize {
-    let length = ended_lines(bytes);
-    if is_closing(&bytes[length..]) { bytes.len() } else { length }
-}
-
-fn ended_lines(bytes: &[u8]) -> usize {
-    bytes.iter().rposition(|&byte| byte == b'\n').map_or(0, |at| at + 1)
-}
-
-fn is_closing(line: &[u8]) -> bool {
-    line.trim_ascii_start().starts_with(b"<!-- mindfs ") && line.trim_ascii_end().ends_with(b"-->")
-}
-
-/// Whether the last line is a closing comment.
-pub fn is_closed(bytes: &[u8]) -> bool {
-    bytes.trim_ascii_end().rsplit(|&byte| byte == b'\n').next().is_some_and(is_closing)
-}
-
-pub fn parse(bytes: &[u8]) -> Result<Parser> {
-    let mut parser = Parser::default();
-    parser.feed(&fields::decode(bytes, Extent::Whole)?)?;
-    Ok(parser)
-}
-
 /// Names the line behind an edit that the map refused.
 fn with_line(error: Error, lines: &[usize]) -> Error {
     match error {
@@ -99,13 +99,13 @@ fn rehearse(context: &Context<'_>, plan: Plan) -> Result<(Plan, Rehearsal)> {
     Ok((plan, tried))
 }
 
-fn lacks_a_target<T>(result: &Result<T>) -> bool {
-    matches!(result, Err(Error::Outline(outline::Error::NoTarget { .. })))
+fn awaits_more<T>(result: &Result<T>) -> bool {
+    matches!(result, Err(Error::Outline(error)) if error.awaits_more())
 }
 
 impl OutlineSink {
-    pub fn new(place: Place, key: u128, bases: Arc<Bases>) -> Self {
-        Self { place, key, bases, progress: Progress::default() }
+    pub fn new(place: Place, detail: Detail, key: u128, bases: Arc<Bases>) -> Self {
+        Self { place, detail, key, bases, progress: Progress::new(detail) }
     }
 
     fn text_of(&self, snapshot: &Snapshot) -> Text {
@@ -128,30 +128,41 @@ impl OutlineSink {
         )
     }
 
-    fn rehearse_whole(
+    fn plan(
         &self,
-        context: &Context<'_>,
+        choice: &Choice,
+        document: &Document,
         outline: &Outline,
-    ) -> Result<(Plan, Rehearsal)> {
-        rehearse(
-            context,
-            self.choose(context, outline)?
-                .plan(&context.snapshot.document, self.place.node, outline)?
-                .0,
-        )
+    ) -> Result<(Plan, Option<Error>)> {
+        match &self.progress.start {
+            // In Markdown, later lines can give the first ones another meaning, so it is an edit of those.
+            Some(made) if choice.token.is_none() && outline.token().is_none() => {
+                Ok((outline::plan(document, self.place.node, Origin::whole(made), outline)?, None))
+            }
+            _ => choice.plan(document, self.place.node, outline),
+        }
+    }
+
+    fn rehearse_whole(&self, context: &Context<'_>, bytes: &[u8]) -> Result<(Plan, Rehearsal)> {
+        let document = &context.snapshot.document;
+        let outline = self.progress.parsing.outline(bytes, document)?;
+        rehearse(context, self.plan(&self.choose(context, &outline)?, document, &outline)?.0)
     }
 
     /// The outline as it is now with lines after its end, and the edits for those.
     fn plan_appended(&self, snapshot: &Snapshot, tail: &[u8]) -> Result<(Vec<u8>, Plan)> {
         let (document, branch) = (&snapshot.document, self.place.node);
-        let text =
-            [outline::render(document, branch, &self.text_of(snapshot).token).as_bytes(), tail]
-                .concat();
+        let text = [
+            outline::render(document, branch, self.detail, &self.text_of(snapshot).token)
+                .as_bytes(),
+            tail,
+        ]
+        .concat();
         let plan = outline::plan(
             document,
             branch,
             Origin::whole(&Base::of(document, branch)),
-            parse(&text)?.outline(),
+            &parse(&text, self.detail, document)?,
         )?;
         Ok((text, plan))
     }
@@ -163,73 +174,55 @@ impl OutlineSink {
         mut bytes: &[u8],
         new: Range<usize>,
     ) -> Result<Due> {
-        let progress = &mut self.progress;
-        if new.start < progress.parsed.max(progress.saved) {
-            (progress.parser, progress.parsed, progress.saved) = Default::default();
-        }
+        let (progress, document) = (&mut self.progress, &context.snapshot.document);
+        progress.go_back_to(new.start, self.detail);
         // In place, what lies after a new closing comment is the end of the old text.
         progress.has_old_tail = new.end < bytes.len() && !is_closed(&bytes[..new.end]);
         if progress.has_old_tail {
             return Ok(Due::Later);
         }
         bytes = &bytes[..new.end];
-        let was_closed = progress.parser.outline().token().is_some();
-        let (lines, rest) =
-            bytes[progress.parsed..].split_at(ended_lines(&bytes[progress.parsed..]));
-        progress.parser.feed(&fields::decode(lines, Extent::Whole)?)?;
-        progress.parsed += lines.len();
-        let outline = progress.parser.outline();
-        if !was_closed && (outline.token().is_some() || is_closing(rest)) {
+        let was_closed = progress.parsing.is_closed();
+        progress.parsing.feed(bytes, document)?;
+        let (lines, rest) = bytes.split_at(progress.parsing.length);
+        if !was_closed && (progress.parsing.is_closed() || is_closing(rest)) {
             return Ok(Due::Now(new.end));
         }
-        if !was_closed
-            && !is_piece(new.len())
-            && outline.has_no_ids()
-            && progress.writes <= REHEARSED_WRITES
-        {
-            let rehearsed = self.rehearse_whole(context, self.progress.parser.outline());
-            if !lacks_a_target(&rehearsed) {
+        let is_tried = progress.writes <= REHEARSED_WRITES || progress.parsing.is_in_doubt();
+        if !progress.parsing.is_ours() && !is_piece(new.len()) && is_tried {
+            let checked = progress.parsing.check_markdown(bytes, document);
+            let rehearsed = checked.and_then(|()| self.rehearse_whole(context, lines));
+            if !awaits_more(&rehearsed) {
                 self.progress.rehearsed = Some(rehearsed?);
             }
         }
         Ok(Due::Later)
     }
 
-    /// Runs `work` on the outline of these bytes, which are parsed again only if they must be.
-    fn with_outline<T>(&self, bytes: &[u8], work: impl FnOnce(&Outline) -> Result<T>) -> Result<T> {
-        if self.progress.parsed == bytes.len() {
-            work(self.progress.parser.outline())
-        } else {
-            work(parse(bytes)?.outline())
-        }
-    }
-
     fn save_whole(&mut self, context: &Context<'_>, bytes: &[u8]) -> Result<Saved> {
         let mut rehearsed =
-            self.progress.rehearsed.take().filter(|_| self.progress.parsed == bytes.len());
-        let (mut saved, base, choice) = self.with_outline(bytes, |outline| {
-            let choice = self.choose(context, outline)?;
-            let (saved, base) = commit(context, |snapshot| {
-                match rehearsed.take().filter(|(_, tried)| tried.is_of(&snapshot.document)) {
-                    Some((plan, tried)) => Ok((plan, Some(tried), None)),
-                    None => choice
-                        .plan(&snapshot.document, self.place.node, outline)
-                        .map(|(plan, notice)| (plan, None, notice)),
-                }
-            })?;
-            Ok((saved, base, choice))
+            self.progress.rehearsed.take().filter(|_| self.progress.parsing.length == bytes.len());
+        let outline = self.progress.parsing.outline(bytes, &context.snapshot.document)?;
+        let choice = self.choose(context, &outline)?;
+        let (mut saved, base) = commit(context, |snapshot| {
+            match rehearsed.take().filter(|(_, tried)| tried.is_of(&snapshot.document)) {
+                Some((plan, tried)) => Ok((plan, Some(tried), None)),
+                None => self
+                    .plan(&choice, &snapshot.document, &outline)
+                    .map(|(plan, notice)| (plan, None, notice)),
+            }
         })?;
+        saved.echo = Some(Content { bytes: bytes.into(), text: None });
+        self.progress.saved = bytes.len();
+        let Some(token) = choice.token.clone() else {
+            (self.progress.start, self.progress.earlier) = (Some(base), None);
+            return Ok(saved);
+        };
         let edited = Arc::new(Edited { base, revision: saved.applied.after.revision() });
-        let text = choice.token.clone().map(|token| Text {
-            token,
-            read: choice.read_document(),
-            saved: Some(edited.clone()),
-        });
-        if let Some(text) = &text {
-            self.bases.note_save(self.place, &text.token, context.author, &edited);
-        }
-        (self.progress.saved, self.progress.earlier) = (bytes.len(), text.clone());
-        saved.echo = Some(Content { bytes: bytes.into(), text });
+        self.bases.note_save(self.place, &token, context.author, &edited);
+        self.progress.earlier =
+            Some(Text { token, read: choice.read_document(), saved: Some(edited) });
+        saved.echo.iter_mut().for_each(|echo| echo.text.clone_from(&self.progress.earlier));
         Ok(saved)
     }
 
@@ -255,12 +248,16 @@ fn commit(
     let (mut lines, mut written, mut notices) = (Vec::new(), Base::default(), Vec::new());
     let applied = context.map.apply(|snapshot: &Snapshot| {
         let (plan, rehearsal, notice) = plan(snapshot)?;
+        let dropped = plan.dropped.into_iter().map(|(line, what)| Error::Dropped { line, what });
         notices = plan
-            .unknown_id
-            .map(|(line, id)| Error::UnknownId { line, id })
+            .unknown_ids
             .into_iter()
-            .chain(notice)
+            .map(|(line, id)| Error::UnknownId { line, id })
+            .chain(dropped)
             .collect();
+        let more = notices.len().saturating_sub(NOTICES);
+        notices.truncate(NOTICES);
+        notices.extend((more > 0).then_some(Error::DroppedMore(more)).into_iter().chain(notice));
         (lines, written) = (plan.lines, plan.written);
         Ok(Change { rehearsal, ..plan.edits.into() })
     });
@@ -284,7 +281,7 @@ impl Sink for OutlineSink {
                 if is_piece(new.len()) || self.progress.writes > REHEARSED_WRITES => {}
             Input::Appended(tail) => {
                 let planned = self.plan_appended(context.snapshot, &tail[..whole_lines(tail)]);
-                if !(lacks_a_target(&planned) && whole_lines(tail) < tail.len()) {
+                if !(awaits_more(&planned) && whole_lines(tail) < tail.len()) {
                     rehearse(context, planned?.1)?;
                 }
             }
@@ -305,12 +302,16 @@ impl Sink for OutlineSink {
         };
         // Without its comment yet, a text that mindfs wrote does not say what it is an edit of.
         let lacks_its_comment = || {
-            self.with_outline(&bytes[..lines], |outline| {
-                Ok(outline.token().is_none() && !outline.has_no_ids())
-            })
+            let parsing = &self.progress.parsing;
+            let is_markdown = parsing.length == lines && !parsing.is_ours();
+            let outline = (!is_markdown)
+                .then(|| parsing.outline(&bytes[..lines], &context.snapshot.document))
+                .transpose()?;
+            Ok::<_, Error>(
+                outline.is_some_and(|outline| outline.token().is_none() && !outline.has_no_ids()),
+            )
         };
-        let rehearse =
-            |bytes| self.with_outline(bytes, |outline| self.rehearse_whole(context, outline));
+        let rehearse = |bytes| self.rehearse_whole(context, bytes);
         let length = match moment {
             Moment::Last => bytes.len(),
             Moment::Sync if self.progress.has_old_tail => 0,
@@ -340,20 +341,17 @@ impl Sink for OutlineSink {
     }
 
     fn may_mend(&self, error: &Error, bytes: &[u8]) -> bool {
-        matches!(error, Error::Outline(outline::Error::NoTarget { .. }))
+        matches!(error, Error::Outline(error) if error.awaits_more())
             || matches!(error, Error::Outline(_)) && whole_lines(bytes) < bytes.len()
             || ends_inside_a_character(error, bytes)
     }
 
     fn note_cut(&mut self, size: usize) {
-        let progress = &mut self.progress;
-        (progress.has_old_tail, progress.rehearsed) = (false, None);
-        if size < progress.parsed.max(progress.saved) {
-            (progress.parser, progress.parsed, progress.saved) = Default::default();
-        }
+        (self.progress.has_old_tail, self.progress.rehearsed) = (false, None);
+        self.progress.go_back_to(size, self.detail);
     }
 
     fn start_over(&mut self) {
-        self.progress = Progress::default();
+        self.progress = Progress::new(self.detail);
     }
 }

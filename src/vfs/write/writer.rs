@@ -12,6 +12,7 @@ use super::image::ImageSink;
 use super::outline::OutlineSink;
 use super::sink::{Context, Due, Moment, Saved, Sink};
 use super::special::{PictureSink, RemoverSink};
+use crate::document::Part;
 use crate::library::Applied;
 use crate::vfs::caller::Caller;
 use crate::vfs::error::{Error, Result};
@@ -27,6 +28,7 @@ use crate::vfs::tree::transients::{Deadline, Removed, Transient};
 use crate::vfs::tree::{invalidate, lookup, retitle};
 use crate::views::fields::{Extent, Field};
 use crate::views::names;
+use crate::views::properties::Property;
 
 /// How much a file may grow before the free space is checked again.
 const ROOM_STEP: usize = 8 << 10;
@@ -77,10 +79,10 @@ impl Writer {
             (Role::Image(name), Some(node)) => {
                 Box::new(ImageSink { node, may_replace: names::is_image_name(name) })
             }
-            (Role::Outline, _) => {
-                Box::new(OutlineSink::new(place, token_key(tree, place)?, bases.clone()))
+            (Role::Outline(detail), _) => {
+                Box::new(OutlineSink::new(place, *detail, token_key(tree, place)?, bases.clone()))
             }
-            (Role::Field(_) | Role::Tag(_), node) => {
+            (Role::Field(_) | Role::Property(_) | Role::Tag(_), node) => {
                 Box::new(ValueSink { node, role: file.role.clone(), model: removed.model })
             }
             (Role::Remover, Some(node)) => Box::new(RemoverSink(node)),
@@ -177,7 +179,7 @@ impl Writer {
         }
         (self.caller, self.has_written, self.was_ever_written) = (caller.clone(), true, true);
         let offset = offset.filter(|&offset| !self.is_shared_append(tree, contents, offset));
-        if self.file.role == Role::Outline {
+        if matches!(self.file.role, Role::Outline(_)) {
             self.author.note_write(caller);
         }
         unlocked
@@ -188,7 +190,7 @@ impl Writer {
     /// Where no write says that it appends, one does that starts at the end of what is saved.
     fn is_shared_append(&self, tree: &mut Tree<'_>, contents: &Contents, offset: u64) -> bool {
         tree.habits.merges_opens
-            && matches!(self.file.role, Role::Field(_) | Role::Outline)
+            && matches!(self.file.role, Role::Field(_) | Role::Property(_) | Role::Outline(_))
             && matches!(self.draft, Draft::Clean(None) | Draft::Appending(_))
             && contents
                 .size(tree, &self.file)
@@ -293,7 +295,7 @@ impl Writer {
         });
         tree.keep_lost(self.path.clone(), if is_saved_already { &[] } else { bytes }, &error);
         // The whole lines of an outline stand, even if what follows them is cut.
-        if self.file.role == Role::Outline {
+        if matches!(self.file.role, Role::Outline(_)) {
             self.landed.clear();
         }
         self.refuse(tree, &error);
@@ -394,6 +396,10 @@ impl Writer {
         let (File { dir, role }, map) = (&self.file, tree.place(self.file.dir)?.map);
         match role {
             Role::Field(Field::Text) if applied.changed() => retitle::show(tree, *dir, &applied)?,
+            Role::Property(Property::Marked(Part::Title)) if applied.changed() => {
+                let node = lookup::parent(tree, *dir)?;
+                retitle::show(tree, node, &applied)?
+            }
             _ => invalidate::show(tree, map, Ok(applied.after))?,
         }
         for notice in notices {
@@ -432,7 +438,10 @@ fn set_echo(
     file: &File,
     content: Option<Content>,
 ) -> Result<()> {
-    let lasts = matches!(file.role, Role::Field(Field::Text | Field::Note));
+    let lasts = matches!(
+        file.role,
+        Role::Field(Field::Text | Field::Note) | Role::Property(Property::Marked(_))
+    );
     let (map, until) = (tree.place(file.dir)?.map, (!lasts).then(|| tree.now() + timing::PAUSE));
     if content.is_some() || contents.echo(tree, file).is_some() {
         tree.touch(tree.inodes.number(Inode::File(file.clone())));
@@ -446,10 +455,10 @@ fn set_echo(
 
 /// The swap file that an editor keeps for an outline.
 fn swap_beside(tree: &Tree<'_>, file: &File) -> Option<crate::vfs::attr::Ino> {
-    let names =
-        (file.role == Role::Outline).then(|| tree.transients.in_folder(file.dir, tree.now()))?;
+    let names = matches!(file.role, Role::Outline(_))
+        .then(|| tree.transients.in_folder(file.dir, tree.now()))?;
     let swap = |(name, what): (String, Transient)| match what {
-        Transient::Scratch { ino, class: Class::Swap, .. } if name.contains(names::OUTLINE) => {
+        Transient::Scratch { ino, class: Class::Swap, .. } if name.contains(file.role.name()) => {
             Some(ino)
         }
         _ => None,

@@ -3,6 +3,7 @@
 use std::collections::{HashMap, HashSet, VecDeque};
 
 use super::line::LinkLine;
+use super::paths::{self, Paths};
 use super::typed::Typed;
 use super::{Error, Origin, Outline, ambiguous};
 use crate::document::text::{excerpt, fold, nfc};
@@ -157,12 +158,17 @@ pub struct Targets<'a> {
     /// IDs from another map count for nothing there, but still say which line is meant.
     by_written_id: HashMap<&'a str, NodeId>,
     by_folded_title: HashMap<String, Vec<(NodeId, &'a str)>>,
+    paths: Paths,
 }
 
 impl<'a> Targets<'a> {
     pub fn new(context: &'a Context<'a>, outline: &'a Outline, identities: &[Identity]) -> Self {
-        let mut targets =
-            Self { context, by_written_id: HashMap::new(), by_folded_title: HashMap::new() };
+        let mut targets = Self {
+            context,
+            by_written_id: HashMap::new(),
+            by_folded_title: HashMap::new(),
+            paths: Paths::default(),
+        };
         if outline.entries.iter().all(|entry| entry.links.is_empty()) {
             return targets;
         }
@@ -179,13 +185,37 @@ impl<'a> Targets<'a> {
             .document
             .walk(None)
             .filter(|(_, node)| stays(&node.id))
-            .map(|(_, node)| (node.id, node.title()));
-        for (id, title) in
-            lines().map(|(entry, identity)| (identity.id, entry.item.title.as_str())).chain(others)
-        {
-            targets.by_folded_title.entry(fold(title.trim())).or_default().push((id, title));
+            .map(|(_, node)| (node.id, node.parent, node.title()));
+        let own = lines()
+            .map(|(entry, identity)| (identity.id, identity.parent, entry.item.title.as_str()));
+        let mut links = outline.entries.iter().flat_map(|entry| &entry.links);
+        let has_paths = links.any(|link| link.id.is_none() && link.title.contains('/'));
+        for (id, parent, title) in own.chain(others) {
+            let folded = fold(title.trim());
+            if has_paths {
+                targets.paths.add(id, parent, &folded);
+            }
+            targets.by_folded_title.entry(folded).or_default().push((id, title));
         }
         targets
+    }
+
+    /// A path starts at the node of its line if it starts with a dot. Any other starts at the top of
+    /// the outline or of the map or, if it leads nowhere from there, at any node.
+    fn by_path(&self, path: &str, start: NodeId) -> Vec<NodeId> {
+        let steps: Vec<_> = path.split('/').collect();
+        let Some((&first, rest)) = steps.split_first().filter(|(_, rest)| !rest.is_empty()) else {
+            return Vec::new();
+        };
+        let starts = match first {
+            "." | ".." => vec![Some(start)],
+            _ => vec![self.context.branch, None],
+        };
+        let mut found = starts.into_iter().map(|place| self.paths.follow(vec![place], &steps));
+        found.find(|ends| !ends.is_empty()).unwrap_or_else(|| {
+            let named = self.by_folded_title.get(&paths::key_of(first)).into_iter().flatten();
+            self.paths.follow(named.map(|(id, _)| Some(*id)).collect(), rest)
+        })
     }
 
     pub fn find(&self, link: &LinkLine, start: NodeId) -> Result<NodeId, Error> {
@@ -210,17 +240,21 @@ impl<'a> Targets<'a> {
         let exact: Vec<_> =
             alike.iter().copied().filter(|(_, title)| *title == link.title).collect();
         let title = excerpt(&link.title, 60);
-        match if exact.is_empty() { alike } else { &exact } {
-            [(id, _)] => Ok(*id),
+        let (found, what): (Vec<_>, _) = match if exact.is_empty() { alike } else { &exact } {
+            [] if link.title.contains('/') => (self.by_path(&link.title, start), "title or path"),
+            named => (named.iter().map(|(id, _)| *id).collect(), "title"),
+        };
+        match found[..] {
+            [id] => Ok(id),
             [] => Err(Error::NoTarget {
                 line: link.line,
-                cause: format!("no node has the title {title:?}"),
+                cause: format!("no node has the {what} {title:?}"),
             }),
-            many => ambiguous(
+            _ => ambiguous(
                 link.line,
                 format!(
-                    "{} nodes have the title {title:?}; name one by its [ID], or save without this line and use `ln -s`",
-                    many.len()
+                    "{} nodes have the {what} {title:?}; name one by its [ID], or by its path as in Parent/Title",
+                    found.len()
                 ),
             ),
         }

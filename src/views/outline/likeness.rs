@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use super::Outline;
+use super::{Detail, Outline, as_written};
 use crate::document::text::nfc;
 use crate::document::{Document, NodeId, Parent, diff};
 
@@ -27,6 +27,8 @@ impl Outline {
                     .parent
                     .is_some_and(|above| node_of(above).map(|above| above.id) != node.parent),
                 has_other_links,
+                self.detail == Detail::Full
+                    && entry.note.as_ref().is_some_and(|note| *note != as_written(node.note())),
             ];
             distance += differences.into_iter().filter(|differs| *differs).count();
             siblings.entry(node.parent).or_default().push(node.id);

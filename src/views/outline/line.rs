@@ -1,6 +1,7 @@
 //! What one line of an outline says, taken by itself.
 
 use std::collections::HashSet;
+use std::ops::Range;
 
 use super::escape::{id_in, tag_in, unescape, words};
 use super::{ARROWS, Error, NOTE_MARK, ambiguous};
@@ -95,9 +96,28 @@ pub fn classify(text: &str) -> Line<'_> {
         .unwrap_or(Line::Plain(text))
 }
 
-/// Whether the text after a bullet reads as a `~` line.
-pub fn is_link_in_disguise(text: &str) -> bool {
-    matches!(classify(text), Line::Link(rest) if link(rest, 0).is_ok())
+/// A line's indent and the rest of it. Text pasted from the web is indented with no-break spaces.
+pub fn split_indent(text: &str) -> (String, &str) {
+    let content = text.trim_start();
+    (text[..text.len() - content.len()].replace('\u{a0}', " "), content)
+}
+
+/// Refuses a line that was most likely not meant as the node that it would be.
+pub fn check_not_disguised(kind: &Line<'_>, line: usize) -> Result<(), Error> {
+    match kind {
+        Line::Bullet(text) if matches!(classify(text), Line::Link(rest) if link(rest, 0).is_ok()) => {
+            ambiguous(line, "is this a node or a connection? Drop the bullet, or write `\\~`")
+        }
+        Line::Plain(text) if text.starts_with(['├', '└', '│']) => ambiguous(
+            line,
+            "the lines of a drawn tree are no indent; replace them with spaces and `- `",
+        ),
+        _ => Ok(()),
+    }
+}
+
+pub fn is_decimal(id: &str) -> bool {
+    id.bytes().all(|byte| byte.is_ascii_digit())
 }
 
 /// Whether the line could be the start of a closing comment that was cut off.
@@ -107,6 +127,13 @@ pub fn is_cut_comment(text: &str) -> bool {
 }
 
 pub fn item(text: &str, line: usize) -> Result<Item, Error> {
+    let (task, text) = split_box(text);
+    let (item, title) = split_end(text, line, |_| false)?;
+    Ok(Item { task, title: unescape(title), ..item })
+}
+
+/// The task that a node's line starts with, and the rest of it.
+pub fn split_box(text: &str) -> (Option<Task>, &str) {
     let boxes = Task::ALL
         .map(|task| (task.check_box(), task))
         .into_iter()
@@ -114,11 +141,20 @@ pub fn item(text: &str, line: usize) -> Result<Item, Error> {
     let checked = boxes
         .into_iter()
         .find_map(|(mark, task)| Some((Some(task), after(text.strip_prefix(mark)?)?)));
-    let (task, text) = checked.unwrap_or((None, text));
-    let mut item = Item { task, ..Item::default() };
-    let mut words = words(text);
+    checked.unwrap_or((None, text))
+}
+
+/// What ends a node's line, and the title before that, still escaped. A word that `is_text` ends nothing.
+pub fn split_end(
+    text: &str,
+    line: usize,
+    is_text: impl Fn(&Range<usize>) -> bool,
+) -> Result<(Item, &str), Error> {
+    let (mut item, mut words) = (Item::default(), words(text));
     // Tags, the ID and the note's mark end the line, in any order: people add a tag at the very end.
-    while let Some(word) = words.last().map(|range| &text[range.clone()]) {
+    while let Some(word) =
+        words.last().filter(|range| !is_text(range)).map(|range| &text[range.clone()])
+    {
         match (id_in(word), tag_in(word)) {
             (Some(_), _) if item.id.is_some() => {
                 return ambiguous(line, "it has two IDs; put a backslash before one that is text");
@@ -135,8 +171,7 @@ pub fn item(text: &str, line: usize) -> Result<Item, Error> {
         words.iter().filter_map(|range| id_in(&text[range.clone()])).map(String::from).collect();
     let last = words.last().map(|range| &text[range.clone()]);
     item.bracketed = last.and_then(|word| Some(word.strip_prefix('[')?.strip_suffix(']')?.into()));
-    item.title = unescape(&text[..words.last().map_or(0, |range| range.end)]);
-    Ok(item)
+    Ok((item, &text[..words.last().map_or(0, |range| range.end)]))
 }
 
 pub fn link(text: &str, line: usize) -> Result<LinkLine, Error> {
@@ -159,7 +194,7 @@ pub fn link(text: &str, line: usize) -> Result<LinkLine, Error> {
     if target.is_empty() && id.is_none() {
         return ambiguous(line, "the connection names no target");
     }
-    let phrase = |words: &[std::ops::Range<usize>]| {
+    let phrase = |words: &[Range<usize>]| {
         words
             .first()
             .zip(words.last())

@@ -8,8 +8,11 @@ mod escape;
 mod identify;
 mod likeness;
 mod line;
+pub mod markdown;
 mod parse;
+mod paths;
 mod plan;
+mod tree;
 mod typed;
 
 use std::fmt::Write;
@@ -28,6 +31,17 @@ const ARROWS: [(&str, Arrows); 4] = [
     ("--", Arrows { at_start: false, at_end: false }),
 ];
 const NOTE_MARK: &str = "¶";
+/// Follows the token in the closing comment of a text that has its notes.
+const WITH_NOTES: &str = " with notes";
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub enum Detail {
+    /// `map.md`, which only marks the nodes that have a note.
+    #[default]
+    Brief,
+    /// `full.md`, with the notes written out.
+    Full,
+}
 
 #[derive(Clone, Debug, PartialEq, thiserror::Error)]
 pub enum Error {
@@ -36,10 +50,20 @@ pub enum Error {
     /// The rest of the outline may still bring the node.
     #[error("line {line}: {cause}")]
     NoTarget { line: usize, cause: String },
+    /// The rest of the text may still bring one.
+    #[error("line {line}: this note is under no node")]
+    NoNode { line: usize },
     #[error("line {line}: conflict: {cause}")]
     Conflict { line: usize, cause: String },
     #[error("line {line}: {cause}")]
     Refused { line: usize, cause: crate::document::Error },
+}
+
+impl Error {
+    /// Whether more lines could mend it.
+    pub fn awaits_more(&self) -> bool {
+        matches!(self, Self::NoTarget { .. } | Self::NoNode { .. })
+    }
 }
 
 fn ambiguous<T>(line: usize, cause: impl Into<String>) -> Result<T, Error> {
@@ -51,7 +75,7 @@ pub fn arrow(arrows: Arrows) -> &'static str {
 }
 
 /// The outline, closed by a comment that holds `token`.
-pub fn render(document: &Document, branch: Parent, token: &str) -> String {
+pub fn render(document: &Document, branch: Parent, detail: Detail, token: &str) -> String {
     let mut out = String::new();
     let spaced = |text: String| if text.is_empty() { text } else { text + " " };
     for (depth, node) in document.walk(branch) {
@@ -66,6 +90,12 @@ pub fn render(document: &Document, branch: Parent, token: &str) -> String {
             document.short_id(node.id)
         );
         out.extend(if node.note().is_empty() { ["", "", "\n"] } else { [" ", NOTE_MARK, "\n"] });
+        if detail == Detail::Full && !node.note().is_empty() {
+            for line in as_written(node.note()).split('\n') {
+                let _ =
+                    writeln!(out, "{indent}  >{}{line}", if line.is_empty() { "" } else { " " });
+            }
+        }
         for connection in document.connections_from(node.id) {
             let end = connection.ends.end;
             let (label, target) = (
@@ -80,5 +110,10 @@ pub fn render(document: &Document, branch: Parent, token: &str) -> String {
             );
         }
     }
-    out + "<!-- mindfs " + token + " -->\n"
+    out + "<!-- mindfs " + token + if detail == Detail::Full { WITH_NOTES } else { "" } + " -->\n"
+}
+
+/// A note as its `>` lines read back.
+fn as_written(note: &str) -> String {
+    note.replace("\r\n", "\n").replace(['\r', '\u{2028}'], "\n").replace('\0', "")
 }

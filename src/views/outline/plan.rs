@@ -5,9 +5,9 @@ use std::collections::{HashMap, HashSet};
 use super::base::{Link, Row};
 use super::identify::{Context, How, Identity, Targets};
 use super::parse::Entry;
-use super::{Base, Error, Origin, Outline, ambiguous};
+use super::{Base, Detail, Error, Origin, Outline, ambiguous, as_written};
 use crate::document::text::excerpt;
-use crate::document::{Document, Edit, Ends, Node, NodeId, Parent, diff};
+use crate::document::{Document, Edit, Ends, Node, NodeId, Parent, Part, diff};
 
 #[derive(Default)]
 pub struct Plan {
@@ -16,8 +16,10 @@ pub struct Plan {
     pub lines: Vec<usize>,
     /// What the outline says. An edit of this same text is to be compared with it.
     pub written: Base,
-    /// The first new node's line that ended in an unknown ID, which may have been meant as text.
-    pub unknown_id: Option<(usize, String)>,
+    /// The lines of new nodes that ended in an unknown ID, which may have been meant as text.
+    pub unknown_ids: Vec<(usize, String)>,
+    /// What else the outline has and the map will not, by line.
+    pub dropped: Vec<(usize, String)>,
 }
 
 pub fn plan(
@@ -39,7 +41,8 @@ pub fn plan(
             .map(|(entry, identity)| (identity.id, entry.line))
             .collect(),
         closing_line: outline.closing.as_ref().map_or(0, |(_, line)| *line),
-        plan: Plan::default(),
+        outline,
+        plan: Plan { dropped: outline.dropped.clone(), ..Plan::default() },
         movers: HashSet::new(),
     };
     let mut lines = Vec::new();
@@ -50,10 +53,9 @@ pub fn plan(
     }
     // An outline that was read from another map is full of them, and they are no text.
     if origin.is_whole || outline.closing.is_none() {
-        let mut new =
-            outline.entries.iter().zip(&identities).filter(|(_, own)| own.how == How::New);
-        planner.plan.unknown_id =
-            new.find_map(|(entry, _)| Some((entry.line, entry.item.id.clone()?)));
+        let new = outline.entries.iter().zip(&identities).filter(|(_, own)| own.how == How::New);
+        planner.plan.unknown_ids =
+            new.filter_map(|(entry, _)| Some((entry.line, entry.item.id.clone()?))).collect();
     }
     planner.plan.written.ids = base.map(|base| base.ids.clone()).unwrap_or_default();
     lines.iter().try_for_each(|line| planner.node(line))?;
@@ -90,6 +92,7 @@ struct Planner<'a> {
     origin: Origin<'a>,
     lines: HashMap<NodeId, usize>,
     closing_line: usize,
+    outline: &'a Outline,
     plan: Plan,
     /// Nodes that this save gives a new place among their siblings.
     movers: HashSet<NodeId>,
@@ -127,7 +130,7 @@ impl Planner<'_> {
     }
 
     fn read<'e>(
-        &self,
+        &mut self,
         entry: &'e Entry,
         identity: Identity,
         targets: &Targets<'_>,
@@ -154,8 +157,7 @@ impl Planner<'_> {
             links.push((end, Link { label: link.label.clone(), arrows: link.arrows }));
         }
         let item = &entry.item;
-        let note =
-            entry.note.clone().or_else(|| Some(was.as_ref()?.note.clone())).unwrap_or_default();
+        let note = self.note(entry, identity, was.as_ref().map_or("", |was| &was.note));
         let image = was.as_ref().and_then(|was| was.image.clone());
         let mut mine = Row {
             parent,
@@ -186,8 +188,32 @@ impl Planner<'_> {
         Ok(Versions { id, entry, was, mine, now })
     }
 
+    /// Whether the text is from scratch, and the base is what its own first lines made.
+    fn goes_on(&self) -> bool {
+        self.origin.is_whole && self.outline.closing.is_none()
+    }
+
+    /// The note that a line gives its node, which had `was`.
+    fn note(&mut self, entry: &Entry, Identity { id, how, .. }: Identity, was: &str) -> String {
+        let is_full = self.outline.detail == Detail::Full;
+        let shows_notes = self.origin.is_whole && is_full || self.goes_on();
+        let is_last = self.outline.entries.last().is_some_and(|last| last.line == entry.line);
+        let may_be_cut = is_full && how == How::ById && is_last && self.outline.closing.is_none();
+        match &entry.note {
+            None if shows_notes && how != How::ByTitle && self.was_read(id) => String::new(),
+            None => was.into(),
+            Some(note) if *note == as_written(was) => was.into(),
+            Some(note) if may_be_cut && as_written(was).starts_with(note) => {
+                let what = "the change to the last note, since the text seems cut short there";
+                self.plan.dropped.push((entry.line, what.into()));
+                was.into()
+            }
+            Some(note) => note.clone(),
+        }
+    }
+
     fn node(&mut self, versions: &Versions<'_>) -> Result<(), Error> {
-        let Versions { id, entry, was, mine, .. } = versions;
+        let Versions { id, entry, was, mine, now } = versions;
         let (id, line, is_new) = (*id, entry.line, was.is_none());
         if is_new || versions.changes("parent", |row| &row.parent)? {
             if let Some(gone) = mine.parent.filter(|&parent| self.is_gone(parent)) {
@@ -209,6 +235,19 @@ impl Planner<'_> {
         }
         if is_new && !mine.note.is_empty() || versions.changes("note", |row| &row.note)? {
             self.push(line, Edit::note(id, &mine.note));
+        }
+        let texts = [
+            (Part::Title, &*entry.item.title),
+            (Part::Note, entry.note.as_deref().unwrap_or_default()),
+        ];
+        for ((part, text), links) in texts.into_iter().zip(&entry.urls) {
+            // The node may keep another spelling, or what someone else has written since.
+            let of = |row: &Row| text == if part == Part::Title { &row.title } else { &row.note };
+            let will_say_it =
+                of(mine) && (!was.as_ref().is_some_and(of) || now.as_ref().is_some_and(of));
+            if !links.is_empty() && will_say_it {
+                self.push(line, Edit::Link { id, part, links: links.clone() });
+            }
         }
         if is_new && !mine.tags.is_empty() || versions.changes("set of tags", |row| &row.tags)? {
             self.push(line, Edit::SetTags { id, names: mine.tags.clone() });
@@ -323,7 +362,10 @@ impl Planner<'_> {
                 (self.document.children(*parent), self.plan.written.children(*parent));
             let here: HashSet<_> = current.iter().collect();
             let swapped = diff::out_of_order(
-                self.origin.base.map_or(current, |base| base.children(*parent)),
+                self.origin
+                    .base
+                    .filter(|_| !self.goes_on())
+                    .map_or(current, |base| base.children(*parent)),
                 wanted,
             );
             self.movers.extend(swapped.into_iter().filter(|id| here.contains(id)));

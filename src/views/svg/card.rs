@@ -1,12 +1,13 @@
-//! How one node is drawn: its shape, task mark, wrapped title and tags.
+//! How one node is drawn: its shape, image, task mark, wrapped title and tags.
 
 use std::fmt::{self, Write};
 
-use super::Escaped;
+use super::{Escaped, direction};
 use crate::document::colour::{INK, PALETTE};
 use crate::document::geometry::Rect;
 use crate::document::text::{excerpt, width_in_ems};
 use crate::document::{Colour, Document, Node, Task};
+use crate::views::images::{Image, Images};
 
 const LINE_HEIGHT: f64 = 1.3;
 const WRAP_EMS: f64 = 21.0;
@@ -14,6 +15,9 @@ const MARK: f64 = 20.0;
 const BADGE: f64 = 16.0;
 const TAG_SIZE: f64 = 11.0;
 const TAG_HEIGHT: f64 = 21.0;
+/// The most that an image takes, and the gap below it.
+const IMAGE_SIZE: [f64; 2] = [260.0, 200.0];
+const IMAGE_GAP: f64 = 5.0;
 
 /// Breaks text into lines of at most `ems`, where Unicode allows or else where it must.
 pub fn wrap(text: &str, ems: f64) -> Vec<String> {
@@ -57,7 +61,7 @@ struct Chip {
     rect: Rect,
 }
 
-pub struct Card {
+pub struct Card<'a> {
     pub size: [f64; 2],
     pub colour: Colour,
     pub line_width: f64,
@@ -67,14 +71,17 @@ pub struct Card {
     font_size: f64,
     padding: [f64; 2],
     lines: Vec<String>,
+    direction: &'static str,
+    /// With the size at which it is drawn.
+    image: Option<(&'a Image, [f64; 2])>,
     mark: Option<Mark>,
     chips: Vec<Chip>,
-    /// Paths of the small signs for a note and an image.
+    /// Paths of the small signs for a note, and for an image that cannot be drawn.
     badges: Vec<&'static str>,
 }
 
-impl Card {
-    pub fn new(document: &Document, node: &Node, depth: usize) -> Self {
+impl<'a> Card<'a> {
+    pub fn new(document: &Document, node: &Node, depth: usize, images: &'a Images) -> Self {
         let (background, look) = (document.background(), document.look(node));
         let colour =
             look.branch.filter(|colour| colour.contrast(background) > 1.15).unwrap_or(PALETTE[0]);
@@ -91,22 +98,30 @@ impl Card {
         let summed = (progress.total > 0)
             .then(|| Mark::Progress(progress.closed as f64 / progress.total as f64));
         let mark = document.own_task(node).map(Mark::Task).or(summed);
+        let image = images.get(node).map(|image| {
+            let scale = (IMAGE_SIZE[0] / image.size[0]).min(IMAGE_SIZE[1] / image.size[1]).min(1.0);
+            (image, image.size.map(|side| (side * scale).ceil()))
+        });
+        let [image_width, above] =
+            image.map_or([0.0; 2], |(_, [width, height])| [width, height + IMAGE_GAP]);
         let signs = [
             (!node.note().is_empty(), "h9m-9 3.5h9m-9 3.5h5"),
-            (node.image().is_some(), "m0-1h11v9h-11zm0 8l4-4 3 3 2-1 2 2"),
+            (node.image().is_some() && image.is_none(), "m0-1h11v9h-11zm0 8l4-4 3 3 2-1 2 2"),
         ];
         let badges: Vec<_> =
             signs.into_iter().filter_map(|(has, path)| has.then_some(path)).collect();
-        let lines = wrap(node.title(), WRAP_EMS);
+        let is_only_an_image =
+            image.is_some() && node.title().is_empty() && mark.is_none() && badges.is_empty();
+        let lines = if is_only_an_image { Vec::new() } else { wrap(node.title(), WRAP_EMS) };
         let chips = chips(document, node, WRAP_EMS * font_size);
 
         let tags = chips.iter().fold(Rect::default(), |all, chip| all.union(chip.rect));
         let text_width = widest(&lines) * font_size + BADGE * badges.len() as f64;
-        let width = text_width.max(tags.width).max(12.0)
-            + mark.as_ref().map_or(0.0, |_| MARK)
-            + 2.0 * padding[0];
+        let width = text_width.max(tags.width).max(12.0) + mark.as_ref().map_or(0.0, |_| MARK);
+        let width = width.max(image_width) + 2.0 * padding[0];
         let below = if chips.is_empty() { 0.0 } else { tags.height + 5.0 };
-        let height = lines.len() as f64 * font_size * LINE_HEIGHT + below + 2.0 * padding[1];
+        let height =
+            above + lines.len() as f64 * font_size * LINE_HEIGHT + below + 2.0 * padding[1];
         let ink = look.ink.unwrap_or(INK).legible_on(fill.unwrap_or(background));
         Self {
             size: [width.ceil(), height.ceil()],
@@ -117,6 +132,8 @@ impl Card {
             font_size,
             padding,
             lines,
+            direction: direction(node.title()),
+            image,
             mark,
             chips,
             badges,
@@ -138,7 +155,15 @@ impl Card {
                 self.colour.hex()
             )?;
         }
-        let (mut left, top, step) = (x + self.padding[0], y + self.padding[1], size * LINE_HEIGHT);
+        let (mut left, mut top, step) =
+            (x + self.padding[0], y + self.padding[1], size * LINE_HEIGHT);
+        if let Some((Image { url, .. }, [width, height])) = self.image {
+            writeln!(
+                out,
+                r#"<image x="{left:.1}" y="{top:.1}" width="{width}" height="{height}" href="{url}"/>"#
+            )?;
+            top += height + IMAGE_GAP;
+        }
         if let Some(mark) = &self.mark {
             self.write_mark(out, mark, left + 7.0, top + step / 2.0)?;
             left += MARK;
@@ -148,11 +173,15 @@ impl Card {
             Some(Mark::Task(Task::Dropped)) => r#" opacity=".65" text-decoration="line-through""#,
             _ => "",
         };
+        // A line starts at its `x`, which from right to left is its right end.
+        let (direction, right) =
+            (self.direction, rect.right() - self.padding[0] - BADGE * self.badges.len() as f64);
+        let start = if direction.is_empty() { left } else { right };
         for (row, line) in self.lines.iter().enumerate().filter(|(_, line)| !line.is_empty()) {
             let baseline = top + row as f64 * step + size;
             writeln!(
                 out,
-                r#"<text x="{left:.1}" y="{baseline:.1}" font-size="{size}" fill="{ink}"{closed}>{}</text>"#,
+                r#"<text x="{start:.1}" y="{baseline:.1}" font-size="{size}" fill="{ink}"{closed}{direction}>{}</text>"#,
                 Escaped(line)
             )?;
         }
@@ -182,8 +211,9 @@ impl Card {
             )?;
             writeln!(
                 out,
-                r#"fill="{}">{}</text>"#,
+                r#"fill="{}"{}>{}</text>"#,
                 Colour::WHITE.legible_on(*colour).hex(),
+                super::direction(name),
                 Escaped(name)
             )?;
         }

@@ -3,9 +3,9 @@
 use std::collections::HashMap;
 use std::fmt::{self, Write};
 
-use super::Escaped;
 use super::card::{widest, wrap};
 use super::layout::Placed;
+use super::{Escaped, direction};
 use crate::document::geometry::{Occupied, Rect};
 use crate::document::{Arrows, Colour, Document};
 
@@ -85,7 +85,7 @@ pub struct Arrow {
 }
 
 /// The connections with both ends in the picture. Their labels are added to `occupied`.
-pub fn route(document: &Document, nodes: &[Placed], occupied: &mut Occupied) -> Vec<Arrow> {
+pub fn route(document: &Document, nodes: &[Placed<'_>], occupied: &mut Occupied) -> Vec<Arrow> {
     let rects: HashMap<_, _> = nodes.iter().map(|node| (node.id, node.rect)).collect();
     let mut arrows = Vec::new();
     for connection in document.connections() {
@@ -171,6 +171,7 @@ impl Arrow {
         let Some((lines, rect @ Rect { x, y, width, height })) = &self.label else { return Ok(()) };
         write!(out, r#"<rect x="{x:.1}" y="{y:.1}" width="{width:.1}" height="{height}" rx="6" "#)?;
         writeln!(out, r#"fill="{}" stroke="{}"/>"#, background.hex(), self.colour.hex())?;
+        let direction = direction(&lines.concat());
         for (row, line) in lines.iter().enumerate() {
             write!(
                 out,
@@ -181,7 +182,7 @@ impl Arrow {
             let ink = self.colour.legible_on(background).hex();
             writeln!(
                 out,
-                r#"font-size="{LABEL_SIZE}" text-anchor="middle" fill="{ink}">{}</text>"#,
+                r#"font-size="{LABEL_SIZE}" text-anchor="middle" fill="{ink}"{direction}>{}</text>"#,
                 Escaped(line)
             )?;
         }

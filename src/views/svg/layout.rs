@@ -1,10 +1,13 @@
-//! A tidy tree for each main node, with its branches on both sides, and the trees packed in rows.
+//! A tidy tree for each main node, with its branches on both sides, and the trees packed in rows
+//! unless the map says where they stand.
 
 use std::ops::Range;
 
 use super::card::Card;
+use super::free_form;
 use crate::document::geometry::Rect;
 use crate::document::{Document, NodeId, Parent};
+use crate::views::images::Images;
 
 const TREE_GAP: f64 = 90.0;
 /// Past this height, a tree that is all on one side is shared between both.
@@ -17,27 +20,27 @@ pub enum Side {
 }
 
 /// The nodes are in document order, so those of a branch follow each other.
-pub struct Placed {
+pub struct Placed<'a> {
     pub id: NodeId,
     pub parent: Option<usize>,
-    pub card: Card,
+    pub card: Card<'a>,
     pub rect: Rect,
     pub side: Side,
-    children: Vec<usize>,
+    pub children: Vec<usize>,
     /// The index after the last node of its branch.
     end: usize,
     depth: usize,
 }
 
-impl Placed {
+impl Placed<'_> {
     /// The height at which branches meet it.
     pub fn joint(&self) -> f64 {
         if self.card.fill.is_some() { self.rect.centre()[1] } else { self.rect.bottom() }
     }
 }
 
-pub fn lay_out(document: &Document, branch: Parent) -> Vec<Placed> {
-    let mut nodes: Vec<Placed> = Vec::new();
+pub fn lay_out<'a>(document: &Document, branch: Parent, images: &'a Images) -> Vec<Placed<'a>> {
+    let mut nodes: Vec<Placed<'a>> = Vec::new();
     let mut open: Vec<usize> = Vec::new();
     for (index, (depth, node)) in document.walk(branch).enumerate() {
         open.truncate(depth);
@@ -46,7 +49,7 @@ pub fn lay_out(document: &Document, branch: Parent) -> Vec<Placed> {
         if let Some(parent) = parent {
             nodes[parent].children.push(index);
         }
-        let card = Card::new(document, node, depth);
+        let card = Card::new(document, node, depth, images);
         let rect = Rect { x: 0.0, y: 0.0, width: card.size[0], height: card.size[1] };
         nodes.push(Placed {
             id: node.id,
@@ -64,41 +67,46 @@ pub fn lay_out(document: &Document, branch: Parent) -> Vec<Placed> {
         .filter(|&index| nodes[index].depth == 0)
         .map(|top| top..nodes[top].end)
         .collect();
+    let positions = free_form::positions(document, branch);
+    let one_sided_height = if positions.is_some() { f64::INFINITY } else { ONE_SIDED_HEIGHT };
     for tree in &trees {
-        let is_left = |node: &Placed| {
+        let is_left = |node: &Placed<'_>| {
             branch.is_none()
                 && document
                     .get(node.id)
                     .is_some_and(|node| document.format().is_on_the_left(document, node))
         };
-        two_sided(&mut nodes, tree.start, is_left);
+        two_sided(&mut nodes, tree.start, one_sided_height, is_left);
     }
-    pack(&mut nodes, &trees);
+    match positions {
+        Some(positions) => free_form::arrange(&mut nodes, &trees, &positions),
+        None => pack(&mut nodes, &trees),
+    }
     nodes
 }
 
-fn bounds(nodes: &[Placed]) -> Rect {
+pub fn bounds(nodes: &[Placed<'_>]) -> Rect {
     nodes.iter().map(|node| node.rect).reduce(Rect::union).unwrap_or_default()
 }
 
-fn shift(nodes: &mut [Placed], dx: f64, dy: f64) {
+pub fn shift(nodes: &mut [Placed<'_>], dx: f64, dy: f64) {
     nodes.iter_mut().for_each(|node| node.rect = node.rect.moved(dx, dy));
 }
 
-fn branch_of(nodes: &mut [Placed], top: usize) -> &mut [Placed] {
+fn branch_of<'n, 'a>(nodes: &'n mut [Placed<'a>], top: usize) -> &'n mut [Placed<'a>] {
     let end = nodes[top].end;
     &mut nodes[top..end]
 }
 
 /// Lays out the branch below a node, to its right.
-fn grow(nodes: &mut [Placed], top: usize) {
+fn grow(nodes: &mut [Placed<'_>], top: usize) {
     let children = nodes[top].children.clone();
     children.iter().for_each(|&child| grow(nodes, child));
     fan_out(nodes, top, &children);
 }
 
 /// Stacks branches that are laid out to the right of `top`, with their middle at its joint.
-fn fan_out(nodes: &mut [Placed], top: usize, children: &[usize]) {
+fn fan_out(nodes: &mut [Placed<'_>], top: usize, children: &[usize]) {
     let (Some(&first), Some(&last)) = (children.first(), children.last()) else { return };
     let mut y = 0.0;
     for &child in children {
@@ -121,7 +129,12 @@ fn fan_out(nodes: &mut [Placed], top: usize, children: &[usize]) {
     children.iter().for_each(|&child| shift(branch_of(nodes, child), dx, dy));
 }
 
-fn two_sided(nodes: &mut [Placed], top: usize, is_left: impl Fn(&Placed) -> bool) {
+fn two_sided(
+    nodes: &mut [Placed<'_>],
+    top: usize,
+    one_sided_height: f64,
+    is_left: impl Fn(&Placed<'_>) -> bool,
+) {
     let children = nodes[top].children.clone();
     children.iter().for_each(|&child| grow(nodes, child));
     let (mut left, mut right): (Vec<_>, Vec<_>) =
@@ -129,7 +142,7 @@ fn two_sided(nodes: &mut [Placed], top: usize, is_left: impl Fn(&Placed) -> bool
     let heights: Vec<_> =
         children.iter().map(|&child| bounds(branch_of(nodes, child)).height).collect();
     let total: f64 = heights.iter().sum();
-    if (left.is_empty() || right.is_empty()) && total > ONE_SIDED_HEIGHT {
+    if (left.is_empty() || right.is_empty()) && total > one_sided_height {
         let mut above = 0.0;
         let is_in_first_half = |height: &&f64| {
             above += **height;
@@ -152,7 +165,7 @@ fn two_sided(nodes: &mut [Placed], top: usize, is_left: impl Fn(&Placed) -> bool
 }
 
 /// Fills columns with the trees, in order, aiming at a page that is a little wider than high.
-fn pack(nodes: &mut [Placed], trees: &[Range<usize>]) {
+fn pack(nodes: &mut [Placed<'_>], trees: &[Range<usize>]) {
     let sizes: Vec<_> =
         trees.iter().map(|tree| bounds(&nodes[tree.clone()]).grown(TREE_GAP / 2.0)).collect();
     let area: f64 = sizes.iter().map(|size| size.width * size.height).sum();

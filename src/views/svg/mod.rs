@@ -2,6 +2,7 @@
 
 mod card;
 mod connections;
+mod free_form;
 mod layout;
 
 use std::fmt::{self, Display, Write};
@@ -10,7 +11,9 @@ use card::Card;
 use layout::{Placed, Side};
 
 use crate::document::geometry::{Occupied, Rect};
+use crate::document::text::is_right_to_left;
 use crate::document::{Document, Parent};
+use crate::views::images::Images;
 use crate::views::table::breaks_lines;
 
 const MARGIN: f64 = 48.0;
@@ -40,15 +43,39 @@ impl Display for Escaped<'_> {
     }
 }
 
-pub fn render(document: &Document, branch: Parent, name: &str) -> String {
-    let mut out = String::new();
+/// The attribute that sets a text in its own direction, if it needs one.
+fn direction(text: &str) -> &'static str {
+    if is_right_to_left(text) { r#" direction="rtl""# } else { "" }
+}
+
+pub fn render(document: &Document, branch: Parent, name: &str, images: &Images) -> String {
+    let mut out = String::from(OPENING);
     // Writing to a string cannot fail.
-    let _ = write(&mut out, document, branch, name);
+    let _ = write(&mut out, document, branch, name, images);
     out
 }
 
-fn write(out: &mut String, document: &Document, branch: Parent, name: &str) -> fmt::Result {
-    let placed = layout::lay_out(document, branch);
+/// The same as an element of a web page.
+pub fn write_element(
+    out: &mut String,
+    document: &Document,
+    branch: Parent,
+    name: &str,
+    images: &Images,
+) -> fmt::Result {
+    out.push_str(r#"<svg role="img" viewBox="#);
+    write(out, document, branch, name, images)
+}
+
+/// Writes all that follows `viewBox=`.
+fn write(
+    out: &mut String,
+    document: &Document,
+    branch: Parent,
+    name: &str,
+    images: &Images,
+) -> fmt::Result {
+    let placed = layout::lay_out(document, branch, images);
     let mut occupied = Occupied::default();
     placed.iter().for_each(|node| occupied.add(node.rect));
     let arrows = connections::route(document, &placed, &mut occupied);
@@ -57,7 +84,7 @@ fn write(out: &mut String, document: &Document, branch: Parent, name: &str) -> f
         arrows.iter().fold(page, |page, arrow| page.union(arrow.bounds())).grown(MARGIN);
     let background = document.background();
 
-    write!(out, r#"{OPENING}"{x:.0} {y:.0} {width:.0} {height:.0}" "#)?;
+    write!(out, r#""{x:.0} {y:.0} {width:.0} {height:.0}" "#)?;
     writeln!(
         out,
         r#"width="{width:.0}" height="{height:.0}" font-family="{FONTS}" style="background:{}">"#,
@@ -96,7 +123,7 @@ fn write(out: &mut String, document: &Document, branch: Parent, name: &str) -> f
     writeln!(out, "</svg>")
 }
 
-fn branch_line(out: &mut String, parent: &Placed, child: &Placed) -> fmt::Result {
+fn branch_line(out: &mut String, parent: &Placed<'_>, child: &Placed<'_>) -> fmt::Result {
     let (from, to, far) = match child.side {
         Side::Right => (parent.rect.right(), child.rect.x, child.rect.right()),
         Side::Left => (parent.rect.x, child.rect.right(), child.rect.x),

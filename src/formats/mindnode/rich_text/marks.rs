@@ -38,9 +38,10 @@ impl<'a> Run<'a> {
             let css = self.styles().last().filter(|css| css.contains("font:"));
             let was_unlinked = own.link.is_some() && look.link.is_none();
             let stays = |rule: &&str| {
-                !rule.contains("text-align") && !(was_unlinked && rule.contains("underline"))
+                !(rule.contains("text-align") || was_unlinked && rule.contains("underline"))
             };
-            let css: String = css.unwrap_or(default_css).split_inclusive("; ").filter(stays).collect();
+            let css: String =
+                css.unwrap_or(default_css).split_inclusive("; ").filter(stays).collect();
             let css = with_face(&css, look.is_bold, look.is_italic).replace('\'', "\"");
             attributes = format!(" style='{css}'");
         }
@@ -81,7 +82,8 @@ pub fn with_marks(html: &str, marks: &[Mark], default_css: &str) -> String {
                 out.extend(["<p", run.paragraph, ">"]);
             }
             let text = unescape(escaped).replace(SOFT_BREAK, "\n");
-            let cells: Vec<_> = text.char_indices().map(|(i, c)| (c, Mark::at(marks, at + i))).collect();
+            let cells: Vec<_> =
+                text.char_indices().map(|(i, c)| (c, Mark::at(marks, at + i))).collect();
             let start = |mark: Option<&Mark>| mark.map(|mark| mark.range.start);
             for chunk in cells.chunk_by(|a, b| start(a.1) == start(b.1)) {
                 let tags = run.tags_for(chunk[0].1.unwrap_or(&plain), default_css);

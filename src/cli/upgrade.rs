@@ -3,7 +3,7 @@
 use super::failure::At;
 use super::{Options, Result, output};
 use crate::document::Edit;
-use crate::{library, vfs};
+use crate::library;
 
 /// Bring a MindNode map of format version 5 or 6 to version 7, which has tags
 ///
@@ -17,7 +17,7 @@ pub struct Upgrade {
 impl Upgrade {
     pub fn run(self, options: &Options) -> Result<()> {
         options.in_tree(&self.map, |work| {
-            let map = work.map(&self.map).filter(|map| map.exists()).ok_or(vfs::Error::NotFound).at(&self.map)?;
+            let map = work.map(&self.map)?;
             let applied = map.apply(|_| Ok::<_, library::Error>(Edit::Upgrade.into())).at(&self.map)?;
             let (name, now) = (work.library().name_of(&map.path()), &applied.after.document.capabilities().name);
             match applied.changed() {

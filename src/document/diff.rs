@@ -45,11 +45,9 @@ impl Aspect {
     }
 
     pub fn differs(self, (old, a): (&Document, &Node), (new, b): (&Document, &Node)) -> bool {
-        let text_differs =
-            |part| a.text(part) != b.text(part) || a.urls_in(part).ne(b.urls_in(part));
         match self {
-            Self::Title => text_differs(Part::Title),
-            Self::Note => text_differs(Part::Note),
+            Self::Title => !a.has_text_of(b, Part::Title),
+            Self::Note => !a.has_text_of(b, Part::Note),
             Self::Task => old.own_task(a) != new.own_task(b),
             Self::Tags => old.tag_names(a) != new.tag_names(b),
             Self::Image => a.image() != b.image(),

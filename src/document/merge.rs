@@ -206,8 +206,12 @@ impl<'a> Merge<'a> {
         node.facts = result.format.facts(&node.slots)?;
         for aspect in wanted {
             let fact = match aspect {
-                Aspect::Title if node.title() != to.title() => Fact::Text(Part::Title, to.title()),
-                Aspect::Note if node.note() != to.note() => Fact::Text(Part::Note, to.note()),
+                Aspect::Title if !node.has_text_of(to, Part::Title) => {
+                    Fact::Text(Part::Title, to.title())
+                }
+                Aspect::Note if !node.has_text_of(to, Part::Note) => {
+                    Fact::Text(Part::Note, to.note())
+                }
                 Aspect::Task if node.facts.task != to.facts.task => Fact::Task(to.facts.task),
                 Aspect::Image if node.image() != to.image() => {
                     to.image().map_or(Fact::Image(None), Fact::ImageOfModel)

@@ -121,6 +121,11 @@ impl Node {
         if part == Part::Title { self.title() } else { self.note() }
     }
 
+    /// Whether one of its texts has the words of the other's, and links that lead where those do.
+    pub fn has_text_of(&self, other: &Self, part: Part) -> bool {
+        self.text(part) == other.text(part) && self.urls_in(part).eq(other.urls_in(part))
+    }
+
     /// The targets of the links in one of its texts. A link in several pieces counts once.
     pub fn urls_in(&self, part: Part) -> impl Iterator<Item = &str> {
         let pieces = self.facts.urls.chunk_by(PartialEq::eq).map(|pieces| &pieces[0]);

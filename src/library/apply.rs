@@ -238,7 +238,8 @@ impl Session<'_> {
                 after.format().encode_after(&after, (&before.document, &current.contents.bytes))?
             }
         };
-        let (added, removed, manifest) = self.members_after(current, &after, change)?;
+        let (added, removed, mut manifest) = self.members_after(current, &after, change)?;
+        let replaced = self.members_for_version(current, &after, occasion, &mut manifest)?;
         let (version, touches) =
             (Known::of(&bytes), touches(&before.document, &after, &differences));
         self.history.put_version(version, Some(current.known()))?;
@@ -266,7 +267,7 @@ impl Session<'_> {
             Ok(session.package.replace(
                 lock,
                 &current.contents,
-                &Update { contents: &bytes, added: &added, removed: &removed },
+                &Update { contents: &bytes, added: &added, replaced: &replaced, removed: &removed },
             )?)
         })?;
 

@@ -16,6 +16,7 @@ mod stale;
 mod touches;
 mod transfer;
 mod undo;
+mod upgrade;
 mod versions;
 pub mod watch;
 

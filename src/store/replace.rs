@@ -24,6 +24,8 @@ const NEW_FILE_MODE: u32 = 0o666;
 pub struct Update<'a> {
     pub contents: &'a [u8],
     pub added: &'a [Member],
+    /// Members that are there, with other bytes. In a folder they change just before the plist does.
+    pub replaced: &'a [Member],
     pub removed: &'a [String],
 }
 
@@ -39,6 +41,8 @@ impl Package {
     /// passes to the new file of a zip. After a failure, [`Self::leftover`] may be another program's.
     pub fn replace(&self, lock: &mut Lock, old: &Contents, update: &Update<'_>) -> Result<Stamp> {
         let (target, temporary) = (self.file(old.container), self.replacement(old.container));
+        let earlier = |(name, _): &Member| Some((name.clone(), self.member(name).ok()?));
+        let earlier: Vec<_> = update.replaced.iter().filter_map(earlier).collect();
         let written = self.write_replacement(old, update, &temporary, &target);
         let replaced = written.inspect_err(|_| drop(files::remove(&temporary))).and_then(|new| {
             swap_in(&new.file, old, &temporary, &target)?;
@@ -50,6 +54,8 @@ impl Package {
                 // If the old plist could not be put back, the new one needs its images.
                 Err(_) if self.read().is_ok_and(|now| now.bytes != update.contents) => {
                     self.remove_members(update.added.iter().map(|(name, _)| name));
+                    let restored = self.replace_members(&earlier);
+                    restored.unwrap_or_else(|error| log::warn!("{error}"));
                 }
                 Err(_) => {}
             }
@@ -72,6 +78,9 @@ impl Package {
         let metadata = original.metadata().doing("inspect", target)?;
         if old.container == Container::Folder && !update.added.is_empty() {
             self.add_members(update.added, temporary)?;
+        }
+        if old.container == Container::Folder {
+            self.replace_members(update.replaced)?;
         }
         let mut file = files::create(temporary, 0o600, Some(&metadata))?;
         files::copy_attributes(&original, &file);
@@ -129,6 +138,17 @@ impl Package {
         sync_folder(&resources)
     }
 
+    fn replace_members(&self, members: &[Member]) -> Result<()> {
+        for (name, bytes) in members {
+            let path = self.path.join(name);
+            check_member_name(name)?;
+            self.check_not_linked(name.split('/').next().unwrap_or_default())?;
+            files::install(&path.with_file_name(TEMPORARY), &path, NEW_FILE_MODE, bytes)?;
+            sync_folder(parent(&path))?;
+        }
+        Ok(())
+    }
+
     fn check_not_linked(&self, folder: &str) -> Result<()> {
         if self.path.join(folder.trim_end_matches('/')).is_symlink() {
             return Err(Error::Damaged(format!(
@@ -175,7 +195,7 @@ impl Package {
                 Container::Zip => {
                     let file =
                         File::options().write(true).open(&temporary).doing("write", &temporary)?;
-                    let update = Update { contents, added: members, removed: &[] };
+                    let update = Update { contents, added: members, replaced: &[], removed: &[] };
                     write_zip(&file, None, &update).map_err(|error| self.zip_error(error))?;
                     files::sync(&file).doing("sync", &temporary)?;
                 }
@@ -240,7 +260,8 @@ fn write_zip(file: &File, old: Option<Archive>, update: &Update<'_>) -> ZipResul
         zip::DateTime::from_date_and_time(now.year() as u16, month, day, hour, minute, second);
     let options = SimpleFileOptions::default().compression_method(CompressionMethod::Stored);
     let options = options.last_modified_time(time.unwrap_or_default());
-    let added = update.added.iter().map(|(name, bytes)| (name.as_str(), &bytes[..]));
+    let added =
+        update.added.iter().chain(update.replaced).map(|(name, bytes)| (name.as_str(), &bytes[..]));
     let mut skipped: BTreeSet<&str> = update.removed.iter().map(String::as_str).collect();
     for (name, bytes) in [(CONTENTS, update.contents)].into_iter().chain(added) {
         zip.start_file(name, options)?;

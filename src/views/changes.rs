@@ -58,6 +58,9 @@ pub fn summary(old: &Document, new: &Document, differences: &[Difference]) -> St
         format!("{:?}", excerpt(new.get(id).or(old.get(id)).map_or("", |node| node.title()), 50))
     };
     match differences {
+        [] if old.capabilities().version != new.capabilities().version => {
+            format!("brought the map to {}", new.capabilities().name)
+        }
         [] => "changed only styles or positions".into(),
         [Difference::Changed(id, aspect)] if *aspect != Aspect::Title => {
             format!("changed the {} of {}", aspect.word(), title(*id))

@@ -217,3 +217,34 @@ fn an_upgrade_is_refused_for_an_unknown_layout_and_not_undone_past_anothers_edit
     assert_eq!(errno(rig.map("M").undo(Reach::Change).map_err(Error::from)), ESTALE);
     assert_eq!(rig.stored(), theirs);
 }
+
+#[test]
+fn the_theme_is_upgraded_with_its_map_and_comes_back_with_it() {
+    use fixture::{Kind, at, dict, encode};
+
+    let names = ["style.mindnodestyle/contents.xml", "style.mindnodestyle/metadata.plist"];
+    let subnode =
+        dict([("strokeStyle", dict([("color", "{1, 0, 0, 1}".into()), ("width", 6.0.into())]))]);
+    let old = [dict([("subNodes", vec![subnode.clone()].into())]), dict([("version", 2.into())])]
+        .map(|own| encode(&own));
+    for kind in [Kind::Folder, Kind::Zip] {
+        let (rig, mut document) = (Rig::with(kind, fixture::sample(5)), fixture::sample(5));
+        fixture::set(&mut document, "typeOptions", if kind == Kind::Zip { 2 } else { 0 });
+        let members =
+            [("contents.xml", &encode(&document)[..]), (names[0], &old[0]), (names[1], &old[1])];
+        fixture::write_members(&rig.package("M"), kind, &members);
+        let theme = || names.map(|name| fixture::member(&rig.package("M"), name).unwrap());
+        upgrade(&rig).unwrap();
+        let [styles, metadata] = theme().map(|bytes| Value::from_reader_xml(&bytes[..]).unwrap());
+        assert_eq!(
+            [at(&styles, "baseSubnode"), at(&styles, "subNodes"), at(&metadata, "version")],
+            [Some(&subnode), None, Some(&3.into())]
+        );
+        assert_eq!(
+            at(&styles, "subnodeColors.0.strokeStyle"),
+            Some(&dict([("color", "{1, 0, 0, 1}".into())]))
+        );
+        rig.map("M").undo(Reach::Change).unwrap();
+        assert_eq!(theme(), old);
+    }
+}

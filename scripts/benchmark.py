@@ -37,7 +37,7 @@ from measuring import (
 )
 
 VIEWS = ["map.md", "map.svg", "map.json", "export.md", "overview.md", "ready", "blocked"]
-VIEWS += ["suggestions", "search/vendor"]
+VIEWS += ["suggestions", "search/vendor", "full.md", "map.html", "doing"]
 
 
 def baseline(contents: Path) -> None:
@@ -202,6 +202,41 @@ def scaling(whole: Library, tenth: Library) -> None:
             peaks = first.megabytes("VmHWM"), second.megabytes("VmHWM")
             at_most(f"25,000 / 2,500 nodes, {name}: memory", *peaks, 12, "MB")
     at_most("25,000 / 2,500 nodes, load: time", *middle(loads), 12)
+    markdown_scaling(whole, tenth)
+
+
+def markdown(nodes: int) -> str:
+    """A seeded document of that many headings and items, with paragraphs, links and code."""
+    chance = random.Random(nodes)
+    lines = ["# Root"]
+    for node in range(1, nodes):
+        words = " ".join(chance.sample(WORDS, 3))
+        if node % 10 == 1:
+            lines += ["", f"{'##' if node % 100 == 1 else '###'} {words} {node}", ""]
+            lines += [f"See [{words}][{node}], *{' '.join(chance.choices(WORDS, k=15))}*.", ""]
+            lines += [f"[{node}]: https://example.org/{node}", "", "```sh", "# make", "```", ""]
+        else:
+            lines += [f"- `{node}` [{words}](https://example.org/)", "  and more"]
+    return "\n".join(lines) + "\n"
+
+
+def markdown_scaling(whole: Library, tenth: Library) -> None:
+    """The same for writing a Markdown document to a new map."""
+    texts = markdown(25000), markdown(2500)
+
+    def write(point: Path, text: str) -> float:
+        folder = point / f"markdown{next(COUNTER)}"
+        folder.mkdir()
+        time.sleep(0.5)
+        return timed(partial((folder / "map.md").write_text, text))
+
+    rounds, peaks = [], []
+    for _ in range(5):
+        with whole.mounted() as first, tenth.mounted() as second:
+            rounds.append([write(first.point, texts[0]), write(second.point, texts[1])])
+            peaks.append([first.megabytes("VmHWM"), second.megabytes("VmHWM")])
+    at_most("25,000 / 2,500 nodes, Markdown in: time", *middle(rounds), 12)
+    at_most("25,000 / 2,500 nodes, Markdown in: memory", *middle(peaks), 12, "MB")
 
 
 def main() -> None:

@@ -62,7 +62,9 @@ def faults(markdown: str, folder: Path) -> Iterator[str]:
         if is_heading and not any(heading <= title for title in titles):
             yield f"no node for the heading {inside.content!r}"
     held = " ".join(
-        part for node in nodes for part in [node["text"], node["note"], *node["tags"], *node["urls"]]
+        part
+        for node in nodes
+        for part in [node["text"], node["note"], *node["tags"], *node["urls"]]
     )
     wanted = Counter(word for token in tokens for word in words(shown(token)))
     # A box becomes a task.
@@ -84,14 +86,16 @@ def main() -> int:
     paths: list[Path] = arguments.files or sorted(cargo.glob("registry/src/*/*/README.md"))
     texts = {path.read_text(): path for path in paths}
     whole = 0
-    with tempfile.TemporaryDirectory(prefix="mindfs-readmes-") as temporary:
-        with Library(arguments.mindfs.resolve(), Path(temporary)).mounted() as mount:
-            for index, (text, path) in enumerate(texts.items()):
-                (mount.point / str(index)).mkdir()
-                found = list(faults(text, mount.point / str(index)))
-                whole += not found
-                if found:
-                    print(f"{path}: {'; '.join(found[:3])}")
+    with (
+        tempfile.TemporaryDirectory(prefix="mindfs-readmes-") as temporary,
+        Library(arguments.mindfs.resolve(), Path(temporary)).mounted() as mount,
+    ):
+        for index, (text, path) in enumerate(texts.items()):
+            (mount.point / str(index)).mkdir()
+            found = list(faults(text, mount.point / str(index)))
+            whole += not found
+            if found:
+                print(f"{path}: {'; '.join(found[:3])}")
     print(f"{whole} of {len(texts)} different READMEs arrive whole")
     return 0 if len(texts) >= FEWEST and whole >= SHARE * len(texts) else 1
 

@@ -1,5 +1,5 @@
 #!/bin/sh
-# Claims the best task that is ready, and prints what to read before starting on it.
+# Claims the best task that is ready and is no one else's, and prints what to read first.
 # Several agents can run this at once, and each gets a task of its own.
 #
 #   claim-next.sh ~/MindMaps/Plan ana
@@ -8,7 +8,10 @@ set -eu
 map=${1:?usage: claim-next.sh MAP NAME}
 name=${2:?usage: claim-next.sh MAP NAME}
 
-ready=$(cut -f2 "$map/.mindfs/ready")
+# The fourth column has the assignees. A task that is meant for others is left to them.
+ready=$(ME="@$name" awk -F '\t' '
+    $4 == "" || index(tolower(" " $4 " "), tolower(" " ENVIRON["ME"] " ")) { print $2 }
+' "$map/.mindfs/ready")
 for id in $ready; do
     task="$map/.mindfs/id/$id"
     # Over NFS a claimant can be given another's error, or none, so only `tags` says who has won.

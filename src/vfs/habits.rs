@@ -112,6 +112,9 @@ pub enum Class {
     DanglingLink,
 }
 
+/// The files that can be saved, which `FILE` stands for below.
+const SAVED: &str = r"text|note|task|tags|(map|full|text|note)\.md|color|folded|due|assignee";
+
 /// The first that matches a whole name decides. `docs/semantics.md` lists them for users.
 const FILES: [(Class, &str); 4] = [
     (Class::Metadata, r"\._.*|\.DS_Store"),
@@ -119,15 +122,15 @@ const FILES: [(Class, &str); 4] = [
         Class::Swap,
         r"\..+\.(s[uvw][a-z]|kate-swp|un~)|\.#.+|#.+#|\.nfs\..+|\.nfs[0-9a-f]+|\.fuse_hidden.+",
     ),
-    (Class::Backup, r".+~|.+___jb_old___|(text|note|task|tags|map\.md)(\.bak|\.orig|\.old|-e|-E)"),
+    (Class::Backup, r".+~|.+___jb_old___|(FILE)(\.bak|\.orig|\.old|-e|-E)"),
     (
         Class::Temporary,
         concat!(
             r".+\.te?mp([.-].+|[0-9a-f]+|\w{6})?|.+___jb_tmp___|.+\.sb-[0-9a-f]{8}-\w{6}|.+\.vsctmp",
             r"|sed\w{6}|\.!\d+!.+|tmp\w{8}(\.\w+)?|tmp[.-]\w{6,}|\.tmp[.-].+|\.tmp\w*|\.goutputstream-\w+|\.dat\.nosync.+",
-            r"|\.(text|note|task|tags|map\.(md|svg)|.+\.(png|jpe?g|pdf))[._-]?\w+",
-            r"|(text|note|task|tags|map\.md)\.(new|save|part|\d+|\w*[0-9A-Z]\w{3,}|\w{3,}[0-9A-Z]\w*)",
-            r"|\.?(text|note|task|tags|map\.md).*tmp",
+            r"|\.(FILE|map\.svg|.+\.(png|jpe?g|pdf))[._-]?\w+",
+            r"|(FILE)\.(new|save|part|\d+|\w*[0-9A-Z]\w{3,}|\w{3,}[0-9A-Z]\w*)",
+            r"|\.?(FILE).*tmp",
         ),
     ),
 ];
@@ -139,8 +142,9 @@ fn whole(pattern: &str) -> Regex {
 
 /// `is_mkstemp` says that the file is being created as `mkstemp` does it.
 pub fn scratch_file(name: &str, is_mkstemp: bool) -> Option<Class> {
-    static PATTERNS: LazyLock<[(Class, Regex); 4]> =
-        LazyLock::new(|| FILES.map(|(class, pattern)| (class, whole(pattern))));
+    static PATTERNS: LazyLock<[(Class, Regex); 4]> = LazyLock::new(|| {
+        FILES.map(|(class, pattern)| (class, whole(&pattern.replace("FILE", SAVED))))
+    });
     // Vim tries whether it can create 4913, or else 5036, and so on.
     let is_vim_probe =
         name.parse::<u32>().is_ok_and(|number| number >= 4913 && (number - 4913) % 123 == 0);

@@ -21,8 +21,6 @@ pub mod svg;
 pub mod table;
 
 #[cfg(test)]
-mod markdown_tests;
-#[cfg(test)]
 mod tests;
 
 use crate::document::{Document, NodeId, Parent};

@@ -1,3 +1,5 @@
+mod markdown;
+
 use super::fields::{self, Extent, Field};
 use super::outline::{self, Base, Detail, Parser};
 use super::*;

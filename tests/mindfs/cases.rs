@@ -65,3 +65,13 @@ fn every_copier_copies_whole() {
 fn what_is_hard_over_nfs_works_on_every_back_end() {
     run_all("nfs");
 }
+
+#[test]
+fn markdown_from_elsewhere_arrives_whole() {
+    run_all("markdown");
+}
+
+#[test]
+fn all_that_a_map_holds_is_within_reach() {
+    run_all("content");
+}

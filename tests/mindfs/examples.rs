@@ -67,6 +67,16 @@ fn the_page_on_the_outline_is_true() {
 }
 
 #[test]
+fn the_page_on_markdown_is_true() {
+    run_transcript(include_str!("../../docs/markdown.md"));
+}
+
+#[test]
+fn the_page_on_views_is_true() {
+    run_transcript(include_str!("../../docs/views.md"));
+}
+
+#[test]
 fn the_page_on_tasks_is_true() {
     run_transcript(include_str!("../../docs/tasks.md"));
 }
@@ -104,6 +114,14 @@ fn the_shell_scripts_capture_and_claim() {
         fails '[Nn]o task|[Nn]othing' "$SCRIPTS/examples/claim-next.sh" M eve; grep -h '^# ' ~/ana ~/bob | cut -d[ -f1 | sort"#,
     );
     assert_eq!((said.as_str(), home.note("-a/b $HOME").as_str()), ("# -a/b $HOME \n# B \n", "why"));
+}
+
+#[test]
+fn the_script_that_claims_leaves_a_task_to_its_assignee() {
+    let said = Home::new().mount(&[]).sh(r#"put M/Main/B/tags @Anabel
+        fails 'No task' "$SCRIPTS/examples/claim-next.sh" M ana
+        "$SCRIPTS/examples/claim-next.sh" M anabel > /dev/null; cut -f1,4 M/.mindfs/doing"#);
+    assert_eq!(said, "Main/B\t@Anabel\n");
 }
 
 #[test]

@@ -2,12 +2,12 @@
 
 use std::collections::HashSet;
 
-use super::outline::{self, markdown};
-use super::properties::Property;
-use super::*;
 use crate::cases;
-use crate::document::{Edit, Mark, Node, Part, Style, Task};
+use crate::document::{Document, Edit, Mark, Node, Part, Style, Task};
 use crate::formats::DEFAULT;
+use crate::views::export;
+use crate::views::outline::{self, markdown};
+use crate::views::properties::Property;
 
 /// Pieces of text that mean something in Markdown or in an outline.
 const PIECES: [&str; 72] = [

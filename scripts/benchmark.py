@@ -27,6 +27,7 @@ from measuring import (
     at_most,
     floor,
     generate,
+    markdown,
     medians,
     middle,
     outline,
@@ -203,21 +204,6 @@ def scaling(whole: Library, tenth: Library) -> None:
             at_most(f"25,000 / 2,500 nodes, {name}: memory", *peaks, 12, "MB")
     at_most("25,000 / 2,500 nodes, load: time", *middle(loads), 12)
     markdown_scaling(whole, tenth)
-
-
-def markdown(nodes: int) -> str:
-    """A seeded document of that many headings and items, with paragraphs, links and code."""
-    chance = random.Random(nodes)
-    lines = ["# Root"]
-    for node in range(1, nodes):
-        words = " ".join(chance.sample(WORDS, 3))
-        if node % 10 == 1:
-            lines += ["", f"{'##' if node % 100 == 1 else '###'} {words} {node}", ""]
-            lines += [f"See [{words}][{node}], *{' '.join(chance.choices(WORDS, k=15))}*.", ""]
-            lines += [f"[{node}]: https://example.org/{node}", "", "```sh", "# make", "```", ""]
-        else:
-            lines += [f"- `{node}` [{words}](https://example.org/)", "  and more"]
-    return "\n".join(lines) + "\n"
 
 
 def markdown_scaling(whole: Library, tenth: Library) -> None:

@@ -6,8 +6,8 @@ Another parser, markdown-it-py, says which headings, words and links each one ha
 
 import argparse
 import json
-import os
 import re
+import subprocess
 import sys
 import tempfile
 from collections import Counter
@@ -76,14 +76,22 @@ def faults(markdown: str, folder: Path) -> Iterator[str]:
             yield f"lost the link {child.attrs['href']}"
 
 
+def readmes_of_dependencies() -> list[Path]:
+    """Those of every crate in Cargo.lock, which cargo fetches if it must."""
+    command = ["cargo", "metadata", "--locked", "--all-features", "--format-version", "1"]
+    listed = subprocess.run(command, cwd=Path(__file__).parent, stdout=subprocess.PIPE, check=True)
+    crates = [crate for crate in json.loads(listed.stdout)["packages"] if crate["source"]]
+    paths = (Path(crate["manifest_path"]).with_name("README.md") for crate in crates)
+    return [path for path in paths if path.exists()]
+
+
 def main() -> int:
     """Check each README, and say how many were whole."""
-    cargo = Path(os.environ.get("CARGO_HOME", Path.home() / ".cargo"))
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("files", nargs="*", type=Path, help="(default: those in cargo's registry)")
+    parser.add_argument("files", nargs="*", type=Path, help="(default: our dependencies')")
     parser.add_argument("--mindfs", type=Path, default=Path("target/release/mindfs"))
     arguments = parser.parse_args()
-    paths: list[Path] = arguments.files or sorted(cargo.glob("registry/src/*/*/README.md"))
+    paths: list[Path] = arguments.files or readmes_of_dependencies()
     texts = {path.read_text(): path for path in paths}
     whole = 0
     with (

@@ -43,6 +43,21 @@ def outline(nodes: int) -> str:
     return "\n".join(lines) + "\n"
 
 
+def markdown(nodes: int) -> str:
+    """A seeded document of that many headings and items, with paragraphs, links and code."""
+    chance = random.Random(nodes)
+    lines = ["# Root"]
+    for node in range(1, nodes):
+        words = " ".join(chance.sample(WORDS, 3))
+        if node % 10 == 1:
+            lines += ["", f"{'##' if node % 100 == 1 else '###'} {words} {node}", ""]
+            lines += [f"See [{words}][{node}], *{' '.join(chance.choices(WORDS, k=15))}*.", ""]
+            lines += [f"[{node}]: https://example.org/{node}", "", "```sh", "# make", "```", ""]
+        else:
+            lines += [f"- `{node}` [{words}](https://example.org/)", "  and more"]
+    return "\n".join(lines) + "\n"
+
+
 def generate(library: Library, nodes: int) -> Path:
     """Make a map of this size, and give its package."""
     library.run("new", f"n{nodes}")

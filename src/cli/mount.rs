@@ -21,7 +21,9 @@ use crate::library::{Library, Policy, resolved};
 use crate::vfs::{Habits, Mounted, Vfs};
 
 const DOCTOR: &str = "run `mindfs doctor`; the commands ls, cat and write need no mount";
-const POLL: Duration = Duration::from_millis(20);
+const POLL: Duration = Duration::from_millis(50);
+/// How many polls go by between two looks at whether memory can be given back.
+const POLLS_A_TRIM: usize = 10;
 
 /// Show the library as a tree of folders and files
 #[derive(clap::Args)]
@@ -149,9 +151,9 @@ impl Mount {
         // Whether anyone reads this is no reason to stop serving.
         drop(output::line(format_args!("{announcement}\nStop it with Ctrl-C.")));
         let mut loaded = 0;
-        while !mount.has_ended() && !must_stop.load(Ordering::Relaxed) {
+        for poll in (0..).take_while(|_| !mount.has_ended() && !must_stop.load(Ordering::Relaxed)) {
             std::thread::sleep(POLL);
-            let now = vfs.nodes_in_memory();
+            let now = if poll % POLLS_A_TRIM == 0 { vfs.nodes_in_memory() } else { loaded };
             if now < std::mem::replace(&mut loaded, now).saturating_sub(1000) {
                 allocator::trim();
             }

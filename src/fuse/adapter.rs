@@ -107,7 +107,8 @@ impl Filesystem for Adapter {
             wanted.set(InitFlags::FUSE_ATOMIC_O_TRUNC, !habits.truncates_apart);
             wanted.set(InitFlags::FUSE_DONT_MASK, !habits.masks_modes);
             if self.replies.invalidation == Invalidation::On {
-                wanted |= InitFlags::FUSE_DO_READDIRPLUS;
+                // With the second, it asks before it uses a listing or a page whose lease has ended.
+                wanted |= InitFlags::FUSE_DO_READDIRPLUS | InitFlags::FUSE_AUTO_INVAL_DATA;
                 self.skips_opendir =
                     config.capabilities().contains(InitFlags::FUSE_NO_OPENDIR_SUPPORT);
             }

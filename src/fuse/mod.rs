@@ -103,7 +103,7 @@ impl Mount {
                     }
                 });
                 // With many maps in use, a round takes long enough to be worth spacing out.
-                std::thread::sleep((began.elapsed() * 20).clamp(TICK, 4 * TICK));
+                std::thread::sleep((began.elapsed() * 500).clamp(TICK, 4 * TICK));
             }
         })?;
         Ok(Self { session, point: point.into(), is_over })

@@ -82,7 +82,7 @@ impl Replies {
         match (self.invalidation, ttl) {
             (Invalidation::Off, _) | (_, Ttl::Zero) => Duration::ZERO,
             (_, Ttl::Brief) => Duration::from_millis(500),
-            (_, Ttl::UntilTold) => Duration::from_secs(3600),
+            (_, Ttl::Lease(length)) => length,
         }
     }
 

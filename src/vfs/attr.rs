@@ -1,6 +1,6 @@
 //! What the tree tells the kernel.
 
-use std::time::SystemTime;
+use std::time::{Duration, SystemTime};
 
 /// The mode of every folder in the tree.
 pub const FOLDER_MODE: u32 = 0o700;
@@ -22,7 +22,8 @@ pub enum Kind {
 /// How long the kernel may keep an answer, if it can be told when that no longer holds.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Ttl {
-    UntilTold,
+    /// For this long, unless it is told sooner.
+    Lease(Duration),
     Brief,
     Zero,
 }

@@ -179,7 +179,12 @@ impl Request<'_> {
         let attr = Attr { ino: number, ..getattr(tree, &self.vfs.files.contents, ino, size)? };
         let is_field = || matches!(tree.inodes.file(ino), Ok(File { role: Role::Field(_), .. }));
         let is_lasting = is_listed && (attr.ttl != Ttl::Zero || is_field());
-        Ok(Entry { attr, name_ttl: if is_lasting { Ttl::UntilTold } else { Ttl::Zero } })
+        let name_ttl = match attr.ttl {
+            _ if !is_lasting => Ttl::Zero,
+            Ttl::Zero => tree.lease(ino),
+            ttl => ttl,
+        };
+        Ok(Entry { attr, name_ttl })
     }
 
     fn new_entry(&self, tree: &mut Tree<'_>, ino: Ino, is_listed: bool) -> Result<Entry> {

@@ -5,6 +5,11 @@ use std::time::Duration;
 /// How often upkeep runs, which bounds how long the kernel shows what another program has changed.
 pub const TICK: Duration = Duration::from_millis(100);
 
+/// How long the kernel may keep what it is told about one of the first few maps in use, and about any
+/// other. A map is watched for that long, and the short one spans the pauses of a script.
+pub const LONG_LEASE: Duration = Duration::from_secs(600);
+pub const SHORT_LEASE: Duration = Duration::from_secs(5);
+
 /// How long a program may pause between two calls that belong together: a removal and the creation
 /// that follows it, a save and its check, or two steps of a copy.
 pub const PAUSE: Duration = Duration::from_secs(2);

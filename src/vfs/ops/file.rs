@@ -55,7 +55,7 @@ pub fn open_to_read(
     let fh = files
         .handles
         .add(ino, Handle { opener: caller.clone(), is_cached, reading, ..Handle::default() });
-    Ok((fh, if is_cached { Ttl::UntilTold } else { Ttl::Zero }))
+    Ok((fh, if is_cached { tree.lease(ino) } else { Ttl::Zero }))
 }
 
 /// `removed` is what the file had before it was removed, if it is being created again.

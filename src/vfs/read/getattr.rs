@@ -21,11 +21,11 @@ pub fn getattr(
     let inode = tree.inodes.get(ino)?;
     let (kind, size, ttl) = match &inode {
         Inode::Folder { .. } | Inode::Map { .. } => (Kind::Folder, 0, Ttl::Brief),
-        Inode::Node { .. } => (Kind::Folder, 0, Ttl::UntilTold),
+        Inode::Node { .. } => (Kind::Folder, 0, tree.lease(ino)),
         Inode::Control { .. } | Inode::ScratchFolder { .. } => (Kind::Folder, 0, Ttl::Zero),
         Inode::File(file) => {
             let size = size.map_or_else(|| contents.size(tree, file), Ok)?;
-            (Kind::File, size, if tree.inodes.is_steady(ino) { Ttl::UntilTold } else { Ttl::Zero })
+            (Kind::File, size, if tree.inodes.is_steady(ino) { tree.lease(ino) } else { Ttl::Zero })
         }
         Inode::Link { .. } => (Kind::Link, lookup::readlink(tree, ino)?.len() as u64, Ttl::Zero),
     };

@@ -5,6 +5,7 @@ pub mod copies;
 pub mod folders;
 pub mod inodes;
 pub mod invalidate;
+pub mod leases;
 pub mod library;
 pub mod lookup;
 pub mod maps;

@@ -1,7 +1,7 @@
 //! The owners of names and numbers, and one request's hold on them.
 
 use std::ops::Deref;
-use std::sync::atomic::AtomicU64;
+use std::sync::atomic::{AtomicU64, AtomicUsize};
 use std::sync::{Arc, OnceLock};
 use std::time::{Duration, Instant, SystemTime};
 
@@ -10,11 +10,12 @@ use parking_lot::{ArcMutexGuard, RawMutex};
 use super::copies::Copies;
 use super::folders::Folders;
 use super::inodes::{Inode, Inodes, Place};
+use super::leases::Leases;
 use super::maps::{Maps, OpenMap, Slot, Usage};
 use super::transients::{Deadline, Transient, Transients};
 use crate::document::{Document, NodeId};
 use crate::library::{self, Library, Map, Snapshot};
-use crate::vfs::attr::{Ino, Stale};
+use crate::vfs::attr::{Ino, Stale, Ttl};
 use crate::vfs::error::{Error, Result};
 use crate::vfs::error_log::{ErrorLog, Line};
 use crate::vfs::habits::Habits;
@@ -27,6 +28,9 @@ pub struct Namespace {
     pub copies: Copies,
     pub folders: Folders,
     pub maps: Maps,
+    pub leases: Leases,
+    /// How many rounds of upkeep there have been.
+    pub rounds: AtomicUsize,
     pub errors: ErrorLog,
     /// Rises whenever any map or folder changes.
     pub generation: AtomicU64,
@@ -58,7 +62,7 @@ impl Namespace {
         } else {
             inodes.set(Ino::ROOT, Inode::Folder { parent: Ino::ROOT });
         }
-        let (transients, copies, errors, generation, on_stale) = Default::default();
+        let (leases, rounds, transients, copies, errors, generation, on_stale) = Default::default();
         let started = library.clock().now();
         Self {
             library,
@@ -68,6 +72,8 @@ impl Namespace {
             copies,
             folders,
             maps,
+            leases,
+            rounds,
             errors,
             generation,
             started,
@@ -103,6 +109,13 @@ impl Namespace {
                 return Ok(Tree { namespace: self, turns, stale: Stale::default() });
             }
         }
+    }
+
+    /// How long the kernel may keep an answer about the inode that holds until it is told otherwise.
+    pub fn lease(&self, ino: Ino) -> Ttl {
+        self.inodes
+            .place(ino)
+            .map_or(Ttl::Brief, |place| Ttl::Lease(self.leases.grant(place.map, self.now())))
     }
 
     pub fn place(&self, ino: Ino) -> Result<Place> {

@@ -1,27 +1,57 @@
-//! Looking for outside changes to all that has been visited, so that the kernel can be told.
+//! Looking for outside changes to what has been visited, so that the kernel can be told.
 
+use std::sync::Arc;
+use std::sync::atomic::Ordering;
 use std::time::Duration;
+
+use parking_lot::Mutex;
 
 use crate::library;
 use crate::vfs::attr::Ino;
 use crate::vfs::error::{Error, Result};
 use crate::vfs::read::content::report_news;
 use crate::vfs::timing;
-use crate::vfs::tree::maps::Usage;
+use crate::vfs::tree::folders::Listing;
+use crate::vfs::tree::maps::{Slot, Usage};
 use crate::vfs::tree::namespace::{Namespace, Tree};
 use crate::vfs::tree::{self, invalidate};
 
-/// It passes over a map that is busy.
+/// How many maps without a lease, and how many folders, are looked at in one round. No answer depends
+/// on that. It gets their outside changes into history and into `errors`.
+const SWEEP: usize = 8;
+
+/// It looks at the maps that have a lease and at a few others, and passes over one that is busy.
 pub fn look_in_passing(namespace: &Namespace) {
-    look(namespace, None, Duration::ZERO, timing::LOAD_IN_PASSING);
+    let round = namespace.rounds.fetch_add(1, Ordering::Relaxed);
+    let mut maps = namespace.leases.running(namespace.now());
+    maps.extend(swept(namespace.maps.visited(), round).map(|(map, _)| map));
+    maps.sort();
+    maps.dedup();
+    let folders = swept(namespace.folders.all(), round).collect();
+    look(namespace, (folders, maps), None, Duration::ZERO, timing::LOAD_IN_PASSING);
 }
 
 /// For a command that has just changed the library, and has the folder `locked` in the kernel.
 pub fn look_now(namespace: &Namespace, locked: Ino) {
-    look(namespace, Some(locked), timing::BUSY_MAP, timing::BUSY_MAP);
+    let all = (namespace.folders.all(), namespace.leases.running(namespace.now()));
+    look(namespace, all, Some(locked), timing::BUSY_MAP, timing::BUSY_MAP);
 }
 
-fn look(namespace: &Namespace, locked: Option<Ino>, for_turn: Duration, for_load: Duration) {
+/// The few whose turn it is.
+fn swept<T>(all: Vec<T>, round: usize) -> impl Iterator<Item = T> {
+    let rounds = all.len().div_ceil(SWEEP).max(1);
+    all.into_iter().skip(round % rounds * SWEEP).take(SWEEP)
+}
+
+type Folder = (Ino, Arc<Mutex<Listing>>);
+
+fn look(
+    namespace: &Namespace,
+    (folders, maps): (Vec<Folder>, Vec<Ino>),
+    locked: Option<Ino>,
+    for_turn: Duration,
+    for_load: Duration,
+) {
     let visit = |maps: &[Ino], work: &dyn Fn(&mut Tree<'_>) -> Result<()>| {
         let Ok(mut tree) = namespace.lock(maps, Some(for_turn)) else { return };
         tree.stale.urgent = locked.map(|locked| vec![locked]);
@@ -32,17 +62,15 @@ fn look(namespace: &Namespace, locked: Option<Ino>, for_turn: Duration, for_load
             Err(error) => namespace.errors.push_once(namespace.line(".".into(), &error)),
         }
     };
-    for (folder, listing) in namespace.folders.all() {
+    for (folder, listing) in folders {
         if listing.try_lock_for(for_turn).is_some_and(|listing| listing.was_made) {
             visit(&[], &|tree| tree::library::refresh(tree, folder));
         }
     }
-    for (map, _) in namespace
-        .maps
-        .visited()
-        .into_iter()
-        .filter(|(_, slot)| slot.past.is_none() && !slot.map.is_evicted())
-    {
+    let is_watched = |slot: Arc<Slot>| {
+        *slot.usage.lock() != Usage::Unvisited && slot.past.is_none() && !slot.map.is_evicted()
+    };
+    for map in maps.into_iter().filter(|&map| namespace.maps.get(map).is_ok_and(is_watched)) {
         visit(&[map], &|tree| look_at_map(tree, map, for_load));
     }
 }

@@ -1,23 +1,58 @@
-//! Taking a branch out of one map and putting it into another, of any version.
+//! Taking a branch out of one map and putting it into another, of any version or format.
 
+use std::cell::RefCell;
 use std::collections::HashMap;
 use std::sync::Arc;
 
 use super::edit::Pending;
 use super::format::Fact;
+use super::image::{self, Attachment};
 use super::text::excerpt;
-use super::{Document, Ends, Error, Node, NodeId, Parent, Result, new_uuid};
+use super::{Document, Ends, Error, Losses, Node, NodeId, Parent, Result, new_uuid};
 
 /// A branch on its way to another map, with the IDs and file names that it will have there.
 #[derive(Clone, Debug)]
 pub struct Branch {
-    source: Arc<Document>,
+    pub(super) source: Arc<Document>,
     /// With none, it is the whole map.
-    top: Parent,
+    pub(super) top: Parent,
     /// By old ID. They differ where the target, a copy perhaps, has the ID already.
     pub ids: HashMap<NodeId, NodeId>,
     /// The new name of each image, by its old one.
     pub images: HashMap<String, String>,
+    /// The images that a map of another format can take, by old name.
+    pub(super) attachments: HashMap<String, Attachment>,
+    /// What the target cannot hold is dropped, where otherwise the branch would be refused.
+    pub is_lossy: bool,
+}
+
+/// A node as it comes into a map of its own format.
+pub struct Arrival<'a> {
+    pub source: &'a Document,
+    /// The node as it is there.
+    pub old: &'a Node,
+    /// The target is the source itself, and so has all that the node refers to.
+    pub is_at_home: bool,
+    ids: &'a HashMap<NodeId, NodeId>,
+    salt: u64,
+    losses: &'a RefCell<Losses>,
+}
+
+impl Arrival<'_> {
+    /// The new ID of a node, if it comes along.
+    pub fn node(&self, old: NodeId) -> Option<NodeId> {
+        self.ids.get(&old).copied()
+    }
+
+    /// A new ID for something that is no node. All the nodes of the branch get the same answer.
+    pub fn other(&self, stored: &str) -> NodeId {
+        NodeId::hashed(stored, self.salt)
+    }
+
+    /// Notes that something cannot come along.
+    pub fn lose(&self, what: &str) {
+        self.losses.borrow_mut().note(what, self.old);
+    }
 }
 
 impl Branch {
@@ -54,7 +89,7 @@ impl Branch {
         for (_, node) in source.walk(top) {
             ids.insert(node.id, if keeps(node.id) { node.id } else { target.fresh_id() });
             if let Some(name) = node.image() {
-                let extension = name.rsplit('.').next().unwrap_or_default();
+                let extension = image::extension(name);
                 let new = if taken.contains(name) {
                     format!("{}.{extension}", new_uuid())
                 } else {
@@ -63,7 +98,34 @@ impl Branch {
                 images.insert(name.into(), new);
             }
         }
-        Ok(Self { source, top, ids, images })
+        Ok(Self { source, top, ids, images, attachments: HashMap::new(), is_lossy: false })
+    }
+
+    /// Shows it the bytes of one of its images, and gives the name that they will have in `target`.
+    pub fn carry(&mut self, name: &str, bytes: &[u8], target: &Document) -> Option<String> {
+        let new = if target.is_of_format_of(&self.source) {
+            let named = target.format.image_name(bytes, image::extension(name));
+            named.or_else(|| self.images.get(name).cloned())?
+        } else {
+            let attachment = target.attachment(bytes).ok()?;
+            self.attachments.insert(name.into(), attachment.clone());
+            attachment.file_name
+        };
+        self.images.insert(name.into(), new.clone());
+        Some(new)
+    }
+
+    pub(super) fn new_id(&self, old: NodeId) -> NodeId {
+        self.ids.get(&old).copied().unwrap_or(old)
+    }
+
+    /// The parent that a node will have, if the branch goes below `parent`.
+    pub(super) fn new_parent(&self, old: &Node, parent: Parent) -> Parent {
+        old.parent.filter(|_| Some(old.id) != self.top).map(|id| self.new_id(id)).or(parent)
+    }
+
+    pub(super) fn holds(&self, ends: Ends) -> bool {
+        self.ids.contains_key(&ends.start) && self.ids.contains_key(&ends.end)
     }
 
     /// Refuses if the branch is not in `now` as it was taken, since removing it would lose the change.
@@ -96,14 +158,31 @@ impl Document {
         branch: &Branch,
         pending: &mut Pending,
     ) -> Result<()> {
-        let Branch { source, top, ids, images } = branch;
-        let new_id = |old: NodeId| ids.get(&old).copied().unwrap_or(old);
+        let losses = if self.is_of_format_of(&branch.source) {
+            self.graft_slots(parent, branch, pending)?
+        } else {
+            self.graft_facts(parent, branch, pending)?
+        };
+        if losses.is_empty() || branch.is_lossy {
+            return Ok(());
+        }
+        Err(Error::WouldLose { format: self.capabilities.name.clone(), losses })
+    }
+
+    /// Within one format, a node keeps all that it was read from.
+    fn graft_slots(
+        &mut self,
+        parent: Parent,
+        branch: &Branch,
+        pending: &mut Pending,
+    ) -> Result<Losses> {
+        let Branch { source, top, ids, images, .. } = branch;
+        let new_id = |old: NodeId| branch.new_id(old);
+        let (losses, salt) = (RefCell::default(), self.fresh_id().bits() as u64);
+        let is_at_home = source.roots.first() == self.roots.first()
+            && ids.keys().all(|&id| self.get(id).is_some());
         for (_, old) in source.walk(*top) {
-            let parent = if Some(old.id) == *top || old.parent.is_none() {
-                parent
-            } else {
-                old.parent.map(new_id)
-            };
+            let parent = branch.new_parent(old, parent);
             let children = old.children.iter().copied().map(new_id).collect();
             let mut node = Node {
                 id: new_id(old.id),
@@ -114,6 +193,11 @@ impl Document {
                 ..old.clone()
             };
             self.format.arrive(self, &mut node, source)?;
+            self.format.repoint(
+                &mut node,
+                &Arrival { source, old, is_at_home, ids, salt, losses: &losses },
+            )?;
+            node.facts = self.format.facts(&node.slots)?;
             if self.format.id_of(old.stored_id()) != node.id {
                 self.set_in(&mut node, Fact::Id(new_id(old.id)), None)?;
             }
@@ -123,13 +207,11 @@ impl Document {
             if !self.nodes.insert(node) {
                 return Err(Error::Conflict("the branch is in the target map already".into()));
             }
-            let tags =
-                source.all_tags_of(old).map(|tag| self.define_tag(tag.name(), Some(tag.colour())));
+            let tags = source.all_tags_of(old).map(|tag| self.adopt_tag(tag));
             let tags = tags.collect::<Result<_>>()?;
             self.set_tag_ids(new_id(old.id), tags)?;
         }
-        let is_inner = |ends: Ends| ids.contains_key(&ends.start) && ids.contains_key(&ends.end);
-        for old in source.connections().into_iter().filter(|c| is_inner(c.ends)) {
+        for old in source.stored_connections().into_iter().filter(|c| branch.holds(c.ends)) {
             let (ends, mut model) =
                 (Ends { start: new_id(old.ends.start), end: new_id(old.ends.end) }, old.clone());
             if ends != old.ends {
@@ -138,6 +220,9 @@ impl Document {
             let connection = self.new_connection(Some(&model), ends, old.label(), old.arrows())?;
             self.connections.push(connection);
         }
-        source.tops(*top).into_iter().try_for_each(|top| self.attach(new_id(top), parent, pending))
+        for top in source.tops(*top) {
+            self.attach(new_id(top), parent, pending)?;
+        }
+        Ok(losses.into_inner())
     }
 }

@@ -9,6 +9,7 @@ use super::{Capabilities, Connection, Document, Error, Format, Node, NodeId, Res
 /// A node that has been added, to add its children to.
 #[derive(Clone, Copy)]
 pub struct Added {
+    pub id: NodeId,
     index: usize,
     level: usize,
 }
@@ -65,8 +66,9 @@ impl Builder {
         let parent = parent.map(|parent| &mut self.nodes[parent.index]);
         let node = Node::new(id, parent.as_ref().map(|parent| parent.id), facts, slots);
         parent.map_or(&mut self.document.roots, |parent| &mut parent.children).push(id);
-        self.nodes.push(Node { frame, repeats_an_id: id != first, ..node });
-        Ok(Added { index: self.nodes.len() - 1, level })
+        let repeats_an_id = id != first && !node.stored_id().is_empty();
+        self.nodes.push(Node { frame, repeats_an_id, ..node });
+        Ok(Added { id, index: self.nodes.len() - 1, level })
     }
 
     pub fn connect(&mut self, connection: Connection) {
@@ -87,7 +89,9 @@ impl Builder {
             self.document.roots.clear();
             self.document.blank = self.nodes.pop().map(Arc::new);
         }
+        let all_have_ids = self.nodes.iter().all(|node| !node.stored_id().is_empty());
         self.nodes.into_iter().for_each(|node| _ = self.document.nodes.insert(node));
-        self.document
+        self.document.list_inline_tags();
+        if all_have_ids { self.document } else { self.document.with_ids_by_title() }
     }
 }

@@ -9,6 +9,8 @@ pub enum Feature {
     Marks,
     Colours,
     Folding,
+    Images,
+    Connections,
 }
 
 /// How a format stores tasks.
@@ -16,6 +18,17 @@ pub enum Feature {
 pub enum Tasks {
     /// Only on leaves, and only as open or closed. Tags add `doing` and `dropped`.
     OpenOrClosedOnLeaves,
+    /// In all four states, on any node. A parent's own counts while there is no task below it.
+    Any,
+}
+
+/// How a format stores tags.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Tagging {
+    /// The map has a list of them, each with a colour, and nodes refer to that.
+    Listed,
+    /// Each node spells out its own. A tag's name is its ID, and it exists while a node has it.
+    Inline,
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -28,6 +41,7 @@ pub struct Capabilities {
     /// What it has no home for, each with the way out.
     pub lacks: &'static [(Feature, &'static str)],
     pub tasks: Tasks,
+    pub tagging: Tagging,
 }
 
 impl Feature {
@@ -37,6 +51,8 @@ impl Feature {
             Self::Marks => "links, bold or italics within a text",
             Self::Colours => "colours",
             Self::Folding => "folding",
+            Self::Images => "images",
+            Self::Connections => "connections",
         }
     }
 }

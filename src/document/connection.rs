@@ -6,7 +6,7 @@ use imbl::ordmap::DiffItem;
 use imbl::{OrdMap, OrdSet};
 
 use super::slots::Dict;
-use super::{Document, Error, NodeId, Part, Result, text};
+use super::{Document, Error, Feature, NodeId, Part, Result, text};
 
 /// What identifies a connection: the app never has two with the same start and end.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -190,6 +190,22 @@ impl Document {
         self.connections.is_stored_like(&other.connections)
     }
 
+    /// Those that start at a node, shown or not.
+    pub fn stored_connections_from(&self, start: NodeId) -> Vec<&Connection> {
+        let [low, high] = [NodeId::MIN, NodeId::MAX].map(|end| Ends { start, end });
+        sorted(self.connections.between(low, high))
+    }
+
+    /// The ends of the connections that may differ from `old`'s.
+    pub fn connections_touched_since(&self, old: &Self) -> Vec<Ends> {
+        self.connections.touched_since(&old.connections).collect()
+    }
+
+    /// For a format, to remove the connections of something that is no node, and is gone.
+    pub fn disconnect_all_at(&mut self, id: NodeId) {
+        self.connections.remove_all_at(id);
+    }
+
     /// One whose style a new one can take.
     pub fn any_connection(&self) -> Option<&Connection> {
         self.connections.by_ends.values().next()
@@ -227,6 +243,7 @@ impl Document {
         label: &str,
         arrows: Arrows,
     ) -> Result<Connection> {
+        self.capabilities.check(Feature::Connections)?;
         self.make_id_unique(ends.start)?;
         self.make_id_unique(ends.end)?;
         Ok(Connection::new(

@@ -138,6 +138,8 @@ pub(super) struct Pending {
     removed: HashSet<NodeId>,
     /// The main node that was removed last.
     last_main: Option<Arc<Node>>,
+    /// The version that the map has become, which needs no finishing.
+    replacement: Option<Arc<Document>>,
 }
 
 impl Document {
@@ -174,7 +176,7 @@ impl Document {
             }
             Edit::SetTask { id, task, assignee } => self.set_task(*id, *task, assignee.as_deref()),
             Edit::SetTags { id, names } => self.set_tags(*id, names),
-            Edit::SetImage { id, image } => self.set(*id, Fact::Image(image.as_ref()), None),
+            Edit::SetImage { id, image } => self.set_image(*id, image.as_ref()),
             Edit::Restyle { id, style } => self.restyle(*id, style),
             Edit::Link { id, part, links } => self.link(*id, *part, links),
             Edit::Upgrade => {
@@ -190,6 +192,11 @@ impl Document {
             Edit::RenameTag { name, to } => self.rename_tag(name, to),
             Edit::DeleteTag { name } => self.delete_tag(name),
             Edit::Merge { from, to } if **from != *self => {
+                if !self.is_of_format_of(from) || !self.is_of_format_of(to) {
+                    return Err(Error::Conflict(
+                        "the app has converted the map to another format".into(),
+                    ));
+                }
                 // The slots of one version mean nothing in another, so only the whole can go back.
                 if from.capabilities.version != to.capabilities.version {
                     let cause = "the map has been edited since its format was upgraded";
@@ -199,12 +206,13 @@ impl Document {
             }
             Edit::Merge { to: with, .. } | Edit::Replace { with } => {
                 *self = Self { memo: self.memo.clone(), ..Self::clone(with) };
+                pending.replacement = Some(with.clone());
                 Ok(())
             }
         }
     }
 
-    fn add(
+    pub(super) fn add(
         &mut self,
         id: NodeId,
         parent: Parent,
@@ -316,7 +324,11 @@ impl Document {
         {
             self.leave_blank_like(&main)?;
         }
+        // Before, so that the format sees the IDs that change, and after, since it may sort nodes.
+        self.pin_repeated_ids()?;
+        let before = pending.replacement.as_deref().unwrap_or(before);
         self.format.finish(self, before, &pending.unplaced)?;
+        self.list_inline_tags();
         self.pin_repeated_ids()
     }
 

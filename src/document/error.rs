@@ -1,6 +1,6 @@
 //! Why a document could not be read or an edit not be made.
 
-use super::limits;
+use super::{Losses, limits};
 
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
@@ -14,6 +14,8 @@ pub enum Error {
     ReadOnly { format: String, hint: &'static str },
     #[error("{format} has no home for {what}")]
     NoHome { what: String, format: String, hint: &'static str },
+    #[error("this would drop what {format} cannot take: {losses}")]
+    WouldLose { format: String, losses: Losses },
     #[error("the map expands past the limit of 256 MiB")]
     TooLarge,
     #[error("the map is nested past the limit of {} levels", limits::LEVELS)]

@@ -6,6 +6,7 @@
 use std::collections::HashSet;
 use std::time::SystemTime;
 
+use super::branch::Arrival;
 use super::image::Attachment;
 use super::slots::Dict;
 use super::{
@@ -15,6 +16,9 @@ use super::{
 
 /// A file in a package, by its path there.
 pub type Member = (String, Vec<u8>);
+
+/// Gives a member of a package by its path there, if there is one.
+pub type ReadMember<'a> = &'a mut dyn FnMut(&str) -> Option<Vec<u8>>;
 
 /// One thing that a node is to say.
 #[derive(Clone, Copy)]
@@ -41,6 +45,9 @@ pub struct Look {
 }
 
 pub trait Format: Sync + std::fmt::Debug {
+    /// Two formats with one name understand each other's slots.
+    fn name(&self) -> &'static str;
+
     fn decode(&self, bytes: &[u8]) -> Result<Document>;
 
     /// The bytes of the map's own file. They are refused if they could not be read back.
@@ -59,8 +66,44 @@ pub trait Format: Sync + std::fmt::Debug {
         Ok(Vec::new())
     }
 
+    /// The other members that must change when these attachments come and go, such as a manifest.
+    fn members_after(
+        &self,
+        _: &Document,
+        _added: &[&str],
+        _removed: &[&str],
+        _: ReadMember<'_>,
+    ) -> Result<Vec<Member>> {
+        Ok(Vec::new())
+    }
+
+    /// Refuses a package whose other members say that it cannot be read.
+    fn check_members(&self, _: ReadMember<'_>) -> Result<()> {
+        Ok(())
+    }
+
+    /// The member that holds the nodes, if the format has a package.
+    fn main_member(&self) -> &'static str {
+        ""
+    }
+
+    /// What an image with these bytes must be called, if any new name will not do.
+    fn image_name(&self, _bytes: &[u8], _extension: &str) -> Option<String> {
+        None
+    }
+
+    /// Whether something other than the image of a node needs this attachment.
+    fn needs_attachment(&self, _: &Document, _name: &str) -> bool {
+        false
+    }
+
     /// Makes a version that was read from one kind of container right for a zip, or for another kind.
     fn repack(&self, _: &mut Document, _is_zip: bool) {}
+
+    /// Whether a map can have several main nodes.
+    fn has_many_mains(&self) -> bool {
+        true
+    }
 
     /// The ID of the first node that is stored with this one.
     fn id_of(&self, stored: &str) -> NodeId;
@@ -86,44 +129,67 @@ pub trait Format: Sync + std::fmt::Debug {
     ) -> Result<Node>;
 
     /// What is stored in place of `main` when that was the last node.
-    fn blank_like(&self, document: &Document, main: &Node) -> Result<Node>;
+    fn blank_like(&self, document: &Document, _main: &Node) -> Result<Node> {
+        self.new_node(document, document.fresh_id(), None, "")
+    }
 
     /// Fits in a node that comes from `source`, a map of this format and perhaps another version.
-    fn arrive(&self, document: &Document, node: &mut Node, source: &Document) -> Result<()>;
+    fn arrive(&self, _: &Document, _: &mut Node, _source: &Document) -> Result<()> {
+        Ok(())
+    }
+
+    /// Makes what such a node says of other nodes hold in its new map.
+    fn repoint(&self, _: &mut Node, _: &Arrival<'_>) -> Result<()> {
+        Ok(())
+    }
+
+    /// What a node holds that no other format is given, in the plural, as in "boundaries". Styles
+    /// and positions do not count.
+    fn unshown(&self, _: &Document, _: &Node) -> Vec<&'static str> {
+        Vec::new()
+    }
 
     /// Fits in a node whose parent was `from`. `model` is a main node to take after, if it becomes one.
     fn reparent(
         &self,
-        document: &Document,
-        node: &mut Node,
-        from: Parent,
-        model: Option<&Node>,
-    ) -> Result<()>;
+        _: &Document,
+        _: &mut Node,
+        _from: Parent,
+        _model: Option<&Node>,
+    ) -> Result<()> {
+        Ok(())
+    }
 
     /// The slots of a connection that says this, in the style of `model`.
     fn connection(
         &self,
         document: &Document,
-        model: Option<&Connection>,
-        ends: Ends,
-        label: &str,
-        arrows: Arrows,
-    ) -> Result<Dict>;
+        _model: Option<&Connection>,
+        _: Ends,
+        _label: &str,
+        _: Arrows,
+    ) -> Result<Dict> {
+        Err(document.capabilities().refusal("connections", "use another format"))
+    }
 
     /// Takes from a connection's slots what its copy must not share.
-    fn copy_connection(&self, slots: &mut Dict);
+    fn copy_connection(&self, _: &mut Dict) {}
 
     /// A tag with this name and colour: a new one, or `old` changed.
-    fn tag(&self, old: Option<&Tag>, name: &str, colour: Colour) -> Tag;
+    fn tag(&self, _old: Option<&Tag>, name: &str, _: Colour) -> Tag {
+        Tag::inline(name)
+    }
 
     /// Does what is left once all the edits of a change are made. `unplaced` are the branches that
     /// are new or have moved.
     fn finish(
         &self,
-        document: &mut Document,
-        before: &Document,
-        unplaced: &HashSet<NodeId>,
-    ) -> Result<()>;
+        _: &mut Document,
+        _before: &Document,
+        _unplaced: &HashSet<NodeId>,
+    ) -> Result<()> {
+        Ok(())
+    }
 
     fn look(&self, node: &Node) -> Look;
 

@@ -15,7 +15,7 @@ const SHORT: usize = 6;
 /// Unique in a map, and the same each time that the map is read.
 ///
 /// It is the node's own UUID. An ID of another form is hashed, and so is each repeat of an ID,
-/// together with its number in document order.
+/// together with its number in document order. A node without one is known by what it says.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct NodeId([u64; 2]);
 
@@ -103,7 +103,7 @@ impl Document {
     }
 
     /// Stores a node's ID if it has none or repeats another's.
-    pub(super) fn make_id_unique(&mut self, id: NodeId) -> Result<()> {
+    pub fn make_id_unique(&mut self, id: NodeId) -> Result<()> {
         if self.format.id_of(self.node(id)?.stored_id()) != id {
             let mut node = Node { repeats_an_id: false, ..self.node(id)?.clone() };
             self.set_in(&mut node, Fact::Id(id), None)?;
@@ -119,7 +119,7 @@ impl Document {
         }
         let mut seen = HashMap::<&str, u64>::new();
         let mut displaced = Vec::new();
-        for (_, node) in self.walk(None) {
+        for (_, node) in self.walk(None).filter(|(_, node)| !node.stored_id().is_empty()) {
             let repeat = seen.entry(node.stored_id()).or_default();
             let stored = node.stored_id();
             if node.id

@@ -2,8 +2,9 @@
 
 use std::collections::BTreeSet;
 
+use super::format::Fact;
 use super::slots::Value;
-use super::{Document, Error, Result, limits, new_uuid};
+use super::{Document, Error, Feature, NodeId, Result, limits, new_uuid};
 
 const MAX_DISPLAY_WIDTH: f64 = 300.0;
 
@@ -50,6 +51,10 @@ impl Attachment {
     }
 }
 
+pub(super) fn extension(file_name: &str) -> &str {
+    file_name.rsplit('.').next().unwrap_or_default()
+}
+
 /// Refuses bytes that no more bytes could make an image of.
 pub fn check_start(bytes: &[u8]) -> Result<()> {
     if bytes.len() > limits::IMAGE_BYTES {
@@ -78,6 +83,22 @@ fn page_size(pdf: &[u8]) -> Option<[f64; 2]> {
 }
 
 impl Document {
+    /// The attachment that these bytes would be in this map.
+    pub fn attachment(&self, bytes: &[u8]) -> Result<Attachment> {
+        let image = Attachment::of(bytes)?;
+        let named = self.format.image_name(bytes, extension(&image.file_name));
+        Ok(Attachment { file_name: named.unwrap_or(image.file_name), ..image })
+    }
+
+    pub(super) fn set_image(&mut self, id: NodeId, image: Option<&Attachment>) -> Result<()> {
+        match image {
+            None if self.node(id)?.image().is_none() => return Ok(()),
+            None => {}
+            Some(_) => self.capabilities.check(Feature::Images)?,
+        }
+        self.set(id, Fact::Image(image), None)
+    }
+
     /// The names of the attachments that the map needs.
     pub fn images(&self) -> BTreeSet<&str> {
         self.nodes.images.names().collect()

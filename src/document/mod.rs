@@ -9,6 +9,7 @@ mod builder;
 mod capabilities;
 pub mod colour;
 mod connection;
+mod crossing;
 mod deadline;
 pub mod dependencies;
 pub mod diff;
@@ -23,6 +24,7 @@ mod memo;
 mod merge;
 mod node;
 mod nodes;
+mod recognise;
 pub mod slots;
 mod style;
 mod tags;
@@ -31,11 +33,12 @@ pub mod text;
 
 use std::sync::Arc;
 
-pub use branch::Branch;
+pub use branch::{Arrival, Branch};
 pub use builder::{Added, Builder};
-pub use capabilities::{Capabilities, Feature, Tasks};
+pub use capabilities::{Capabilities, Feature, Tagging, Tasks};
 pub use colour::Colour;
 pub use connection::{Arrows, Connection, Ends};
+pub use crossing::Losses;
 pub use deadline::Deadline;
 pub use edit::Edit;
 pub use error::{Error, Result};
@@ -74,6 +77,11 @@ pub struct Document {
 impl Document {
     pub fn format(&self) -> &'static dyn Format {
         self.format
+    }
+
+    /// Whether the slots of the two mean the same.
+    pub fn is_of_format_of(&self, other: &Self) -> bool {
+        self.format.name() == other.format.name()
     }
 
     pub fn capabilities(&self) -> &Capabilities {

@@ -16,7 +16,7 @@ pub enum Part {
 /// What a node says. It always equals what the format reads from the node's slots.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Facts {
-    /// It need be neither a UUID nor unique.
+    /// It need be neither a UUID nor unique, and is empty if the node has none.
     pub stored_id: Arc<str>,
     pub title: Arc<str>,
     pub note: Arc<str>,
@@ -116,7 +116,13 @@ impl Document {
             part.check_length(text)?;
         }
         let mut slots = node.slots.clone();
+        // A model from before the app converted the map has slots that mean nothing here.
+        let model = model.filter(|model| self.format.facts(&model.slots).is_ok());
         self.format.set(self, &mut slots, fact, model.unwrap_or(node))?;
+        // What it says can no longer tell which node this is.
+        if node.stored_id().is_empty() {
+            self.format.set(self, &mut slots, Fact::Id(node.id), node)?;
+        }
         (node.facts, node.slots) = (self.format.facts(&slots)?, slots);
         Ok(())
     }
@@ -124,5 +130,36 @@ impl Document {
     /// For a format, to change slots that hold no fact, such as a position.
     pub fn slots_mut(&mut self, id: NodeId) -> Result<&mut Dict> {
         Ok(&mut self.node_mut(id)?.slots)
+    }
+
+    /// For a format, to give a node other slots, which may say something else.
+    pub fn rewrite(&mut self, id: NodeId, slots: Dict) -> Result<()> {
+        if self.node(id)?.slots != slots {
+            let facts = self.format.facts(&slots)?;
+            self.nodes.insert(Node { facts, slots, ..self.node(id)?.clone() });
+        }
+        Ok(())
+    }
+
+    /// For a format, to change what is stored around a main node.
+    pub fn set_frame(&mut self, id: NodeId, frame: Option<Dict>) -> Result<()> {
+        if self.node(id)?.frame != frame {
+            self.node_mut(id)?.frame = frame;
+        }
+        Ok(())
+    }
+
+    /// For a format, to put children in the only order that it can store.
+    pub fn sort_children<K: Ord>(
+        &mut self,
+        parent: Parent,
+        key: impl Fn(&Node) -> K,
+    ) -> Result<()> {
+        let mut order = self.children(parent).to_vec();
+        order.sort_by_cached_key(|&id| self.get(id).map(&key));
+        if order != self.children(parent) {
+            *self.children_mut(parent)? = order;
+        }
+        Ok(())
     }
 }

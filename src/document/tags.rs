@@ -7,7 +7,7 @@ use super::colour::PALETTE;
 use super::format::Fact;
 use super::slots::Dict;
 use super::text::{fold, nfc};
-use super::{Colour, Document, Error, Feature, Format, Node, NodeId, Result, limits};
+use super::{Colour, Document, Error, Feature, Format, Node, NodeId, Result, Tagging, limits};
 
 /// What a node names a tag by.
 pub type TagId = Arc<str>;
@@ -17,12 +17,19 @@ pub struct Tag {
     id: TagId,
     name: Arc<str>,
     colour: Colour,
+    is_inline: bool,
     pub slots: Dict,
 }
 
 impl Tag {
     pub fn new(id: &str, name: &str, colour: Colour, slots: Dict) -> Self {
-        Self { id: id.into(), name: name.into(), colour, slots }
+        Self { id: id.into(), name: name.into(), colour, is_inline: false, slots }
+    }
+
+    /// A tag that is nothing but its name, from which its colour follows.
+    pub fn inline(name: &str) -> Self {
+        let colour = PALETTE[NodeId::hashed(name, 0).bits() as usize % PALETTE.len()];
+        Self { is_inline: true, ..Self::new(name, name, colour, Dict::default()) }
     }
 
     pub fn id(&self) -> &str {
@@ -37,10 +44,14 @@ impl Tag {
         self.colour
     }
 
-    /// Whether it only carries a fact about tasks, and so is of no use once no node has it.
+    /// Whether it goes once no node has it: it is inline, or only carries a fact about tasks.
     pub fn is_transient(&self) -> bool {
         let name = fold(self.name());
-        name.starts_with('@') || name.starts_with("due:") || name == "doing" || name == "dropped"
+        self.is_inline
+            || name.starts_with('@')
+            || name.starts_with("due:")
+            || name == "doing"
+            || name == "dropped"
     }
 }
 
@@ -141,6 +152,26 @@ impl Document {
         Ok(tag.id)
     }
 
+    /// The same for a tag of another map, whose name is taken as it is.
+    pub(super) fn adopt_tag(&mut self, tag: &Tag) -> Result<TagId> {
+        self.capabilities.check(Feature::Tags)?;
+        if let Some(own) = self.tag(tag.name()) {
+            return Ok(own.id.clone());
+        }
+        let own = self.format.tag(None, tag.name(), tag.colour);
+        Arc::make_mut(&mut self.tags).push(own.clone());
+        Ok(own.id)
+    }
+
+    /// Where tags are inline, makes the list that of the tags in use.
+    pub(super) fn list_inline_tags(&mut self) {
+        if self.capabilities.tagging == Tagging::Inline
+            && !self.nodes.tags.names().eq(self.tags().iter().map(Tag::id))
+        {
+            self.tags = Arc::new(self.nodes.tags.names().map(Tag::inline).collect());
+        }
+    }
+
     pub(super) fn set_tag_ids(&mut self, id: NodeId, mut ids: Vec<TagId>) -> Result<()> {
         let mut seen = HashSet::new();
         ids.retain(|id| seen.insert(id.clone()));
@@ -171,6 +202,15 @@ impl Document {
     }
 
     pub(super) fn recolour_tag(&mut self, name: &str, colour: Colour) -> Result<()> {
+        if self.capabilities.tagging == Tagging::Inline {
+            if self.tag(name).is_some_and(|tag| tag.colour.hex() == colour.hex()) {
+                return Ok(());
+            }
+            let hint = "write the name to the `tags` of a node";
+            return Err(self
+                .capabilities
+                .refusal("a tag's colour, or a tag that no node has", hint));
+        }
         let id = self.define_tag(name, Some(colour))?;
         if let Some(tag) =
             self.tags.with_id(&id).filter(|tag| tag.colour.hex() != colour.hex()).cloned()
@@ -186,22 +226,27 @@ impl Document {
         if self.tag(&to).is_some_and(|other| other.id != id) {
             return Err(Error::TagExists(to));
         }
+        if self.capabilities.tagging == Tagging::Inline {
+            self.replace_on_nodes(&id, Some(to.as_str().into()))?;
+        }
         self.change_tag(&id, |format, old| format.tag(Some(old), &to, old.colour));
         Ok(())
     }
 
     pub(super) fn delete_tag(&mut self, name: &str) -> Result<()> {
         let id = self.tag_id(name)?;
-        let users: Vec<_> =
-            self.nodes.values().filter(|node| node.facts.tags.contains(&id)).cloned().collect();
-        for node in users {
-            self.set_tag_ids(
-                node.id,
-                node.facts.tags.iter().filter(|own| **own != id).cloned().collect(),
-            )?;
-        }
+        self.replace_on_nodes(&id, None)?;
         self.retain_tags(|tag| tag.id != id);
         Ok(())
+    }
+
+    fn replace_on_nodes(&mut self, old: &TagId, new: Option<TagId>) -> Result<()> {
+        let users: Vec<_> =
+            self.nodes.values().filter(|node| node.facts.tags.contains(old)).cloned().collect();
+        let replaced = |own: &TagId| if own == old { new.clone() } else { Some(own.clone()) };
+        users.iter().try_for_each(|node| {
+            self.set_tag_ids(node.id, node.facts.tags.iter().filter_map(replaced).collect())
+        })
     }
 
     fn tag_id(&self, name: &str) -> Result<TagId> {

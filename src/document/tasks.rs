@@ -71,25 +71,27 @@ impl std::ops::Add for Progress {
     }
 }
 
-impl Node {
-    fn stored_task(&self) -> Option<Task> {
-        self.facts.task.filter(|_| self.is_leaf())
-    }
-}
-
 impl Document {
+    /// What the node stores, if that counts.
+    fn stored_task(&self, node: &Node) -> Option<Task> {
+        let has_none_below =
+            || self.walk(Some(node.id)).skip(1).all(|(_, below)| below.facts.task.is_none());
+        (node.facts.task)
+            .filter(|_| node.is_leaf() || self.capabilities.tasks == Tasks::Any && has_none_below())
+    }
+
     /// The tag that is making a node's task `doing` or `dropped`.
     pub(super) fn state_tag<'a>(&'a self, node: &'a Node) -> Option<&'a Tag> {
-        let stored = node
-            .stored_task()
+        let stored = self
+            .stored_task(node)
             .filter(|_| self.capabilities.tasks == Tasks::OpenOrClosedOnLeaves)?;
         let state = if stored.is_open() { Task::Doing } else { Task::Dropped };
         self.all_tags_of(node).find(|tag| tag.name().eq_ignore_ascii_case(state.word()))
     }
 
-    /// The task of a leaf. A parent has none of its own.
+    /// The task of a leaf or, in a format that allows it, of a parent with no task below it.
     pub fn own_task(&self, node: &Node) -> Option<Task> {
-        Some(match (node.stored_task()?, self.state_tag(node)) {
+        Some(match (self.stored_task(node)?, self.state_tag(node)) {
             (task, None) => task,
             (Task::Todo, Some(_)) => Task::Doing,
             (_, Some(_)) => Task::Dropped,
@@ -98,17 +100,17 @@ impl Document {
 
     /// The task of a leaf, or the sum of the tasks below a parent.
     pub fn task(&self, node: &Node) -> Option<Task> {
-        if node.is_leaf() {
+        if node.is_leaf() || self.stored_task(node).is_some() {
             return self.own_task(node);
         }
         let mut tasks =
-            self.walk(Some(node.id)).filter_map(|(_, node)| node.stored_task()).peekable();
+            self.walk(Some(node.id)).filter_map(|(_, node)| self.stored_task(node)).peekable();
         tasks.peek()?;
         Some(if tasks.any(Task::is_open) { Task::Todo } else { Task::Done })
     }
 
     pub fn progress(&self, branch: Parent) -> Progress {
-        let tasks = self.walk(branch).filter_map(|(_, node)| node.stored_task());
+        let tasks = self.walk(branch).filter_map(|(_, node)| self.stored_task(node));
         tasks.map(Progress::of).fold(Progress::default(), std::ops::Add::add)
     }
 
@@ -119,7 +121,7 @@ impl Document {
             && !children.is_empty()
             && children
                 .iter()
-                .all(|&id| self.get(id).is_some_and(|node| node.stored_task().is_some()))
+                .all(|&id| self.get(id).is_some_and(|node| self.stored_task(node).is_some()))
     }
 
     pub(super) fn set_task(
@@ -129,7 +131,7 @@ impl Document {
         assignee: Option<&str>,
     ) -> Result<()> {
         let node = self.node(id)?;
-        if node.is_leaf() {
+        if node.is_leaf() || self.stored_task(node).is_some() {
             return self.set_own_task(id, task, assignee);
         }
         if assignee.is_some() || task.is_some_and(Task::needs_tag) {
@@ -139,16 +141,21 @@ impl Document {
             return Ok(());
         }
         let has_tasks = self.task(node).is_some();
-        let leaves = self.walk(Some(id)).map(|(_, node)| node).filter(|node| node.is_leaf());
-        let affected = leaves.filter(|leaf| match leaf.stored_task() {
-            None => !has_tasks,
-            stored => stored != task,
-        });
-        let affected: Vec<_> = affected.map(|leaf| leaf.id).collect();
-        affected.into_iter().try_for_each(|leaf| self.set_own_task(leaf, task, None))
+        // A parent's own task is hidden by those below it, but the app shows it.
+        let is_affected = |node: &&Node| match node.facts.task {
+            None => node.is_leaf() && !has_tasks,
+            Some(_) if !node.is_leaf() && self.capabilities.tasks != Tasks::Any => false,
+            Some(stored) => Some(stored.is_open()) != task.map(Task::is_open),
+        };
+        let branch = self.walk(Some(id)).map(|(_, node)| node);
+        let affected: Vec<_> = branch.filter(is_affected).map(|n| (n.id, n.is_leaf())).collect();
+        affected.into_iter().try_for_each(|(id, is_leaf)| match is_leaf {
+            true => self.set_own_task(id, task, None),
+            false => self.set(id, Fact::Task(task), None),
+        })
     }
 
-    fn set_own_task(
+    pub(super) fn set_own_task(
         &mut self,
         id: NodeId,
         task: Option<Task>,
@@ -172,16 +179,17 @@ impl Document {
         if current == task && new_owner.is_none() {
             return Ok(());
         }
+        let has_state_tags = self.capabilities.tasks == Tasks::OpenOrClosedOnLeaves;
         let is_replaced = |tag: &Tag| {
             let name = tag.name();
             let is_state = ["doing", "dropped"].iter().any(|word| name.eq_ignore_ascii_case(word));
-            is_state && task.or(current).is_some()
+            has_state_tags && is_state && task.or(current).is_some()
                 || name.starts_with('@') && (is_claim || new_owner.is_some())
         };
         let kept = node.tag_ids().filter(|id| !self.tags.with_id(id).is_some_and(is_replaced));
         let mut ids: Vec<TagId> = kept.map(Into::into).collect();
-        for name in assignee.into_iter().chain(task.filter(|task| task.needs_tag()).map(Task::word))
-        {
+        let state = task.filter(|task| has_state_tags && task.needs_tag());
+        for name in assignee.into_iter().chain(state.map(Task::word)) {
             ids.push(self.define_tag(name, None)?);
         }
         self.set_tag_ids(id, ids)?;
@@ -190,6 +198,9 @@ impl Document {
 
     /// Passes the task of a leaf that is about to gain `child` to it, unless that has tasks already.
     pub(super) fn hand_down_task(&mut self, parent: NodeId, child: NodeId) -> Result<()> {
+        if self.capabilities.tasks == Tasks::Any {
+            return Ok(());
+        }
         let node = self.node(parent)?.clone();
         let Some(task) = self.own_task(&node) else { return Ok(()) };
         let goes_along = |id: &TagId| {

@@ -181,6 +181,9 @@ fn of_document(error: &document::Error) -> (i32, &'static str) {
         Unsupported { hint, .. } => (EIO, hint),
         document::Error::ReadOnly { hint, .. } => (EROFS, hint),
         NoHome { hint, .. } => (EPERM, hint),
+        WouldLose { .. } => {
+            (EPERM, "`mindfs cp`, `export` and `import` go on without that if you add --lossy")
+        }
         TooLarge => (EFBIG, SPLIT),
         TooDeep => (EMLINK, "move the branch nearer to its main node"),
         // Not ENOSPC, which would send people looking for a full disk.

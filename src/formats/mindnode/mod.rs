@@ -39,6 +39,18 @@ pub struct MindNode;
 const ZIPPED: i64 = 2;
 
 impl Format for MindNode {
+    fn name(&self) -> &'static str {
+        "MindNode"
+    }
+
+    fn main_member(&self) -> &'static str {
+        "contents.xml"
+    }
+
+    fn unshown(&self, _: &Document, node: &Node) -> Vec<&'static str> {
+        node.slots.get("fileLink").map(|_| "links to files").into_iter().collect()
+    }
+
     fn decode(&self, bytes: &[u8]) -> Result<Document> {
         codec::decode(bytes)
     }

@@ -2,7 +2,7 @@
 
 use super::theme;
 use crate::document::slots::{Dict, Value, dict};
-use crate::document::{Capabilities, Document, Error, Feature, Node, Tasks, new_uuid};
+use crate::document::{Capabilities, Document, Error, Feature, Node, Tagging, Tasks, new_uuid};
 
 /// The `version` of a document.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -29,6 +29,7 @@ impl Version {
             read_only,
             lacks: if self.0 < 7 { &[(Feature::Tags, UPGRADE_IT)] } else { &[] },
             tasks: Tasks::OpenOrClosedOnLeaves,
+            tagging: Tagging::Listed,
         }
     }
 

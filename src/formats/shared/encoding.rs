@@ -1,0 +1,66 @@
+//! Between the bytes of a file and its text.
+
+use std::borrow::Cow;
+
+use encoding_rs::{Encoding, UTF_8, UTF_16BE, UTF_16LE};
+
+use super::{slot, within_limit, xml};
+use crate::document::Result;
+use crate::document::slots::{Dict, Value};
+
+/// The slots of an envelope: how the file is encoded or, if it is only read, its very bytes.
+const ENCODING: &str = "encoding";
+const BOM: &str = "bom";
+const BYTES: &str = "bytes";
+
+pub const NOT_UTF8: &str = "the file has bytes that are not of its encoding; convert it to UTF-8, or copy it with `mindfs cp`";
+
+pub struct Decoded<'a> {
+    pub text: Cow<'a, str>,
+    /// What [`encode`] needs.
+    pub envelope: Dict,
+    /// The text gives the bytes back.
+    pub is_exact: bool,
+}
+
+/// By its byte order mark, or else by its XML declaration, or else as UTF-8.
+pub fn decode(bytes: &[u8]) -> Decoded<'_> {
+    let start = String::from_utf8_lossy(&bytes[..bytes.len().min(200)]);
+    let declaration = start.trim_start().split("?>").next().filter(|tag| tag.starts_with("<?xml"));
+    let label = declaration.and_then(|tag| xml::attribute(tag, "encoding"));
+    let declared = label.and_then(|label| Encoding::for_label(label.as_bytes()));
+    // A declaration that could be read as ASCII is not in UTF-16, whatever it says.
+    let (text, encoding, has_errors) =
+        declared.map_or(UTF_8, Encoding::output_encoding).decode(bytes);
+    let mut envelope = Dict::default();
+    envelope.set_or_remove(ENCODING, (encoding != UTF_8).then(|| encoding.name().into()));
+    envelope.set_or_remove(BOM, Encoding::for_bom(bytes).map(|_| true.into()));
+    let gives_back = || encode(&envelope, text.to_string()).is_ok_and(|again| again == bytes);
+    let is_exact = !has_errors && (encoding == UTF_8 || gives_back());
+    if !is_exact {
+        keep_bytes(&mut envelope, bytes);
+    }
+    Decoded { text, envelope, is_exact }
+}
+
+/// For a map that is only read.
+pub fn keep_bytes(envelope: &mut Dict, bytes: &[u8]) {
+    envelope.set(BYTES, Value::Data(bytes.into()));
+}
+
+pub fn kept_bytes(envelope: &Dict) -> Option<Vec<u8>> {
+    if let Value::Data(bytes) = envelope.get(BYTES)? { Some(bytes.to_vec()) } else { None }
+}
+
+/// A character that the encoding lacks becomes a reference.
+pub fn encode(envelope: &Dict, mut text: String) -> Result<Vec<u8>> {
+    if envelope.get(BOM).is_some() {
+        text.insert(0, '\u{feff}');
+    }
+    within_limit(match Encoding::for_label(slot(envelope, ENCODING).as_bytes()) {
+        None => text.into_bytes(),
+        Some(wide) if wide == UTF_16LE => text.encode_utf16().flat_map(u16::to_le_bytes).collect(),
+        Some(wide) if wide == UTF_16BE => text.encode_utf16().flat_map(u16::to_be_bytes).collect(),
+        Some(other) => other.encode(&text).0.into_owned(),
+    })
+}

@@ -6,9 +6,12 @@ mod completions;
 mod cp;
 mod diff;
 mod doctor;
+mod export;
 mod failure;
+mod import;
 mod ln;
 mod log;
+mod lossy;
 mod ls;
 mod macos;
 mod man;
@@ -67,6 +70,8 @@ enum Command {
     Rm(rm::Rm),
     Ln(ln::Ln),
     New(new::New),
+    Import(import::Import),
+    Export(export::Export),
     Upgrade(upgrade::Upgrade),
     Log(log::Log),
     Diff(diff::Diff),
@@ -99,6 +104,8 @@ pub fn run() -> ExitCode {
         Command::Rm(command) => command.run(&options),
         Command::Ln(command) => command.run(&options),
         Command::New(command) => command.run(&options),
+        Command::Import(command) => command.run(&options),
+        Command::Export(command) => command.run(&options),
         Command::Upgrade(command) => command.run(&options),
         Command::Log(command) => command.run(&options),
         Command::Diff(command) => command.run(&options),

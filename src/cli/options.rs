@@ -16,7 +16,7 @@ const DEFAULT_CAP: u64 = 1 << 30;
 #[derive(clap::Args, Clone)]
 #[command(next_help_heading = "Options for every command")]
 pub struct Options {
-    /// A folder of maps, or one .mindnode [default: that of the mount which a path is in, then
+    /// A folder of maps, or one map [default: that of the mount which a path is in, then
     /// $MINDNODE_DOCS_DIR, then MindNode's folder in iCloud Drive, then a welcome library]
     #[arg(long, global = true, value_name = "PATH")]
     pub library: Option<PathBuf>,

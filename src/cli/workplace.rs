@@ -125,8 +125,9 @@ impl Workplace<'_> {
     fn find_map(&self, given: &str) -> Option<Arc<Map>> {
         let library = self.library();
         let named = |folder: &Path, name: &str| {
-            let path = Library::map_path(&library.root().join(folder), name.trim_end_matches('/'));
-            Some(library.map(&path)).filter(|map| map.exists() || map.has_history())
+            let (folder, name) = (library.root().join(folder), name.trim_end_matches('/'));
+            let paths = [Library::map_path(&folder, name), Library::bare_map_path(&folder, name)];
+            paths.iter().map(|path| library.map(path)).find(|map| map.exists() || map.has_history())
         };
         let (path, here) = (self.own_path(given), self.own_path("."));
         let first = given.split('/').next().unwrap_or_default();

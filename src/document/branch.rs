@@ -24,6 +24,8 @@ pub struct Branch {
     pub(super) attachments: HashMap<String, Attachment>,
     /// What the target cannot hold is dropped, where otherwise the branch would be refused.
     pub is_lossy: bool,
+    /// The target has, or will get, all of the source's attachments that the branch needs.
+    pub has_attachments: bool,
 }
 
 /// A node as it comes into a map of its own format.
@@ -33,6 +35,7 @@ pub struct Arrival<'a> {
     pub old: &'a Node,
     /// The target is the source itself, and so has all that the node refers to.
     pub is_at_home: bool,
+    pub has_attachments: bool,
     ids: &'a HashMap<NodeId, NodeId>,
     salt: u64,
     losses: &'a RefCell<Losses>,
@@ -98,7 +101,15 @@ impl Branch {
                 images.insert(name.into(), new);
             }
         }
-        Ok(Self { source, top, ids, images, attachments: HashMap::new(), is_lossy: false })
+        Ok(Self {
+            source,
+            top,
+            ids,
+            images,
+            attachments: HashMap::new(),
+            is_lossy: false,
+            has_attachments: false,
+        })
     }
 
     /// Shows it the bytes of one of its images, and gives the name that they will have in `target`.
@@ -195,7 +206,15 @@ impl Document {
             self.format.arrive(self, &mut node, source)?;
             self.format.repoint(
                 &mut node,
-                &Arrival { source, old, is_at_home, ids, salt, losses: &losses },
+                &Arrival {
+                    source,
+                    old,
+                    is_at_home,
+                    has_attachments: is_at_home || branch.has_attachments,
+                    ids,
+                    salt,
+                    losses: &losses,
+                },
             )?;
             node.facts = self.format.facts(&node.slots)?;
             if self.format.id_of(old.stored_id()) != node.id {

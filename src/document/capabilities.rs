@@ -10,6 +10,7 @@ pub enum Feature {
     Colours,
     Folding,
     Images,
+    Pdf,
     Connections,
 }
 
@@ -52,6 +53,7 @@ impl Feature {
             Self::Colours => "colours",
             Self::Folding => "folding",
             Self::Images => "images",
+            Self::Pdf => "a PDF as an image",
             Self::Connections => "connections",
         }
     }

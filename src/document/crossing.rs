@@ -7,7 +7,8 @@ use super::edit::Pending;
 use super::format::Fact;
 use super::text::excerpt;
 use super::{
-    Branch, Document, Ends, Error, Mark, Node, NodeId, Parent, Part, Result, Style, Task, Tasks,
+    Branch, Connection, Document, Ends, Error, Mark, Node, NodeId, Parent, Part, Result, Style,
+    Task, Tasks,
 };
 
 /// What would be dropped: for each kind of thing, how often, and the title of the first node.
@@ -50,6 +51,26 @@ fn without_controls(text: &str) -> String {
 }
 
 impl Document {
+    /// What a branch holds beyond its titles, notes, tasks and links.
+    pub fn beyond_text(&self, branch: Parent) -> Losses {
+        let mut losses = Losses::default();
+        for (_, node) in self.walk(branch) {
+            let is_inner = |link: &&Connection| self.is_within(link.ends.end, branch);
+            let is_shown = |part, url: &str| {
+                node.text(part).contains(url) || !self.links(node, part).is_empty()
+            };
+            let found = [
+                (self.tags_of(node).next().is_some(), "tags"),
+                (node.image().is_some(), "images"),
+                (self.connections_from(node.id).iter().any(is_inner), "connections"),
+                (!node.facts.urls.iter().all(|(part, url)| is_shown(*part, url)), "links"),
+            ];
+            let found = found.into_iter().filter_map(|(is_there, what)| is_there.then_some(what));
+            found.chain(self.format.unshown(self, node)).for_each(|what| losses.note(what, node));
+        }
+        losses
+    }
+
     /// Makes new nodes that say what those of the branch do.
     pub(super) fn graft_facts(
         &mut self,
@@ -107,7 +128,7 @@ impl Document {
                 outcome => outcome?,
             }
             let new = self.node(id)?;
-            if text == if part == Part::Title { new.title() } else { new.note() } {
+            if text == new.text(part) {
                 self.take_marks(id, part, source.marks(old, part))?;
             }
         }

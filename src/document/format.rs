@@ -66,7 +66,7 @@ pub trait Format: Sync + std::fmt::Debug {
         Ok(Vec::new())
     }
 
-    /// The other members that must change when these attachments come and go, such as a manifest.
+    /// The other members that must change when these come and go, such as a manifest.
     fn members_after(
         &self,
         _: &Document,
@@ -85,6 +85,16 @@ pub trait Format: Sync + std::fmt::Debug {
     /// The member that holds the nodes, if the format has a package.
     fn main_member(&self) -> &'static str {
         ""
+    }
+
+    /// The folder of the package that images are in.
+    fn attachments(&self) -> &'static str {
+        "resources/"
+    }
+
+    /// Whether a member shows or recalls the map as a whole, and so has no place in a copy of a part.
+    fn is_about_the_whole(&self, _member: &str) -> bool {
+        false
     }
 
     /// What an image with these bytes must be called, if any new name will not do.

@@ -83,8 +83,18 @@ fn page_size(pdf: &[u8]) -> Option<[f64; 2]> {
 }
 
 impl Document {
+    /// Refuses bytes that no more bytes could make an image for this map of.
+    pub fn check_image_start(&self, bytes: &[u8]) -> Result<()> {
+        self.capabilities.check(Feature::Images)?;
+        if bytes.starts_with(b"%PDF-") {
+            self.capabilities.check(Feature::Pdf)?;
+        }
+        check_start(bytes)
+    }
+
     /// The attachment that these bytes would be in this map.
     pub fn attachment(&self, bytes: &[u8]) -> Result<Attachment> {
+        self.check_image_start(bytes)?;
         let image = Attachment::of(bytes)?;
         let named = self.format.image_name(bytes, extension(&image.file_name));
         Ok(Attachment { file_name: named.unwrap_or(image.file_name), ..image })
@@ -102,6 +112,10 @@ impl Document {
     /// The names of the attachments that the map needs.
     pub fn images(&self) -> BTreeSet<&str> {
         self.nodes.images.names().collect()
+    }
+
+    pub fn uses_image(&self, name: &str) -> bool {
+        self.nodes.images.contains(name)
     }
 
     /// The images that this map needs and `other` does not.

@@ -82,7 +82,7 @@ impl Map {
     }
 
     fn has_nearer_rival(&self, vanished: (&Path, &Document), own: Nearness) -> bool {
-        let others = folder::maps_below(&self.shared.root).into_iter();
+        let others = folder::maps_below(&self.shared.root, &super::kinds::shapes()).into_iter();
         let others = others
             .filter(|path| *path != self.path() && !History::of(&self.shared.state, path).exists());
         others

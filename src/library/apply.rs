@@ -2,17 +2,16 @@
 
 use std::sync::Arc;
 
+use super::kinds::FileKind;
 use super::map::images_among;
+use super::members::Members;
 use super::session::{Current, Purpose, Session};
 use super::touches::{system_time, touches};
 use super::{Error, Map, Policy, Result, Seq, Snapshot};
 use crate::document::{Document, Edit, dependencies, diff};
 use crate::store::history::{Entry, Intent, Kind, Known, Manifest};
-use crate::store::{Container, Intention, Member, RESOURCES, Update};
+use crate::store::{Container, Intention, Member, Package, Update};
 use crate::views::changes;
-
-/// The member that shows a map in Finder, and that is wrong after any edit.
-pub(super) const PREVIEW: &str = "QuickLook/Preview.jpg";
 
 /// Edits that are saved together or not at all.
 #[derive(Default)]
@@ -66,6 +65,20 @@ impl Applied {
     /// The edit that takes it back.
     pub fn reverse(&self) -> Edit {
         Edit::Merge { from: self.after.document.clone(), to: self.before.document.clone() }
+    }
+}
+
+/// All that a package is made of.
+pub(super) struct NewPackage {
+    pub container: Container,
+    pub main: &'static str,
+    pub bytes: Vec<u8>,
+    pub members: Vec<Member>,
+}
+
+impl NewPackage {
+    pub fn write(&self, package: &Package) -> Result<()> {
+        Ok(package.create(self.container, self.main, &self.bytes, &self.members)?)
     }
 }
 
@@ -140,17 +153,19 @@ impl Map {
     /// Makes the package: a new map of the newest version, with `change` made in it.
     pub fn create(&self, change: &Change) -> Result<()> {
         self.shared.policy.check_may_write()?;
-        let bytes = self.format().encode(&checked(&self.format().blank()?, &change.edits)?)?;
-        let members = self.format().members(self.shared.clock.now())?;
+        let FileKind { shape, format, is_read_only } = FileKind::of(&self.path());
+        if *is_read_only {
+            return Err(Error::NotMadeEmpty(format.name()));
+        }
+        let new = NewPackage {
+            container: shape.containers[0],
+            main: format.main_member(),
+            bytes: format.encode(&checked(&format.blank()?, &change.edits)?)?,
+            members: format.members(self.shared.clock.now())?,
+        };
         self.session(Purpose::Write(Intention::Change), |session| {
             let occasion = Occasion { kind: Kind::Created, undoes: None, aim: None };
-            session.create(
-                Container::Folder,
-                &bytes,
-                &members,
-                &occasion,
-                "created the map".into(),
-            )?;
+            session.create(&new, &occasion, "created the map".into())?;
             session.additions.is_whole_map = true;
             Ok(())
         })
@@ -238,8 +253,8 @@ impl Session<'_> {
                 after.format().encode_after(&after, (&before.document, &current.contents.bytes))?
             }
         };
-        let (added, removed, mut manifest) = self.members_after(current, &after, change)?;
-        let replaced = self.members_for_version(current, &after, occasion, &mut manifest)?;
+        let Members { added, replaced, removed, manifest } =
+            self.members_after(current, &after, change, occasion)?;
         let (version, touches) =
             (Known::of(&bytes), touches(&before.document, &after, &differences));
         self.history.put_version(version, Some(current.known()))?;
@@ -267,7 +282,13 @@ impl Session<'_> {
             Ok(session.package.replace(
                 lock,
                 &current.contents,
-                &Update { contents: &bytes, added: &added, replaced: &replaced, removed: &removed },
+                &Update {
+                    main: after.format().main_member(),
+                    contents: &bytes,
+                    added: &added,
+                    replaced: &replaced,
+                    removed: &removed,
+                },
             )?)
         })?;
 
@@ -275,9 +296,12 @@ impl Session<'_> {
         let kept = before
             .images
             .iter()
-            .map(|(name, size)| (format!("{RESOURCES}{name}"), *size))
+            .map(|(name, size)| {
+                (format!("{}{name}", before.document.format().attachments()), *size)
+            })
             .filter(|(name, _)| !removed.contains(name));
         let images = images_among(
+            &after,
             kept.chain(added.iter().map(|(name, bytes)| (name.clone(), bytes.len() as u64))),
         );
         let saved = self
@@ -298,82 +322,18 @@ impl Session<'_> {
         Ok(Applied { before, after })
     }
 
-    /// The members to add and to remove, and the manifest that results.
-    fn members_after(
-        &mut self,
-        current: &Current,
-        after: &Document,
-        change: &Change,
-    ) -> Result<(Vec<Member>, Vec<String>, Manifest)> {
-        let before = &current.snapshot;
-        let gone = before.document.images_not_in(after).into_iter();
-        let gone = gone.filter(|name| before.image_size(name).is_some());
-        let mut removed: Vec<_> = gone.map(|name| format!("{RESOURCES}{name}")).collect();
-        let mut digest = self.history.last().ok_or(Error::Thinned)?.manifest;
-        // No backup, no write. And an image may have arrived, or been replaced, since it was made.
-        if !self.history.has_members(digest)? || !removed.is_empty() {
-            let now = self.history.put_members(&self.package, &current.contents)?;
-            let (recorded, found) = (self.history.manifest(digest), self.history.manifest(now)?);
-            let is_as_recorded = recorded.is_ok_and(|recorded| {
-                removed.iter().all(|name| recorded.members.get(name) == found.members.get(name))
-            });
-            if !is_as_recorded || !self.history.has_members(digest)? {
-                self.record_seen(&current.contents, &before.document, now)?;
-            }
-            digest = now;
-        }
-        let mut manifest = self.history.manifest(digest)?;
-        removed.push(PREVIEW.into());
-        manifest.members.retain(|name, _| !removed.contains(name));
-
-        let mut added = Vec::new();
-        let new = after.images_not_in(&before.document).into_iter();
-        for name in new.filter(|name| before.image_size(name).is_none()) {
-            let member = format!("{RESOURCES}{name}");
-            let supplied = change
-                .images
-                .iter()
-                .find(|(supplied, _)| supplied == name)
-                .map(|(_, bytes)| bytes.clone());
-            if let Some(bytes) =
-                supplied.map_or_else(|| self.archived_member(&member), |bytes| Ok(Some(bytes)))?
-            {
-                manifest.members.insert(member.clone(), self.history.put(&bytes)?);
-                added.push((member, bytes));
-            }
-        }
-        Ok((added, removed, manifest))
-    }
-
-    /// The latest bytes that history has of a member. Some maps name an image that they never had.
-    fn archived_member(&self, member: &str) -> Result<Option<Vec<u8>>> {
-        let mut manifests: Vec<_> =
-            self.history.newest_first().map(|entry| entry.manifest).collect();
-        manifests.dedup();
-        for manifest in
-            manifests.into_iter().filter_map(|digest| self.history.manifest(digest).ok())
-        {
-            if let Some(&image) = manifest.members.get(member) {
-                return Ok(Some(self.history.get(image)?));
-            }
-        }
-        Ok(None)
-    }
-
     /// Makes the package where there is none.
     pub(super) fn create(
         &mut self,
-        container: Container,
-        bytes: &[u8],
-        members: &[Member],
+        new: &NewPackage,
         occasion: &Occasion,
         summary: String,
     ) -> Result<()> {
-        let mut manifest = Manifest { container, members: Default::default() };
-        for (name, bytes) in members {
+        let mut manifest = Manifest { container: new.container, members: Default::default() };
+        for (name, bytes) in &new.members {
             manifest.members.insert(name.clone(), self.history.put(bytes)?);
         }
-        let version = Known::of(bytes);
+        let version = Known::of(&new.bytes);
         self.history.put_version(version, None)?;
         let (contents, manifest) = (version.digest, self.history.put_manifest(&manifest)?);
         let entry = Entry {
@@ -382,9 +342,7 @@ impl Session<'_> {
             ..self.history.draft(occasion.kind, self.began, contents, manifest)
         };
         let intent = Intent { entry, added: Vec::new(), removed: Vec::new() };
-        self.under_intent(intent, |session| {
-            Ok(session.package.create(container, bytes, members)?)
-        })?;
+        self.under_intent(intent, |session| new.write(&session.package))?;
         self.map.publish(None);
         Ok(())
     }

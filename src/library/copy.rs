@@ -1,25 +1,127 @@
-//! Copying a branch or a whole map, as one change.
+//! Copying a branch or a whole map, as one change: into a map, as a new map, or to and from a file
+//! outside the library.
 
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::Path;
 use std::sync::Arc;
+use std::time::SystemTime;
 
-use super::apply::{Occasion, PREVIEW};
+use super::apply::{NewPackage, Occasion, checked};
+use super::kinds::FileKind;
+use super::map::decode_package;
+use super::members::PREVIEW;
 use super::session::Purpose;
 use super::{Applied, Change, Entry, Error, Map, Result, Snapshot};
-use crate::document::{Branch, Document, Edit, Parent};
+use crate::document::{self, Branch, Document, Edit, Parent};
+use crate::formats;
 use crate::store::history::Kind;
-use crate::store::{Container, Intention, Member, RESOURCES};
+use crate::store::{Container, Intention, Member, Package, Shape, folder};
+use crate::views::fields::{self, Extent};
+use crate::views::{export, outline};
 
-/// What is to be copied.
-pub struct Original<'a> {
-    pub map: &'a Map,
-    /// If it is a past version of that map, its entry.
-    pub past: Option<&'a Entry>,
-    pub snapshot: Arc<Snapshot>,
-    /// With none, it is all of the map.
-    pub top: Parent,
+static MARKDOWN: Shape = Shape::file(".md");
+
+/// What to do about something that the target cannot hold.
+#[derive(Clone, Copy, PartialEq)]
+pub enum OnLoss {
+    Refuse,
+    Drop,
 }
 
-impl Original<'_> {
+/// What is to be copied.
+pub struct Original {
+    document: Arc<Document>,
+    /// With none, it is all of the map.
+    top: Parent,
+    pub(super) images: Vec<Member>,
+    /// Where the other members of its map are.
+    package: Option<Package>,
+    /// The file outside the library that it was read from, as it was then.
+    bytes: Option<Vec<u8>>,
+}
+
+fn images_of(
+    document: &Document,
+    top: Parent,
+    mut read: impl FnMut(&str) -> Option<Result<Vec<u8>>>,
+) -> Result<Vec<Member>> {
+    let names: BTreeSet<_> = document.walk(top).filter_map(|(_, node)| node.image()).collect();
+    names
+        .into_iter()
+        .filter_map(|name| Some(read(name)?.map(|bytes| (name.into(), bytes))))
+        .collect()
+}
+
+/// The images under the names that they will have in `target`, without those that it cannot take.
+pub(super) fn carried(branch: &mut Branch, images: &[Member], target: &Document) -> Vec<Member> {
+    let carry = |(name, bytes): &Member| Some((branch.carry(name, bytes, target)?, bytes.clone()));
+    images.iter().filter_map(carry).collect()
+}
+
+impl Original {
+    /// A branch of a map or, with an entry, of that past version of it.
+    pub fn of(map: &Map, past: Option<&Entry>, snapshot: &Snapshot, top: Parent) -> Result<Self> {
+        let images = images_of(&snapshot.document, top, |name| {
+            snapshot.image_size(name)?;
+            Some(past.map_or_else(|| map.image(name), |entry| map.past_image(entry, name)))
+        })?;
+        Ok(Self {
+            document: snapshot.document.clone(),
+            top,
+            images,
+            package: Some(map.package()),
+            bytes: None,
+        })
+    }
+
+    /// A map or a Markdown file outside the library. With it comes what of the Markdown is no node.
+    pub fn of_file(path: &Path) -> Result<(Self, Vec<String>)> {
+        let name = path.file_name().unwrap_or_default().to_string_lossy();
+        if MARKDOWN.stem(&name).is_some() {
+            return Self::of_markdown(
+                &Package { path: path.into(), shape: &MARKDOWN }.read()?.bytes,
+            );
+        }
+        let package =
+            FileKind::named(&name).ok_or_else(|| Error::CannotImport(name.into()))?.package(path);
+        let bytes = package.read()?.bytes;
+        let (document, members) = (Arc::new(decode_package(&package, &bytes)?), package.members()?);
+        let images = images_of(&document, None, |name| {
+            let member = format!("{}{name}", document.format().attachments());
+            members.contains_key(&member).then(|| Ok(package.member(&member)?))
+        })?;
+        Ok((
+            Self { document, top: None, images, package: Some(package), bytes: Some(bytes) },
+            Vec::new(),
+        ))
+    }
+
+    /// It is read into a map of the one format that holds all that Markdown can say.
+    fn of_markdown(bytes: &[u8]) -> Result<(Self, Vec<String>)> {
+        let (blank, mut parser) = (formats::DEFAULT.blank()?, outline::Parser::default());
+        let text = fields::decode(bytes, Extent::Whole)
+            .map_err(|error| Error::Markdown(error.to_string()))?;
+        parser.feed(&text, &blank);
+        let read = if parser.is_ours() {
+            parser.into_outline()
+        } else {
+            outline::markdown::read(&text, blank.capabilities())
+        };
+        let plan =
+            read.and_then(|outline| outline::plan(&blank, None, Default::default(), &outline));
+        let plan = plan.map_err(|error| Error::Markdown(error.to_string()))?;
+        let dropped =
+            plan.dropped.iter().map(|(line, what)| format!("line {line}: {what}")).collect();
+        let document = Arc::new(checked(&blank, &plan.edits)?);
+        Ok((Self { document, top: None, images: Vec::new(), package: None, bytes: None }, dropped))
+    }
+
+    /// What a map that is made of this file is called, unless it is given a name.
+    pub fn name_for(path: &Path) -> String {
+        let name = path.file_name().unwrap_or_default().to_string_lossy();
+        MARKDOWN.stem(&name).map_or_else(|| FileKind::of(path).stem(path), String::from)
+    }
+
     /// The change that puts a copy into `target`. A `title` is that of the copy's top, or of a new
     /// node that holds the main nodes of a map.
     fn change_for(
@@ -27,15 +129,9 @@ impl Original<'_> {
         target: &Document,
         mut parent: Parent,
         title: Option<&str>,
-        images: &[Member],
-    ) -> Result<Change> {
-        let source = &self.snapshot.document;
-        // What cannot be written is not understood well enough to be put into another map.
-        source.capabilities().check_writable()?;
-        let (branch, mut edits) = (Branch::copy(source.clone(), self.top, target)?, Vec::new());
-        let renamed =
-            |(name, bytes): &Member| Some((branch.images.get(name)?.clone(), bytes.clone()));
-        let images = images.iter().filter_map(renamed).collect();
+        mut branch: Branch,
+    ) -> Change {
+        let (images, mut edits) = (carried(&mut branch, &self.images, target), Vec::new());
         let top = self.top.and_then(|top| branch.ids.get(&top).copied());
         if let (Some(title), None) = (title, top) {
             let id = target.fresh_id();
@@ -43,61 +139,144 @@ impl Original<'_> {
         }
         edits.push(Edit::Graft { parent, branch });
         edits.extend(top.zip(title).map(|(id, title)| Edit::title(id, title)));
-        Ok(Change { edits, images, ..Change::default() })
+        Change { edits, images, ..Change::default() }
     }
 
-    fn images(&self) -> Result<Vec<Member>> {
-        let names = self.snapshot.document.walk(self.top).filter_map(|(_, node)| node.image());
-        let read = |name| {
-            self.past.map_or_else(|| self.map.image(name), |entry| self.map.past_image(entry, name))
-        };
-        names
-            .filter(|name| self.snapshot.image_size(name).is_some())
-            .map(|name| Ok((name.into(), read(name)?)))
-            .collect()
+    fn branch(&self, target: &Document, on_loss: OnLoss) -> Result<Branch> {
+        let mut branch = Branch::copy(self.document.clone(), self.top, target)?;
+        branch.is_lossy = on_loss == OnLoss::Drop;
+        Ok(branch)
     }
 
     /// Adds a copy as the last child of `parent`.
-    pub fn copy_into(&self, target: &Map, parent: Parent, title: Option<&str>) -> Result<Applied> {
-        let images = self.images()?;
-        target.apply(|now| self.change_for(&now.document, parent, title, &images))
-    }
-
-    /// Makes `target` a map with only the copy, in the version, canvas and theme of the original.
-    pub fn copy_as(&self, target: &Map) -> Result<()> {
-        target.shared.policy.check_may_write()?;
-        let source = &self.snapshot.document;
-        let nodes = source.children(None).iter().rev().map(|&id| Edit::Remove { id });
-        // A branch brings the tags that it uses, and no others.
-        let tags = source.tags().iter().filter(|_| self.top.is_some());
-        let tags = tags.map(|tag| Edit::DeleteTag { name: tag.name().into() });
-        let edited = |document: &Document, edits: &[Edit]| {
-            document.edited(edits).map_err(|(_, cause)| Error::from(cause))
-        };
-        let empty = edited(&source.without_memo(), &tags.chain(nodes).collect::<Vec<_>>())?;
-        let Change { edits, images, .. } = self.change_for(&empty, None, None, &self.images()?)?;
-        let mut copy = edited(&empty, &edits)?;
-        let (container, mut members) = self.map.session(Purpose::Look, |session| {
-            let (names, mut read) =
-                (session.package.members()?.into_keys(), session.package.reader()?);
-            let kept = names.filter(|name| !name.starts_with(RESOURCES) && name != PREVIEW);
-            let members =
-                kept.map(|name| Ok((name.clone(), read(&name)?))).collect::<Result<Vec<_>>>()?;
-            Ok((session.current()?.contents.container, members))
-        })?;
-        copy.format().repack(&mut copy, container == Container::Zip);
-        let bytes = copy.format().encode(&copy)?;
-        members
-            .extend(images.into_iter().map(|(name, bytes)| (format!("{RESOURCES}{name}"), bytes)));
-        target.session(Purpose::Write(Intention::Change), |session| {
-            let occasion = Occasion { kind: Kind::Created, undoes: None, aim: None };
-            session.create(
-                container,
-                &bytes,
-                &members,
-                &occasion,
-                "created the map as a copy".into(),
-            )
+    pub fn copy_into(
+        &self,
+        target: &Map,
+        parent: Parent,
+        title: Option<&str>,
+        on_loss: OnLoss,
+    ) -> Result<Applied> {
+        target.apply(|now| {
+            Ok(self.change_for(&now.document, parent, title, self.branch(&now.document, on_loss)?))
         })
     }
+
+    /// Makes `target` a map with only the copy. In the format of the original, it has its version,
+    /// canvas and theme too.
+    pub fn copy_as(&self, target: &Map, on_loss: OnLoss) -> Result<()> {
+        target.shared.policy.check_may_write()?;
+        let new = self.package_for(&target.path(), on_loss, target.shared.clock.now())?;
+        target.session(Purpose::Write(Intention::Change), |session| {
+            let occasion = Occasion { kind: Kind::Created, undoes: None, aim: None };
+            folder::create_all(session.package.path.parent().unwrap_or(&session.package.path))?;
+            session.create(&new, &occasion, "created the map as a copy".into())
+        })
+    }
+
+    /// Writes a new file, in the format of its extension.
+    pub fn export(&mut self, path: &Path, on_loss: OnLoss) -> Result<()> {
+        let name = path.file_name().unwrap_or_default().to_string_lossy();
+        if MARKDOWN.stem(&name).is_some() {
+            let losses = self.document.beyond_text(self.top);
+            if !losses.is_empty() && on_loss == OnLoss::Refuse {
+                return Err(document::Error::WouldLose { format: "Markdown".into(), losses }.into());
+            }
+            let (package, text) = (
+                Package { path: path.into(), shape: &MARKDOWN },
+                export::render(&self.document, self.top),
+            );
+            return Ok(package.create(Container::File, "", text.as_bytes(), &[])?);
+        }
+        let kind = FileKind::named(&name).filter(|kind| kind.format.blank().is_ok());
+        let kind = kind.ok_or_else(|| Error::CannotExport(name.into()))?;
+        self.bytes = self.document.format().encode(&self.document).ok();
+        self.package_for(path, on_loss, SystemTime::now())?.write(&kind.package(path))
+    }
+
+    fn package_for(&self, path: &Path, on_loss: OnLoss, now: SystemTime) -> Result<NewPackage> {
+        let (kind, source) = (FileKind::of(path), &self.document);
+        let own = self.package.as_ref().filter(|own| *own.shape == kind.shape);
+        let container = own.map_or(Ok(kind.shape.containers[0]), Package::container)?;
+        // A whole map needs no new IDs outside its library, and one that is only read can get none.
+        let bytes = self
+            .bytes
+            .clone()
+            .or_else(|| kind.is_read_only.then(|| source.format().encode(source).ok())?);
+        if let Some((own, bytes)) = own.zip(bytes).filter(|_| self.top.is_none()) {
+            let mut members = members_of(own, |_| true)?;
+            members.extend(attached(source, &self.images));
+            return Ok(NewPackage {
+                container,
+                main: source.format().main_member(),
+                bytes,
+                members: members.into_iter().collect(),
+            });
+        }
+
+        let own = own.filter(|_| source.capabilities().read_only.is_none());
+        let empty = own.map_or_else(|| Ok(kind.format.blank()?), |_| self.emptied())?;
+        let (format, mut branch) = (empty.format(), self.branch(&empty, on_loss)?);
+        branch.has_attachments = own.is_some();
+        let needs_a_root = !format.has_many_mains() && source.tops(self.top).len() > 1;
+        let root = needs_a_root.then(|| kind.stem(path));
+        let Change { edits, images, .. } = self.change_for(&empty, None, root.as_deref(), branch);
+        let mut copy = empty.edited(&edits).map_err(|(_, cause)| cause)?;
+        format.repack(&mut copy, container == Container::Zip);
+
+        let goes_along = |name: &str| match name.strip_prefix(format.attachments()) {
+            Some(name) => format.needs_attachment(&copy, name),
+            None => name != PREVIEW && (self.top.is_none() || !format.is_about_the_whole(name)),
+        };
+        let (had, mut members): (Vec<String>, BTreeMap<String, Vec<u8>>) = match own {
+            Some(own) => (own.members()?.into_keys().collect(), members_of(own, goes_along)?),
+            None => {
+                let members: BTreeMap<_, _> = format.members(now)?.into_iter().collect();
+                (members.keys().cloned().collect(), members)
+            }
+        };
+        let images =
+            images.into_iter().filter(|(name, _)| copy.uses_image(name)).collect::<Vec<_>>();
+        members.extend(attached(&copy, &images));
+        let came: Vec<_> = members
+            .keys()
+            .filter(|name| had.binary_search(name).is_err())
+            .map(String::as_str)
+            .collect();
+        let went: Vec<_> =
+            had.iter().filter(|name| !members.contains_key(*name)).map(String::as_str).collect();
+        let changed =
+            format.members_after(&copy, &came, &went, &mut |name| members.get(name).cloned())?;
+        members.extend(changed);
+        Ok(NewPackage {
+            container,
+            main: format.main_member(),
+            bytes: format.encode(&copy)?,
+            members: members.into_iter().collect(),
+        })
+    }
+
+    /// The original's map without its nodes. A branch brings the tags that it uses, and no others.
+    fn emptied(&self) -> Result<Document> {
+        let source = &self.document;
+        let nodes = source.children(None).iter().rev().map(|&id| Edit::Remove { id });
+        let empty =
+            source.without_memo().edited(&nodes.collect::<Vec<_>>()).map_err(|(_, cause)| cause)?;
+        let tags = empty.tags().iter().filter(|_| self.top.is_some());
+        let tags: Vec<_> = tags.map(|tag| Edit::DeleteTag { name: tag.name().into() }).collect();
+        Ok(empty.edited(&tags).map_err(|(_, cause)| cause)?)
+    }
+}
+
+fn members_of(
+    package: &Package,
+    is_wanted: impl Fn(&str) -> bool,
+) -> Result<BTreeMap<String, Vec<u8>>> {
+    let (names, mut read) = (package.members()?.into_keys(), package.reader()?);
+    names.filter(|name| is_wanted(name)).map(|name| Ok((name.clone(), read(&name)?))).collect()
+}
+
+/// Images as members of the package of a map.
+fn attached(document: &Document, images: &[Member]) -> Vec<Member> {
+    let folder = document.format().attachments();
+    images.iter().map(|(name, bytes)| (format!("{folder}{name}"), bytes.clone())).collect()
 }

@@ -31,6 +31,16 @@ pub enum Error {
     Slow,
     #[error("mindfs has a fault, which its log names")]
     Panicked,
+    #[error("the name {0:?} stands for another format than the map has")]
+    OtherFormat(String),
+    #[error("{0} is only read, so an empty map of it would stay empty")]
+    NotMadeEmpty(&'static str),
+    #[error("the extension of {0:?} is not that of a format which mindfs can write")]
+    CannotExport(String),
+    #[error("the extension of {0:?} is not that of a format which mindfs can read")]
+    CannotImport(String),
+    #[error("{0}")]
+    Markdown(String),
     #[error("the map still has nodes")]
     NotEmpty,
     #[error("there is nothing to undo")]

@@ -8,12 +8,12 @@ use std::time::{Duration, Instant, SystemTime};
 
 use parking_lot::{Condvar, Mutex, MutexGuard};
 
+use super::kinds::FileKind;
 use super::session::Writer;
 use super::touches::NodeTimes;
 use super::{Error, Result, Revision, Shared};
 use crate::document::{Document, Format};
-use crate::formats;
-use crate::store::{self, Contents, Digest, Package, RESOURCES, Stamp};
+use crate::store::{self, Contents, Digest, Package, Stamp};
 
 /// How soon a file is tried again that the system would not let us read.
 const RETRY_AFTER: Duration = Duration::from_millis(200);
@@ -27,7 +27,7 @@ pub struct Snapshot {
     pub modified: SystemTime,
     pub times: NodeTimes,
     pub(super) plist_size: u64,
-    /// The size of each file in `resources/`.
+    /// The size of each attachment.
     pub(super) images: Arc<BTreeMap<String, u64>>,
 }
 
@@ -54,12 +54,14 @@ impl Map {
         let (document, times) = match known {
             Some(known) if known.digest == digest => (known.document.clone(), known.times.clone()),
             _ => {
-                let document = self.decode(&contents.bytes)?;
+                let document = decode_package(package, &contents.bytes)?;
+                let document = self.recognised(document, known);
                 let times = self.node_times(&document, contents, digest, known);
                 (Arc::new(document), times)
             }
         };
-        let (images, modified) = (images_among(package.members()?), contents.stamp.modified());
+        let (images, modified) =
+            (images_among(&document, package.members()?), contents.stamp.modified());
         Ok(Arc::new(Snapshot {
             document,
             digest,
@@ -71,13 +73,24 @@ impl Map {
     }
 }
 
+/// Reads the main member. If that fails, the other members may tell why.
+pub(super) fn decode_package(package: &Package, bytes: &[u8]) -> Result<Document> {
+    let format = FileKind::of(&package.path).format;
+    format.decode(bytes).map_err(|error| {
+        format.check_members(&mut |name| package.member(name).ok()).err().unwrap_or(error).into()
+    })
+}
+
 pub(super) fn images_among(
+    document: &Document,
     members: impl IntoIterator<Item = (String, u64)>,
 ) -> Arc<BTreeMap<String, u64>> {
     Arc::new(
         members
             .into_iter()
-            .filter_map(|(name, size)| Some((name.strip_prefix(RESOURCES)?.into(), size)))
+            .filter_map(|(name, size)| {
+                Some((name.strip_prefix(document.format().attachments())?.into(), size))
+            })
             .collect(),
     )
 }
@@ -137,16 +150,26 @@ impl Map {
     }
 
     pub(super) fn format(&self) -> &'static dyn Format {
-        formats::DEFAULT
+        FileKind::of(&self.path()).format
     }
 
     /// Reads a version of the map's own file.
     pub(super) fn decode(&self, bytes: &[u8]) -> Result<Document> {
-        Ok(self.format().decode(bytes)?)
+        let known = self.loaded.lock().snapshot.clone();
+        Ok(self.recognised(self.format().decode(bytes)?, known.as_deref()))
+    }
+
+    /// Gives the nodes that have no IDs those which they have in memory.
+    fn recognised(&self, document: Document, known: Option<&Snapshot>) -> Document {
+        match known {
+            Some(known) => document.recognising(&known.document),
+            None => document,
+        }
     }
 
     pub(super) fn package(&self) -> Package {
-        Package { path: self.path() }
+        let path = self.path();
+        FileKind::of(&path).package(&path)
     }
 
     pub fn exists(&self) -> bool {
@@ -180,7 +203,15 @@ impl Map {
     }
 
     pub fn image(&self, name: &str) -> Result<Vec<u8>> {
-        Ok(self.package().member(&format!("{RESOURCES}{name}"))?)
+        let package = self.package();
+        let found = package
+            .shape
+            .attachments
+            .iter()
+            .map(|folder| package.member(&format!("{folder}{name}")));
+        Ok(found
+            .reduce(|first, next| first.or_else(|error| next.map_err(|_| error)))
+            .ok_or(Error::Vanished)??)
     }
 
     /// The snapshot in memory, if the map's own file has not changed since. Images may have arrived.

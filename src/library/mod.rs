@@ -8,7 +8,9 @@ mod copy;
 pub mod discovery;
 mod error;
 
+mod kinds;
 mod map;
+mod members;
 mod past;
 mod policy;
 mod session;
@@ -29,7 +31,7 @@ use parking_lot::Mutex;
 
 pub use apply::{Applied, Change, Rehearsal};
 pub use clock::Clock;
-pub use copy::Original;
+pub use copy::{OnLoss, Original};
 pub use error::{Error, Result};
 pub use map::{Map, Snapshot};
 pub use policy::Policy;
@@ -112,10 +114,6 @@ impl Library {
         Self::is_map_path(&self.shared.root)
     }
 
-    pub fn is_map_path(path: &Path) -> bool {
-        path.file_name().is_some_and(|name| folder::map_stem(&name.to_string_lossy()).is_some())
-    }
-
     /// The map at this path, which need not exist. Nothing is read until it is used.
     pub fn map(&self, path: &Path) -> Arc<Map> {
         self.maps
@@ -130,29 +128,13 @@ impl Library {
         self.maps.lock().remove(path);
     }
 
-    /// Where a map of this name would be in a folder.
-    pub fn map_path(folder: &Path, stem: &str) -> PathBuf {
-        folder.join(format!("{}{}", folder::map_stem(stem).unwrap_or(stem), folder::EXTENSION))
-    }
-
-    /// The path of a map or a folder within the library, without the extension of a map.
-    pub fn name_of(&self, path: &Path) -> String {
-        let top = if self.is_one_map() {
-            self.shared.root.parent().unwrap_or(&self.shared.root)
-        } else {
-            &self.shared.root
-        };
-        let name = path.strip_prefix(top).unwrap_or(path).to_string_lossy();
-        folder::map_stem(&name).unwrap_or(&name).into()
-    }
-
     pub fn folder_stamp(&self, path: &Path) -> Result<FolderStamp> {
         Ok(folder::stamp(path)?)
     }
 
     /// The maps and folders in a folder. It clears away what a killed process left there.
     pub fn list(&self, path: &Path) -> Result<Vec<Item>> {
-        let (items, temporaries) = folder::list(path)?;
+        let (items, temporaries) = folder::list(path, &kinds::shapes())?;
         if self.policy() != Policy::ReadOnly {
             temporaries.iter().for_each(|temporary| folder::clear_if_abandoned(temporary));
         }

@@ -9,7 +9,6 @@ use super::session::Purpose;
 use super::touches::{NodeTimes, system_time};
 use super::{Entry, Error, Health, Library, Map, Result, Revision, Snapshot};
 use crate::document::Document;
-use crate::store::RESOURCES;
 use crate::store::history::{History, Kind, Known};
 
 impl Map {
@@ -66,12 +65,15 @@ impl Map {
                 .manifest(entry.manifest)
                 .into_iter()
                 .flat_map(|manifest| manifest.members);
-            let images = members.filter(|(name, _)| name.starts_with(RESOURCES));
-            let images =
-                images_among(images.filter_map(|(name, digest)| {
-                    Some((name, session.history.size_of(digest).ok()?))
-                }));
             let (document, modified) = (session.document(entry)?, system_time(entry.time));
+            let images =
+                members.filter(|(name, _)| name.starts_with(document.format().attachments()));
+            let images = images_among(
+                &document,
+                images.filter_map(|(name, digest)| {
+                    Some((name, session.history.size_of(digest).ok()?))
+                }),
+            );
             let times = NodeTimes::all(modified);
             Ok(Arc::new(Snapshot {
                 document,
@@ -86,11 +88,9 @@ impl Map {
 
     pub fn past_image(&self, entry: &Entry, name: &str) -> Result<Vec<u8>> {
         self.session(Purpose::Look, |session| {
-            let digest = session
-                .history
-                .manifest(entry.manifest)?
-                .members
-                .remove(&format!("{RESOURCES}{name}"));
+            let mut members = session.history.manifest(entry.manifest)?.members;
+            let mut folders = session.package.shape.attachments.iter();
+            let digest = folders.find_map(|folder| members.remove(&format!("{folder}{name}")));
             Ok(session.history.get(digest.ok_or(Error::Thinned)?)?)
         })
     }

@@ -317,7 +317,9 @@ impl Session<'_> {
         if let (Ok(current), Some(_), true) = (&self.current, &self.lock, self.may_clean()) {
             let images = current.snapshot.document.images();
             let is_orphan = |name: &&String| {
-                !name.strip_prefix(store::RESOURCES).is_some_and(|name| images.contains(name))
+                !name
+                    .strip_prefix(current.snapshot.document.format().attachments())
+                    .is_some_and(|name| images.contains(name))
             };
             self.package.remove_members(
                 if landed { &intent.removed } else { &intent.added }.iter().filter(is_orphan),

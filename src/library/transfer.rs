@@ -1,6 +1,7 @@
 //! Moving a branch from one map to another.
 
-use super::{Applied, Change, Error, Map, Result, Snapshot};
+use super::copy::carried;
+use super::{Applied, Change, Error, Map, Original, Result, Snapshot};
 use crate::document::{Branch, Edit, NodeId, Parent};
 
 impl Map {
@@ -15,19 +16,11 @@ impl Map {
     ) -> Result<(Branch, [Applied; 2])> {
         self.check_writable(source, 0)?;
         self.rehearse(&source.document, &[Edit::Remove { id: top }])?;
-        let names = source.document.walk(Some(top)).filter_map(|(_, node)| node.image());
-        let names = names.filter(|name| source.image_size(name).is_some());
-        let images = names.map(|name| Ok((name, self.image(name)?))).collect::<Result<Vec<_>>>()?;
-
+        let images = Original::of(self, None, source, Some(top))?.images;
         let mut taken = None;
         let grafted = target.apply(|now| {
-            let branch = Branch::new(source.document.clone(), top, &now.document)?;
-            let images = images
-                .iter()
-                .filter_map(|(name, bytes)| {
-                    Some((branch.images.get(*name)?.clone(), bytes.clone()))
-                })
-                .collect();
+            let mut branch = Branch::new(source.document.clone(), top, &now.document)?;
+            let images = carried(&mut branch, &images, &now.document);
             taken = Some(branch.clone());
             let retitle =
                 title.zip(branch.ids.get(&top)).map(|(title, &id)| Edit::title(id, title));

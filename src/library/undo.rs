@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use jiff::Timestamp;
 
-use super::apply::{Occasion, checked};
+use super::apply::{NewPackage, Occasion, checked};
 use super::session::{Purpose, Session};
 use super::{Entry, Error, Map, Result, Revision, Seq};
 use crate::document::{self, Document, Edit};
@@ -85,14 +85,14 @@ impl Map {
                 ) => {
                     let (path, now) =
                         (&session.package.path, session.began.strftime("%Y-%m-%d %H.%M.%S"));
-                    let stem = path.file_stem().unwrap_or_default().to_string_lossy();
-                    store::folder::rename(
-                        path,
-                        &path.with_file_name(format!(
-                            "{stem} (damaged {now}){}",
-                            store::folder::EXTENSION
-                        )),
-                    )?;
+                    let name = path.file_name().unwrap_or_default().to_string_lossy();
+                    let shape = session.package.shape;
+                    let aside = format!(
+                        "{} (damaged {now}){}",
+                        shape.stem(&name).unwrap_or(&name),
+                        shape.extension
+                    );
+                    store::folder::rename(path, &path.with_file_name(aside))?;
                     session.bring_back(entry, None, &occasion)
                 }
                 Err(error) => Err(error),
@@ -202,16 +202,13 @@ impl Session<'_> {
             .map(|(name, digest)| Ok((name, self.history.get(digest)?)))
             .collect::<Result<Vec<_>>>()?;
         store::folder::create_all(self.package.path.parent().unwrap_or(&self.package.path))?;
-        self.create(
-            manifest.container,
-            &edited.map_or_else(
-                || self.bytes(entry),
-                |document| Ok(document.format().encode(document)?),
-            )?,
-            &members,
-            occasion,
-            "brought the map back".into(),
-        )
+        let bytes = edited.map_or_else(
+            || self.bytes(entry),
+            |document| Ok(document.format().encode(document)?),
+        )?;
+        let main = self.document(entry)?.format().main_member();
+        let new = NewPackage { container: manifest.container, main, bytes, members };
+        self.create(&new, occasion, "brought the map back".into())
     }
 }
 

@@ -16,6 +16,8 @@ pub enum Error {
     TooLarge(String),
     #[error("the package is in MindNode Next's format")]
     NextFormat,
+    #[error("the map is encrypted")]
+    Encrypted,
     #[error("the map is in iCloud and has not been downloaded")]
     NotDownloaded,
     #[error("another program kept {} locked for too long", .0.display())]

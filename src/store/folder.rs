@@ -1,16 +1,15 @@
-//! The folders of a library. Listing one opens no map, since an evicted one would block.
+//! The folders of a library. Listing one parses no map, and opens no evicted one, which would block.
 
 use std::ffi::OsString;
 use std::fs;
+use std::io::Read;
 use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
 use super::error::Doing;
 use super::files::{self, REPLACEMENT, TEMPORARY};
-use super::package::FileStamp;
-use super::{Lock, Result};
-
-pub const EXTENSION: &str = ".mindnode";
+use super::package::{FileStamp, is_dataless};
+use super::{Lock, Naming, Result, Shape};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Kind {
@@ -20,7 +19,7 @@ pub enum Kind {
 
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Item {
-    /// Without the extension of a map.
+    /// What the map or the folder is called.
     pub stem: String,
     pub kind: Kind,
     pub path: PathBuf,
@@ -35,12 +34,6 @@ pub fn stamp(path: &Path) -> Result<FolderStamp> {
     Ok(FolderStamp(FileStamp::of(&metadata), metadata.modified().doing("inspect", path)?))
 }
 
-/// The name without the extension of a map, if it has that.
-pub fn map_stem(name: &str) -> Option<&str> {
-    let (stem, extension) = name.split_at_checked(name.len().checked_sub(EXTENSION.len())?)?;
-    extension.eq_ignore_ascii_case(EXTENSION).then_some(stem)
-}
-
 /// What older systems leave in place of an evicted map.
 pub(super) fn icloud_stub(map: &Path) -> PathBuf {
     let name: OsString = [".".as_ref(), map.file_name().unwrap_or_default(), ".icloud".as_ref()]
@@ -49,8 +42,24 @@ pub(super) fn icloud_stub(map: &Path) -> PathBuf {
     map.with_file_name(name)
 }
 
+/// Whether an entry with the extension of a map is one. A file that is empty may be half saved.
+fn fits(shape: &Shape, entry: &fs::DirEntry, file_type: fs::FileType) -> bool {
+    let is_other_text = || {
+        let mut start = Vec::new();
+        let read =
+            fs::File::open(entry.path()).and_then(|file| file.take(512).read_to_end(&mut start));
+        let (start, ..) = encoding_rs::UTF_8.decode(&start);
+        read.is_ok() && start.trim_start().starts_with(|c| c != '<')
+    };
+    let is_here = || entry.metadata().is_ok_and(|own| !is_dataless(&own));
+    match file_type.is_dir() {
+        true => shape.may_be_a_folder(),
+        false => file_type.is_file() && !(shape.starts_with_a_tag && is_here() && is_other_text()),
+    }
+}
+
 /// The maps and folders in a folder, by name, and the temporary files there.
-pub fn list(folder: &Path) -> Result<(Vec<Item>, Vec<PathBuf>)> {
+pub fn list(folder: &Path, shapes: &[&Shape]) -> Result<(Vec<Item>, Vec<PathBuf>)> {
     let (mut items, mut temporaries) = (Vec::new(), Vec::new());
     for entry in fs::read_dir(folder).doing("list", folder)? {
         let entry = entry.doing("list", folder)?;
@@ -58,7 +67,14 @@ pub fn list(folder: &Path) -> Result<(Vec<Item>, Vec<PathBuf>)> {
         let name = entry.file_name();
         let name = name.to_string_lossy();
         let evicted = name.strip_prefix('.').and_then(|name| name.strip_suffix(".icloud"));
-        let (stem, kind, path) = match (map_stem(evicted.unwrap_or(&name)), evicted) {
+        let named = |shape: &&Shape| {
+            let own = shape.map_name(evicted.unwrap_or(&name))?;
+            let is_hidden = name.starts_with('.') && shape.naming != Naming::Unhidden;
+            (evicted.is_some()
+                || !is_hidden && !own.starts_with('.') && fits(shape, &entry, file_type))
+            .then_some(own)
+        };
+        let (stem, kind, path) = match (shapes.iter().find_map(named), evicted) {
             // Such a file may be another program's save, which only its map's history can tell.
             _ if name.starts_with(REPLACEMENT) => continue,
             _ if name.starts_with(TEMPORARY) => {
@@ -66,25 +82,30 @@ pub fn list(folder: &Path) -> Result<(Vec<Item>, Vec<PathBuf>)> {
                 continue;
             }
             (Some(stem), Some(real_name)) => (stem, Kind::Map, folder.join(real_name)),
-            _ if name.starts_with('.') || file_type.is_symlink() => continue,
             (Some(stem), None) => (stem, Kind::Map, entry.path()),
+            _ if name.starts_with('.') => continue,
             (None, _) if file_type.is_dir() => (&*name, Kind::Folder, entry.path()),
             (None, _) => continue,
         };
         items.push(Item { stem: stem.into(), kind, path });
     }
-    items.sort();
+    // Of two that are called the same, the one that mindfs has always listed keeps the name.
+    items.sort_by_cached_key(|item| {
+        let is_newer =
+            item.kind == Kind::Map && item.path.file_name().is_some_and(|name| *name == *item.stem);
+        (item.stem.clone(), item.kind, is_newer, item.path.clone())
+    });
     items.dedup();
     Ok((items, temporaries))
 }
 
 /// The paths of all the maps below a folder. Folders that cannot be listed are left out.
-pub fn maps_below(folder: &Path) -> Vec<PathBuf> {
+pub fn maps_below(folder: &Path, shapes: &[&Shape]) -> Vec<PathBuf> {
     let below = |item: Item| match item.kind {
         Kind::Map => vec![item.path],
-        Kind::Folder => maps_below(&item.path),
+        Kind::Folder => maps_below(&item.path, shapes),
     };
-    list(folder).into_iter().flat_map(|(items, _)| items).flat_map(below).collect()
+    list(folder, shapes).into_iter().flat_map(|(items, _)| items).flat_map(below).collect()
 }
 
 /// Removes a temporary file or folder unless a living process holds its lock.

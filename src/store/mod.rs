@@ -9,14 +9,17 @@ pub mod history;
 mod lock;
 mod package;
 mod replace;
+mod shape;
 mod state;
 mod swap;
+mod zipped;
 
 pub use coordinate::{Intention, coordinated, coordinated_move};
 pub use digest::{Digest, Key, Revision};
 pub use error::{Error, Result};
 pub use files::{Space, check_room, space};
 pub use lock::Lock;
-pub use package::{CONTENTS, Container, Contents, Member, Package, RESOURCES, Stamp};
+pub use package::{Container, Contents, Member, Package, Stamp};
 pub use replace::Update;
+pub use shape::{Naming, Shape};
 pub use state::StateFolder;

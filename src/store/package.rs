@@ -1,22 +1,20 @@
-//! Reading a `.mindnode` package: a folder, or a zip with the same members.
+//! Reading a map's package: a folder, a zip with the same members, or one plain file.
 
 use std::collections::BTreeMap;
 use std::fs::{self, File, Metadata};
-use std::io::{BufReader, Read};
+use std::hash::{Hash, Hasher};
+use std::io::Read;
 use std::os::unix::fs::MetadataExt;
 use std::path::{Component, Path, PathBuf};
 use std::time::SystemTime;
 
 use serde::{Deserialize, Serialize};
-use zip::ZipArchive;
-use zip::result::ZipError;
 
 use super::error::{Doing, if_there};
 use super::files::{self, TEMPORARY};
-use super::{Error, Lock, Result, folder};
+use super::zipped::Zipped;
+use super::{Error, Lock, Result, Shape, folder};
 
-pub const CONTENTS: &str = "contents.xml";
-pub const RESOURCES: &str = "resources/";
 /// What MindNode Next has in place of `contents.xml`.
 const NEXT_CONTENTS: &str = "Contents.data";
 pub(super) const MAX_MEMBER_BYTES: u64 = 256 << 20;
@@ -29,6 +27,7 @@ pub type Member = (String, Vec<u8>);
 pub enum Container {
     Folder,
     Zip,
+    File,
 }
 
 /// What changes when a file is written or replaced.
@@ -62,6 +61,8 @@ pub struct Stamp {
     pub(super) file: FileStamp,
     /// Sync may deliver an image after the plist that names it.
     pub(super) resources: Option<FileStamp>,
+    /// Of all the files of notes together.
+    notes: u64,
 }
 
 impl Stamp {
@@ -80,7 +81,7 @@ impl Stamp {
     }
 }
 
-/// The plist of a package at one moment.
+/// The main member of a package at one moment.
 #[derive(Clone)]
 pub struct Contents {
     pub bytes: Vec<u8>,
@@ -91,9 +92,8 @@ pub struct Contents {
 #[derive(Clone, Debug)]
 pub struct Package {
     pub path: PathBuf,
+    pub shape: &'static Shape,
 }
-
-pub(super) type Archive = ZipArchive<BufReader<File>>;
 
 impl Package {
     pub fn lock(&self) -> Result<Lock> {
@@ -104,9 +104,12 @@ impl Package {
         self.path.symlink_metadata().is_ok() || folder::icloud_stub(&self.path).exists()
     }
 
-    pub(super) fn container(&self) -> Result<Container> {
+    pub fn container(&self) -> Result<Container> {
         match fs::metadata(&self.path).doing("open", &self.path) {
-            Ok(metadata) => Ok(if metadata.is_dir() { Container::Folder } else { Container::Zip }),
+            Ok(metadata) if metadata.is_dir() && self.shape.may_be_a_folder() => {
+                Ok(Container::Folder)
+            }
+            Ok(_) => Ok(self.shape.single_file()),
             Err(error) if error.is_not_found() && self.exists() => Err(Error::NotDownloaded),
             Err(error) => Err(error),
         }
@@ -115,14 +118,56 @@ impl Package {
     /// The file that a save replaces.
     pub(super) fn file(&self, container: Container) -> PathBuf {
         match container {
-            Container::Folder => self.path.join(CONTENTS),
-            Container::Zip => self.path.clone(),
+            Container::Folder => self.path.join(self.shape.first_main()),
+            Container::Zip | Container::File => self.path.clone(),
         }
     }
 
     pub(super) fn stamp_with(&self, file: &Metadata) -> Stamp {
-        let resources = fs::metadata(self.path.join(RESOURCES)).ok();
-        Stamp { file: FileStamp::of(file), resources: resources.as_ref().map(FileStamp::of) }
+        let folder = self.shape.attachments.first().filter(|_| self.shape.may_be_a_folder());
+        let resources = folder.and_then(|folder| fs::metadata(self.path.join(folder)).ok());
+        Stamp {
+            file: FileStamp::of(file),
+            resources: resources.as_ref().map(FileStamp::of),
+            notes: self.notes_stamp(),
+        }
+    }
+
+    /// The files of notes, by name. Symlinks are left out: one could lead anywhere.
+    fn notes(&self) -> BTreeMap<String, (PathBuf, Metadata)> {
+        let folder = self.shape.notes.map(|folder| self.path.join(folder));
+        let entries = folder
+            .filter(|folder| !folder.is_symlink())
+            .into_iter()
+            .flat_map(fs::read_dir)
+            .flatten();
+        let file = |entry: fs::DirEntry| {
+            let metadata = entry.metadata().ok().filter(Metadata::is_file)?;
+            Some((entry.file_name().into_string().ok()?, (entry.path(), metadata)))
+        };
+        entries.flatten().filter_map(file).collect()
+    }
+
+    fn notes_stamp(&self) -> u64 {
+        let mut hasher = std::hash::DefaultHasher::new();
+        self.notes()
+            .iter()
+            .for_each(|(name, (_, own))| (name, FileStamp::of(own)).hash(&mut hasher));
+        hasher.finish()
+    }
+
+    /// What follows the main member of a package that has its notes apart.
+    fn read_notes(&self) -> Result<Vec<u8>> {
+        let (notes, mut texts) = (self.notes(), BTreeMap::new());
+        // JSON may take six bytes for one.
+        if notes.values().map(|(_, own)| own.len()).sum::<u64>() > MAX_MEMBER_BYTES / 6 {
+            return Err(Error::TooLarge("the notes, as they are kept,".into()));
+        }
+        for (name, (path, own)) in notes {
+            let bytes = read_capped(File::open(&path).doing("read", &path)?, own.len(), &path)?;
+            texts.insert(name, encoding_rs::UTF_8.decode(&bytes).0.into_owned());
+        }
+        Ok([vec![0], serde_json::to_vec(&texts).doing("read", &self.path)?].concat())
     }
 
     pub fn stamp(&self) -> Result<Stamp> {
@@ -137,7 +182,9 @@ impl Package {
 
     fn stamp_unless(&self, is_evicted: impl Fn(&Metadata) -> bool) -> Result<Stamp> {
         match fs::metadata(&self.path).doing("open", &self.path)? {
-            own if is_evicted(&own) => Ok(Stamp { file: FileStamp::of(&own), resources: None }),
+            own if is_evicted(&own) => {
+                Ok(Stamp { file: FileStamp::of(&own), resources: None, notes: 0 })
+            }
             _ => self.stamp(),
         }
     }
@@ -149,8 +196,10 @@ impl Package {
     /// Whether the file that a save replaces still has this stamp. Every request asks that, so it
     /// takes one system call for the usual container, and images are left out.
     pub fn has_file_of(&self, stamp: Stamp) -> bool {
-        let file = fs::metadata(self.file(Container::Folder)).or_else(|_| fs::metadata(&self.path));
+        let usual = self.file(self.shape.containers[0]);
+        let file = fs::metadata(usual).or_else(|_| fs::metadata(&self.path));
         file.is_ok_and(|file| FileStamp::of(&file) == stamp.file)
+            && self.notes_stamp() == stamp.notes
     }
 
     pub fn read(&self) -> Result<Contents> {
@@ -161,48 +210,48 @@ impl Package {
     /// Reads a file that is, or was, the one that a save replaces.
     pub(super) fn read_from(&self, path: &Path, container: Container) -> Result<Contents> {
         let Some(file) = if_there(File::open(path).doing("read", path))? else {
-            return Err(no_contents(self.path.join(NEXT_CONTENTS).exists()));
+            return Err(self.no_main(self.path.join(NEXT_CONTENTS).exists()));
         };
+        if self.shape.notes.is_some() && path.is_symlink() {
+            return Err(Error::Damaged(format!(
+                "{} is a symlink, and may point outside the package",
+                self.shape.first_main()
+            )));
+        }
         // Taken before reading, so that a write during the read shows as a change.
         let stamp = self.stamp_with(&file.metadata().doing("inspect", path)?);
         let bytes = match container {
-            Container::Folder => read_capped(file, stamp.size(), path)?,
             Container::Zip => {
-                let mut archive = self.archive_in(file)?;
-                if archive.index_for_name(CONTENTS).is_none() {
-                    return Err(no_contents(archive.index_for_name(NEXT_CONTENTS).is_some()));
-                }
-                self.unzip(&mut archive, CONTENTS)?
+                let mut zip = Zipped::open(self, file)?;
+                zip.read(zip.main.ok_or_else(|| self.no_main(zip.has(NEXT_CONTENTS)))?)?
             }
+            _ if self.shape.notes.is_some() => {
+                [read_capped(file, stamp.size(), path)?, self.read_notes()?].concat()
+            }
+            _ => read_capped(file, stamp.size(), path)?,
         };
         Ok(Contents { bytes, stamp, container })
     }
 
-    /// The size of each file but `contents.xml`. It refuses a zip that is unsafe to unpack.
+    fn no_main(&self, is_next: bool) -> Error {
+        match self.shape.mains {
+            _ if is_next => Error::NextFormat,
+            [] => Error::Damaged("its file is gone".into()),
+            mains => Error::Damaged(format!("it has no {}", mains.join(" and no "))),
+        }
+    }
+
+    /// The size of each file but the main member. It refuses a zip that is unsafe to unpack.
     pub fn members(&self) -> Result<BTreeMap<String, u64>> {
         let mut members = BTreeMap::new();
         match self.container()? {
-            Container::Folder => list_files(&self.path, "", &mut members)?,
-            Container::Zip => {
-                let mut archive = self.archive()?;
-                for index in 0..archive.len() {
-                    let member =
-                        archive.by_index_raw(index).map_err(|error| self.zip_error(error))?;
-                    let name = member.name().map_err(|error| self.zip_error(error))?.into_owned();
-                    check_member_name(&name)?;
-                    if !member.is_dir() {
-                        members.insert(name, member.size());
-                    }
-                }
-                // A backup unpacks everything.
-                let packed = fs::metadata(&self.path).doing("inspect", &self.path)?.len();
-                let unpacked = members.values().fold(0u64, |sum, size| sum.saturating_add(*size));
-                if unpacked > MAX_MEMBER_BYTES + 2 * packed {
-                    return Err(Error::TooLarge("the zip".into()));
-                }
+            Container::Folder => {
+                list_files(&self.path, "", &mut members)?;
+                members.remove(self.shape.first_main());
             }
+            Container::Zip => members = self.zipped()?.members()?,
+            Container::File => {}
         }
-        members.remove(CONTENTS);
         Ok(members)
     }
 
@@ -212,12 +261,11 @@ impl Package {
 
     /// A function that reads members by name, for reading many.
     pub fn reader(&self) -> Result<impl FnMut(&str) -> Result<Vec<u8>>> {
-        let mut archive =
-            (self.container()? == Container::Zip).then(|| self.archive()).transpose()?;
+        let mut zip = (self.container()? == Container::Zip).then(|| self.zipped()).transpose()?;
         Ok(move |name: &str| {
             check_member_name(name)?;
-            if let Some(archive) = &mut archive {
-                return self.unzip(archive, name);
+            if let Some(zip) = &mut zip {
+                return zip.read(name);
             }
             let path = self.path.join(name);
             let file = File::open(&path).doing("read", &path)?;
@@ -233,49 +281,21 @@ impl Package {
         files::check_room(files::parent(&file), stamp.size() + extra)
     }
 
-    pub(super) fn archive(&self) -> Result<Archive> {
-        self.archive_in(File::open(&self.path).doing("read", &self.path)?)
-    }
-
-    pub(super) fn archive_in(&self, file: File) -> Result<Archive> {
-        ZipArchive::new(BufReader::new(file)).map_err(|error| self.zip_error(error))
-    }
-
-    fn unzip(&self, archive: &mut Archive, name: &str) -> Result<Vec<u8>> {
-        let member = archive.by_name(name).map_err(|error| self.zip_error(error))?;
-        let size = member.size();
-        read_capped(member, size, &self.path.join(name)).map_err(|error| match &error {
-            Error::Io { cause, .. } if cause.raw_os_error().is_none() => {
-                Error::Damaged(format!("{name}: {cause}"))
-            }
-            _ => error,
-        })
-    }
-
-    pub(super) fn zip_error(&self, error: ZipError) -> Error {
-        match error {
-            ZipError::Io(cause) if cause.raw_os_error().is_some() => {
-                Error::Io { action: "read or write", path: self.path.clone(), cause: cause.into() }
-            }
-            other => Error::Damaged(format!("it is cut short or is not a zip ({other})")),
-        }
+    fn zipped(&self) -> Result<Zipped<'_>> {
+        Zipped::open(self, File::open(&self.path).doing("read", &self.path)?)
     }
 }
 
 #[cfg(target_os = "macos")]
-fn is_dataless(metadata: &Metadata) -> bool {
+pub(super) fn is_dataless(metadata: &Metadata) -> bool {
     /// From `sys/stat.h`.
     const SF_DATALESS: u32 = 0x4000_0000;
     std::os::macos::fs::MetadataExt::st_flags(metadata) & SF_DATALESS != 0
 }
 
 #[cfg(not(target_os = "macos"))]
-fn is_dataless(_: &Metadata) -> bool {
+pub(super) fn is_dataless(_: &Metadata) -> bool {
     false
-}
-
-fn no_contents(is_next: bool) -> Error {
-    if is_next { Error::NextFormat } else { Error::Damaged(format!("it has no {CONTENTS}")) }
 }
 
 pub(super) fn check_member_name(name: &str) -> Result<()> {
@@ -290,7 +310,7 @@ pub(super) fn check_member_name(name: &str) -> Result<()> {
 }
 
 /// Reads all of `source`, which is said to hold `size` bytes. A zip can lie about that.
-fn read_capped(source: impl Read, size: u64, path: &Path) -> Result<Vec<u8>> {
+pub(super) fn read_capped(source: impl Read, size: u64, path: &Path) -> Result<Vec<u8>> {
     let too_large =
         || Error::TooLarge(path.file_name().unwrap_or_default().to_string_lossy().into());
     if size > MAX_MEMBER_BYTES {
@@ -321,6 +341,8 @@ fn list_files(folder: &Path, prefix: &str, found: &mut BTreeMap<String, u64>) ->
 #[test]
 fn the_stamp_of_an_evicted_package_needs_nothing_in_it() {
     let folder = tempfile::tempdir().unwrap();
-    let package = Package { path: folder.path().into() };
+    const SHAPE: Shape =
+        Shape { containers: &[Container::Folder], mains: &["main"], ..Shape::file(".map") };
+    let package = Package { path: folder.path().into(), shape: &SHAPE };
     assert!(package.stamp_unless(|_| true).is_ok() && package.stamp_unless(|_| false).is_err());
 }

@@ -2,26 +2,23 @@
 
 use std::collections::BTreeSet;
 use std::fs::{self, File};
-use std::io::{BufWriter, Write};
+use std::io::Write;
 use std::path::{Path, PathBuf};
-
-use zip::result::ZipResult;
-use zip::write::SimpleFileOptions;
-use zip::{CompressionMethod, ZipWriter};
 
 use super::error::Doing;
 use super::files::{self, REPLACEMENT, TEMPORARY, parent, sync_folder};
-use super::package::{Archive, check_member_name};
+use super::package::check_member_name;
 use super::swap::swap_in;
-use super::{
-    CONTENTS, Container, Contents, Error, Lock, Member, Package, RESOURCES, Result, Stamp, folder,
-};
+use super::zipped::{self, Zipped};
+use super::{Container, Contents, Error, Lock, Member, Package, Result, Stamp, folder};
 
 /// Narrowed by the umask, as for any new document.
 const NEW_FILE_MODE: u32 = 0o666;
 
 /// A new version of a package.
 pub struct Update<'a> {
+    /// The member that is to hold the contents.
+    pub main: &'a str,
     pub contents: &'a [u8],
     pub added: &'a [Member],
     /// Members that are there, with other bytes. In a folder they change just before the plist does.
@@ -32,13 +29,13 @@ pub struct Update<'a> {
 /// The file of a new version, whole and durable under a temporary name.
 struct Replacement {
     file: File,
-    /// A zip is its own lock.
+    /// A map that is one file is its own lock.
     lock: Option<Lock>,
 }
 
 impl Package {
     /// Saves `update` over `old`, unless another program has saved since `old` was read. The lock
-    /// passes to the new file of a zip. After a failure, [`Self::leftover`] may be another program's.
+    /// passes to a one-file map's new file. After a failure, [`Self::leftover`] may be another program's.
     pub fn replace(&self, lock: &mut Lock, old: &Contents, update: &Update<'_>) -> Result<Stamp> {
         let (target, temporary) = (self.file(old.container), self.replacement(old.container));
         let earlier = |(name, _): &Member| Some((name.clone(), self.member(name).ok()?));
@@ -84,13 +81,15 @@ impl Package {
         }
         let mut file = files::create(temporary, 0o600, Some(&metadata))?;
         files::copy_attributes(&original, &file);
-        let mut lock = None;
+        let lock =
+            (old.container != Container::Folder).then(|| Lock::wait(temporary)).transpose()?;
         match old.container {
-            Container::Folder => file.write_all(update.contents).doing("write", temporary)?,
+            Container::Folder | Container::File => {
+                file.write_all(update.contents).doing("write", temporary)?
+            }
             Container::Zip => {
-                lock = Some(Lock::wait(temporary)?);
-                let archive = self.archive_in(original)?;
-                write_zip(&file, Some(archive), update).map_err(|error| self.zip_error(error))?;
+                let old = Zipped::open(self, original)?;
+                zipped::write(&file, Some(old), update).map_err(|error| self.zip_error(error))?;
             }
         }
         files::sync(&file).doing("sync", temporary)?;
@@ -101,7 +100,7 @@ impl Package {
     fn replacement(&self, container: Container) -> PathBuf {
         match container {
             Container::Folder => self.path.join(TEMPORARY),
-            Container::Zip => self.sibling(REPLACEMENT),
+            Container::Zip | Container::File => self.sibling(REPLACEMENT),
         }
     }
 
@@ -114,7 +113,8 @@ impl Package {
     /// Gives the leftover its name back, and makes a leftover of the file that had that name.
     pub fn reinstate_leftover(&self, lock: &mut Lock, container: Container) -> Result<()> {
         let (target, leftover) = (self.file(container), self.replacement(container));
-        let new_lock = (container == Container::Zip).then(|| Lock::wait(&leftover)).transpose()?;
+        let new_lock =
+            (container != Container::Folder).then(|| Lock::wait(&leftover)).transpose()?;
         if !files::exchange(&leftover, &target)? {
             fs::rename(&leftover, &target).doing("replace", &target)?;
         }
@@ -125,12 +125,13 @@ impl Package {
     }
 
     fn add_members(&self, members: &[Member], temporary: &Path) -> Result<()> {
-        let resources = self.path.join(RESOURCES);
+        let folder = self.shape.attachments.first().copied().unwrap_or_default();
+        let resources = self.path.join(folder);
         if resources.symlink_metadata().is_err() {
             fs::create_dir(&resources).doing("create", &resources)?;
             sync_folder(&self.path)?;
         }
-        self.check_not_linked(RESOURCES)?;
+        self.check_not_linked(folder)?;
         for (name, bytes) in members {
             check_member_name(name)?;
             files::install(temporary, &self.path.join(name), NEW_FILE_MODE, bytes)?;
@@ -180,23 +181,41 @@ impl Package {
     }
 
     /// Makes a package where there is none.
-    pub fn create(&self, container: Container, contents: &[u8], members: &[Member]) -> Result<()> {
+    pub fn create(
+        &self,
+        container: Container,
+        main: &str,
+        mut contents: &[u8],
+        members: &[Member],
+    ) -> Result<()> {
+        // The notes that were read along with it are among the members.
+        if self.shape.notes.is_some() {
+            contents = &contents[..memchr::memchr(0, contents).unwrap_or(contents.len())];
+        }
         let temporary = self.temporary_sibling();
         folder::clear_if_abandoned(&temporary);
         match container {
             Container::Folder => fs::create_dir(&temporary),
-            Container::Zip => File::create_new(&temporary).map(drop),
+            Container::Zip | Container::File => File::create_new(&temporary).map(drop),
         }
         .doing("create", &self.path)?;
         let build = || {
             let _lock = Lock::wait(&temporary)?;
             match container {
-                Container::Folder => write_folder(&temporary, contents, members)?,
+                Container::Folder => write_folder(&temporary, (main, contents), members)?,
+                Container::File => {
+                    let mut file =
+                        File::options().write(true).open(&temporary).doing("write", &temporary)?;
+                    file.write_all(contents)
+                        .and_then(|()| files::sync(&file))
+                        .doing("write", &temporary)?;
+                }
                 Container::Zip => {
                     let file =
                         File::options().write(true).open(&temporary).doing("write", &temporary)?;
-                    let update = Update { contents, added: members, replaced: &[], removed: &[] };
-                    write_zip(&file, None, &update).map_err(|error| self.zip_error(error))?;
+                    let update =
+                        Update { main, contents, added: members, replaced: &[], removed: &[] };
+                    zipped::write(&file, None, &update).map_err(|error| self.zip_error(error))?;
                     files::sync(&file).doing("sync", &temporary)?;
                 }
             }
@@ -234,12 +253,10 @@ pub(super) fn rename_durably(from: &Path, to: &Path) -> Result<()> {
     folders.into_iter().try_for_each(sync_folder).inspect_err(|_| drop(files::rename_new(to, from)))
 }
 
-fn write_folder(root: &Path, contents: &[u8], members: &[Member]) -> Result<()> {
+fn write_folder(root: &Path, main: (&str, &[u8]), members: &[Member]) -> Result<()> {
     let mut folders = BTreeSet::new();
-    for (name, bytes) in members
-        .iter()
-        .map(|(name, bytes)| (name.as_str(), &bytes[..]))
-        .chain([(CONTENTS, contents)])
+    for (name, bytes) in
+        members.iter().map(|(name, bytes)| (name.as_str(), &bytes[..])).chain([main])
     {
         check_member_name(name)?;
         let path = root.join(name);
@@ -248,33 +265,4 @@ fn write_folder(root: &Path, contents: &[u8], members: &[Member]) -> Result<()> 
         folders.insert(parent(&path).to_owned());
     }
     folders.iter().try_for_each(|folder| sync_folder(folder))
-}
-
-/// Members that stay are copied as they are. New ones are stored, as the app mostly does.
-fn write_zip(file: &File, old: Option<Archive>, update: &Update<'_>) -> ZipResult<()> {
-    let mut zip = ZipWriter::new(BufWriter::with_capacity(1 << 18, file));
-    let now = jiff::ZonedDateTime::now().datetime();
-    let [month, day, hour, minute, second] =
-        [now.month(), now.day(), now.hour(), now.minute(), now.second()].map(|n| n as u8);
-    let time =
-        zip::DateTime::from_date_and_time(now.year() as u16, month, day, hour, minute, second);
-    let options = SimpleFileOptions::default().compression_method(CompressionMethod::Stored);
-    let options = options.last_modified_time(time.unwrap_or_default());
-    let added =
-        update.added.iter().chain(update.replaced).map(|(name, bytes)| (name.as_str(), &bytes[..]));
-    let mut skipped: BTreeSet<&str> = update.removed.iter().map(String::as_str).collect();
-    for (name, bytes) in [(CONTENTS, update.contents)].into_iter().chain(added) {
-        zip.start_file(name, options)?;
-        zip.write_all(bytes)?;
-        skipped.insert(name);
-    }
-    if let Some(mut old) = old {
-        for index in 0..old.len() {
-            let member = old.by_index_raw(index)?;
-            if !skipped.contains(&*member.name()?) {
-                zip.raw_copy_file(member)?;
-            }
-        }
-    }
-    Ok(zip.finish()?.flush()?)
 }

@@ -51,7 +51,7 @@ fn is_file_of(old: &Contents, path: &Path) -> io::Result<bool> {
         return Ok(false);
     }
     let (mut reader, mut rest) = (BufReader::with_capacity(1 << 16, file), &old.bytes[..]);
-    while old.container == Container::Folder && !rest.is_empty() {
+    while old.container != Container::Zip && !rest.is_empty() {
         let piece = reader.fill_buf()?;
         let length = piece.len();
         match rest.strip_prefix(piece).filter(|_| length > 0) {

@@ -19,8 +19,8 @@ pub struct Advice {
 }
 
 const REREAD: &str = "read it again, then repeat the change";
-const REPAIR: &str = "open the map in MindNode and save it, or bring back a good version with `mindfs log MAP` and `mindfs restore MAP REV`";
-const SPLIT: &str = "split the map in MindNode";
+const REPAIR: &str = "open the map in its app and save it, or bring back a good version with `mindfs log MAP` and `mindfs restore MAP REV`";
+const SPLIT: &str = "split the map in its app";
 const CONSENT: &str = "check the permissions; on a Mac, allow the program that runs mindfs to use iCloud Drive in System Settings > Privacy & Security";
 const MAKE_ROOM: &str = "free some space on that disk, then repeat the change";
 
@@ -149,16 +149,23 @@ fn of_library(error: &library::Error) -> (i32, &'static str) {
         NoLibrary { cause, .. } if cause.kind() == io::ErrorKind::PermissionDenied => {
             (EACCES, CONSENT)
         }
-        NoLibrary { .. } => (ENOENT, "pass --library a folder of maps, or one .mindnode"),
+        NoLibrary { .. } => (ENOENT, "pass --library a folder of maps, or one map"),
         StateInsideLibrary(_) => (EINVAL, "pass --state a folder that is not synced"),
         NoHome => (ENOENT, "set HOME, or pass --library and --state"),
         ReadOnly => (EROFS, "mount it without --read-only"),
         AppendOnly(_) => (
             EPERM,
-            "add instead (mkdir, ln -s, >> note), or make the change in MindNode or on a mount without --append-only",
+            "add instead (mkdir, ln -s, >> note), or make the change in the map's app or on a mount without --append-only",
         ),
         Slow => (EBUSY, "it may be downloading from iCloud; try again shortly"),
         Panicked => (EIO, "please report it, with the output of `mindfs doctor`"),
+        OtherFormat(_) => (EPERM, "keep its extension, or convert it with `mindfs cp OLD NEW`"),
+        NotMadeEmpty(_) => {
+            (EPERM, "make a map of another format, and write it out with `mindfs export`")
+        }
+        CannotExport(_) => (EINVAL, "end the name in .xmind, .mm, .opml, .md or .mindnode"),
+        CannotImport(_) => (EINVAL, "name a .xmind, .mm, .opml, .md, .mindnode or .monkeymap"),
+        Markdown(_) => (EINVAL, "mend that in the file, which must be Markdown in UTF-8"),
         NotEmpty => (ENOTEMPTY, "use `rm -r` to delete a map with its nodes"),
         NothingToUndo => (
             EINVAL,
@@ -204,7 +211,7 @@ fn of_document(error: &document::Error) -> (i32, &'static str) {
         TagExists(_) => (EEXIST, "choose another name"),
         NotALeaf => (EINVAL, "write it to a task below; a parent takes todo, done or nothing"),
         Claimed { .. } => (EEXIST, "take another task from .mindfs/ready"),
-        NotAnImage => (EINVAL, "MindNode stores PNG, JPEG and PDF; convert it to one of those"),
+        NotAnImage => (EINVAL, "convert it to PNG, JPEG or, for MindNode, PDF"),
         WouldCutConnection { .. } => {
             (EPERM, "remove that connection first, or move a branch that holds both of its ends")
         }
@@ -237,6 +244,7 @@ fn of_store(error: &store::Error) -> (i32, &'static str) {
             EIO,
             "mindfs reads MindNode Classic's files; Next is reported to export in Classic's format, so try that first; or export the map as Markdown, and write that to the map.md of a new map",
         ),
+        Encrypted => (EIO, "remove its password in the app that made it"),
         NotDownloaded => (EIO, "open it in MindNode, or choose Download Now in Finder"),
         Locked(_) | Overtaken => (EBUSY, "try again shortly"),
         Full(_) => (ENOSPC, MAKE_ROOM),

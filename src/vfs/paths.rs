@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use super::attr::{Attr, Ino, Kind};
 use super::error::{Error, Result};
-use super::ops::copy::copy;
+use super::ops::copy::{copy, original};
 use super::ops::file::Opening;
 use super::ops::rename::Replacing;
 use super::read::content::Location;
@@ -13,7 +13,7 @@ use super::request::Request;
 use super::tree::{invalidate, library, lookup};
 use crate::document::Parent;
 use crate::document::text::nfc;
-use crate::library::Map;
+use crate::library::{Map, OnLoss, Original};
 
 const CHUNK: usize = 1 << 20;
 
@@ -137,15 +137,21 @@ impl Paths<'_> {
         self.0.rename(self.split(from)?, self.split(to)?, Replacing::Allowed)
     }
 
+    /// A node or a map, to be copied elsewhere.
+    pub fn original(&self, path: &str) -> Result<Original> {
+        let source = self.resolve(path)?.ino;
+        original(&mut invalidate::enter(&self.0.vfs.namespace, &[source], None)?, source)
+    }
+
     /// Copies a node or a map into the folder `to` or, if there is none, to that name.
-    pub fn copy(&self, from: &str, to: &str) -> Result<()> {
+    pub fn copy(&self, from: &str, to: &str, on_loss: OnLoss) -> Result<()> {
         let (namespace, source) = (&self.0.vfs.namespace, self.resolve(from)?.ino);
         match self.resolve(to) {
             Err(Error::NotFound) => {
                 let (dir, name) = self.split(to)?;
-                copy(namespace, source, dir, Some(&nfc(name)))
+                copy(namespace, source, dir, Some(&nfc(name)), on_loss)
             }
-            found => copy(namespace, source, found?.ino, None),
+            found => copy(namespace, source, found?.ino, None, on_loss),
         }
     }
 

@@ -120,6 +120,8 @@ impl Format for MindNode {
     }
 
     fn arrive(&self, document: &Document, node: &mut Node, source: &Document) -> Result<()> {
+        // What cannot be written is not understood well enough to be put into another map.
+        source.capabilities().check_writable()?;
         let version = Version::of(document);
         if Version::of(source) != version {
             version.conform_node(&mut node.slots);

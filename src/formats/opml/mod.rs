@@ -11,8 +11,8 @@ use super::shared::{self, encoding, marks, plain, xml};
 use crate::document::format::Fact;
 use crate::document::slots::{Dict, dict};
 use crate::document::{
-    Builder, Capabilities, Document, Facts, Feature, Format, Look, Mark, Node, NodeId, Parent,
-    Part, Result, Style, Tagging, Task, Tasks,
+    Arrival, Builder, Capabilities, Document, Facts, Feature, Format, Look, Mark, Node, NodeId,
+    Parent, Part, Result, Style, Tagging, Task, Tasks,
 };
 
 #[derive(Debug)]
@@ -83,6 +83,18 @@ impl Format for Opml {
         let mut slots = dict![plain::ID => &*id.bits().to_string()];
         plain::set_text(&mut slots, Part::Title, title, &[]);
         Ok(Node::new(id, parent, plain::facts(&slots), slots))
+    }
+
+    fn repoint(&self, node: &mut Node, arrival: &Arrival<'_>) -> Result<()> {
+        let is_kept = |url: &String| {
+            [shared::slot(&node.slots, plain::URL), node.title(), node.note()]
+                .iter()
+                .any(|text| text.contains(url))
+        };
+        if !node.urls().iter().all(is_kept) {
+            arrival.lose("links");
+        }
+        Ok(())
     }
 
     fn look(&self, node: &Node) -> Look {

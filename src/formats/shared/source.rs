@@ -24,10 +24,6 @@ impl Source {
         Self { lead: lead.into(), ..Self::new(syntax, slot(slots, SOURCE)) }
     }
 
-    pub fn syntax(&self) -> Syntax {
-        self.syntax
-    }
-
     pub fn lead(&self) -> &str {
         &self.lead
     }

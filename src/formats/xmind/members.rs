@@ -57,18 +57,17 @@ impl XMind {
         for (&file, is_added) in
             removed.iter().map(|file| (file, false)).chain(added.iter().map(|file| (file, true)))
         {
-            let path = format!("{}{file}", self.names().attachments);
             if self.0 == Syntax::Json {
-                manifest.put_item(&["file-entries", &path], is_added.then_some("{}"))?;
+                manifest.put_item(&["file-entries", file], is_added.then_some("{}"))?;
                 continue;
             }
-            manifest.remove(&[], |entry| entry.has("full-path", &path))?;
+            manifest.remove(&[], |entry| entry.has("full-path", file))?;
             let kind = match file.rsplit('.').next() {
                 Some("png") => "image/png",
                 Some("jpg" | "jpeg") => "image/jpeg",
                 _ => "",
             };
-            let entry = xml::element("file-entry", &[("full-path", &path), ("media-type", kind)])?;
+            let entry = xml::element("file-entry", &[("full-path", file), ("media-type", kind)])?;
             manifest.append(&[], is_added.then_some(entry).as_slice())?;
         }
         Ok(Some((name.into(), manifest.text.into())))

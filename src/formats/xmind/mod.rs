@@ -139,6 +139,14 @@ impl Format for XMind {
         self.names().main_member
     }
 
+    fn attachments(&self) -> &'static str {
+        self.names().attachments
+    }
+
+    fn is_about_the_whole(&self, member: &str) -> bool {
+        ["Thumbnails/", "Revisions/", "comments.xml"].iter().any(|start| member.starts_with(start))
+    }
+
     fn image_name(&self, bytes: &[u8], extension: &str) -> Option<String> {
         let digest: String =
             Sha256::digest(bytes).iter().map(|byte| format!("{byte:02x}")).collect();
@@ -163,14 +171,8 @@ impl Format for XMind {
         self.read_topic(slots, |topic| self.topic_facts(topic))
     }
 
-    fn set(
-        &self,
-        document: &Document,
-        slots: &mut Dict,
-        fact: Fact<'_>,
-        model: &Node,
-    ) -> Result<()> {
-        self.edit(slots, |topic| self.set_fact(document, topic, fact, model))
+    fn set(&self, _: &Document, slots: &mut Dict, fact: Fact<'_>, model: &Node) -> Result<()> {
+        self.edit(slots, |topic| self.set_fact(topic, fact, model))
     }
 
     fn new_node(&self, _: &Document, id: NodeId, parent: Parent, title: &str) -> Result<Node> {

@@ -4,6 +4,8 @@ use crate::document::Feature;
 
 type Path = &'static [&'static str];
 
+const NO_PDF: (Feature, &str) = (Feature::Pdf, "convert it to PNG or JPEG");
+
 pub struct Names {
     pub format: &'static str,
     pub version: i64,
@@ -31,7 +33,7 @@ pub struct Names {
 pub const JSON: Names = Names {
     format: "XMind's format",
     version: 9,
-    lacks: &[],
+    lacks: &[NO_PDF],
     main_member: "content.json",
     manifest: "manifest.json",
     attachments: "resources/",
@@ -50,12 +52,12 @@ pub const JSON: Names = Names {
     position: [&["position", "@x"], &["position", "@y"]],
 };
 
-pub const TO_JSON: &str = "copy the map to today's format, as with `mindfs cp OLD.xmind NEW.xmind`, or make the change in XMind";
+pub const TO_JSON: &str = "make the change in XMind, or copy the map with `mindfs cp` into one that `mindfs new NEW.xmind` has made";
 
 pub const XML: Names = Names {
     format: "XMind 8's format",
     version: 8,
-    lacks: &[(Feature::Colours, TO_JSON)],
+    lacks: &[NO_PDF, (Feature::Colours, TO_JSON)],
     main_member: "content.xml",
     manifest: "META-INF/manifest.xml",
     attachments: "attachments/",

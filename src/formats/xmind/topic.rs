@@ -156,13 +156,7 @@ impl XMind {
         marks::over_all(&title, marks::carried(&text, &own, &title), &all)
     }
 
-    pub(super) fn set_fact(
-        &self,
-        document: &Document,
-        topic: &mut Source,
-        fact: Fact<'_>,
-        model: &Node,
-    ) -> Result<()> {
+    pub(super) fn set_fact(&self, topic: &mut Source, fact: Fact<'_>, model: &Node) -> Result<()> {
         let image = self.names().image;
         let of_model = |name| {
             self.read_topic(&model.slots, |old| {
@@ -198,9 +192,6 @@ impl XMind {
                 topic.put_list(&["labels"], &tags.iter().map(label).collect::<Result<Vec<_>>>()?)
             }
             Fact::Image(None) => topic.put_item(&[image], None),
-            Fact::Image(Some(new)) if new.file_name.ends_with(".pdf") => Err(document
-                .capabilities()
-                .refusal("a PDF as an image", "convert it to PNG or JPEG")),
             Fact::Image(Some(Attachment { file_name, display_size: [width, height] })) => {
                 let sized = match self.0 {
                     Syntax::Json => format!(r#"{{"src":"","width":{width},"height":{height}}}"#),
@@ -341,7 +332,7 @@ impl XMind {
 
     pub(super) fn repoint_link(&self, topic: &mut Source, arrival: &Arrival<'_>) -> Result<()> {
         let link = self.names().link;
-        if !arrival.is_at_home {
+        if !arrival.has_attachments {
             if topic.get(link).is_some_and(|url| url.starts_with(MEMBER)) {
                 topic.put(link, None)?;
                 arrival.lose("attached files");

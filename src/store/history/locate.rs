@@ -8,7 +8,7 @@ use super::History;
 use super::entry::Record;
 use super::segment::Segment;
 use crate::store::error::Doing;
-use crate::store::{Digest, Result, StateFolder, files, folder};
+use crate::store::{Digest, Result, Shape, StateFolder, files, folder};
 
 pub fn root(state: &StateFolder) -> PathBuf {
     state.path.join("history")
@@ -17,7 +17,8 @@ pub fn root(state: &StateFolder) -> PathBuf {
 /// The map's name, for people, and a hash of its whole path.
 pub fn folder(state: &StateFolder, map: &Path) -> PathBuf {
     let name = map.file_name().unwrap_or_default().to_string_lossy();
-    let stem = folder::map_stem(&name).unwrap_or(&name).replace(char::is_control, " ");
+    // The folders that are there already have their names without this extension.
+    let stem = Shape::file(".mindnode").stem(&name).unwrap_or(&name).replace(char::is_control, " ");
     let hash = Digest::of(map.as_os_str().as_encoded_bytes()).revision();
     root(state).join(format!("{}-{hash}", &stem[..stem.floor_char_boundary(60)]))
 }

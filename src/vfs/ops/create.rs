@@ -202,8 +202,7 @@ pub fn mkdir(
     check_folder_name(tree, at)?;
     let maker = caller.process();
     // Its members would become nodes, and its document would be refused.
-    if Library::is_map_path(name.as_ref())
-        && !maker.as_ref().is_some_and(habits::only_makes_folders)
+    if Library::is_hidden_extension(name) && !maker.as_ref().is_some_and(habits::only_makes_folders)
     {
         return Err(Error::PackageCopied(name.into()));
     }

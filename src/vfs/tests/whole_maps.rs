@@ -129,7 +129,7 @@ fn a_picture_has_the_images_and_a_free_form_maps_arrangement() {
 fn a_copy_is_one_change_with_all_that_is_inside_it_and_ids_of_its_own() {
     let rig = Rig::new();
     rig.put("M/Main/A/A2/tags", "t\n");
-    rig.paths().copy("M/Main", "M/Main/A/Again").unwrap();
+    rig.paths().copy("M/Main", "M/Main/A/Again", crate::library::OnLoss::Refuse).unwrap();
     assert_eq!(
         (rig.shape("M").as_str(), rig.changes("M")),
         ("Main(A(A1 A2 Again(A(A1 A2) B C)) B C)", 2)
@@ -143,7 +143,7 @@ fn a_copy_is_one_change_with_all_that_is_inside_it_and_ids_of_its_own() {
         .into_iter()
         .filter(|name| name.starts_with("resources/"));
     assert_eq!((images.count(), rig.ls("M/.mindfs/id").len()), (2, 12));
-    rig.paths().copy("M/Main/B", "M").unwrap();
+    rig.paths().copy("M/Main/B", "M", crate::library::OnLoss::Refuse).unwrap();
     assert_eq!(rig.ls("M/B"), [""; 0]);
 }
 
@@ -152,7 +152,7 @@ fn a_branch_is_copied_to_a_new_map_and_a_map_into_a_node() {
     for kind in [fixture::Kind::Folder, fixture::Kind::Zip] {
         let rig = Rig::with(kind, fixture::sample(6));
         for (from, to) in [("M/Main/C", "."), ("M", "N"), ("C", "N/Main/B"), ("C", "N/Holder")] {
-            rig.paths().copy(from, to).unwrap();
+            rig.paths().copy(from, to, crate::library::OnLoss::Refuse).unwrap();
         }
         assert_eq!([rig.shape("C"), rig.shape("N")], ["C", "Main(A(A1 A2) B(C) C) Holder(C)"]);
         assert_eq!(rig.paths().read("N/Holder/C/image.png").unwrap(), fixture::PNG);
@@ -161,7 +161,7 @@ fn a_branch_is_copied_to_a_new_map_and_a_map_into_a_node() {
             ["contents.xml", "resources/c.png", "viewState.plist"]
         );
         assert!(!rig.has(&format!("N/.mindfs/id/{}", fixture::id("A"))));
-        assert_eq!(errno(rig.paths().copy("M", ".")), EEXIST);
+        assert_eq!(errno(rig.paths().copy("M", ".", crate::library::OnLoss::Refuse)), EEXIST);
     }
 }
 

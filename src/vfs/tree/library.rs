@@ -118,7 +118,7 @@ pub fn rename(
     let new = match map {
         // The listed name may be a safe or a unique form of the one on disk.
         _ if name == old_name => folder.join(old.file_name().unwrap_or_default()),
-        Some(_) => Library::map_path(&folder, name),
+        Some(_) => Library::renamed_path(&old, &folder, name)?,
         None => folder.join(name),
     };
     // A look at either folder between the two steps would take it for another map.
@@ -131,7 +131,7 @@ pub fn rename(
         Some(_) if new == old => {}
         Some(slot) => tree.library.move_map(&slot.map, &new)?,
         // It would be taken for a damaged map.
-        None if Library::is_map_path(&new) => return Err(Error::WrongLevel),
+        None if Library::is_package_name(name) => return Err(Error::WrongLevel),
         None if new.starts_with(&old) => return Err(document::Error::MoveIntoItself.into()),
         None => tree.library.move_folder(&old, &new)?,
     }

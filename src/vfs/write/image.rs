@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use super::draft::Input;
 use super::sink::{Context, Due, Moment, Saved, Sink};
-use crate::document::image::{self, Attachment};
+use crate::document::image;
 use crate::document::{self, Edit, NodeId, limits};
 use crate::library::{Change, Policy, Snapshot};
 use crate::vfs::error::{Error, Result};
@@ -21,8 +21,8 @@ impl Sink for ImageSink {
         (limits::IMAGE_BYTES, document::Error::IMAGE_TOO_LONG.into())
     }
 
-    fn check(&mut self, _: &Context<'_>, input: Input<'_>, _: Range<usize>) -> Result<Due> {
-        Ok(image::check_start(input.bytes()).map(|()| Due::Later)?)
+    fn check(&mut self, context: &Context<'_>, input: Input<'_>, _: Range<usize>) -> Result<Due> {
+        Ok(context.snapshot.document.check_image_start(input.bytes()).map(|()| Due::Later)?)
     }
 
     fn check_empty(&self, context: &Context<'_>, _: Extent) -> Result<()> {
@@ -47,7 +47,7 @@ impl Sink for ImageSink {
 
     fn save(&mut self, context: &Context<'_>, input: Input<'_>) -> Result<Saved> {
         let (bytes, id) = (input.bytes(), self.node);
-        let image = Attachment::of(bytes)?;
+        let image = context.snapshot.document.attachment(bytes)?;
         let applied = context.map.apply(|snapshot: &Snapshot| {
             let old = snapshot
                 .document

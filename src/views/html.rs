@@ -3,7 +3,7 @@
 
 use std::fmt::{self, Display, Write};
 
-use super::images::Images;
+use super::images::{Image, Images};
 use super::outline::arrow;
 use super::svg;
 use super::table::{breaks_lines, count};
@@ -91,7 +91,7 @@ impl Page<'_> {
         let state = document.own_task(node).map_or("", Task::word);
         if node.is_leaf()
             && node.note().is_empty()
-            && node.image().is_none()
+            && self.images.get(node).is_none()
             && connections.is_empty()
         {
             write!(self.out, r#"><div class="leaf {state}">"#)?;
@@ -159,6 +159,10 @@ impl Page<'_> {
         self.out += r#"<bdi class="title">"#;
         self.text(node, Part::Title)?;
         self.out += if node.title().trim().is_empty() { "&nbsp;</bdi>" } else { "</bdi>" };
+        if node.image().is_some() && self.images.get(node).is_none() {
+            self.out +=
+                r#" <span class="count" title="This attachment cannot be shown here.">▣</span>"#;
+        }
         let progress = self.document.progress(Some(node.id));
         if progress.total > 0 && !node.is_leaf() {
             write!(
@@ -180,18 +184,10 @@ impl Page<'_> {
     }
 
     fn image(&mut self, node: &Node) -> fmt::Result {
-        match (self.images.get(node), node.image()) {
-            (Some(image), _) => writeln!(
-                self.out,
-                r#"<img alt="" width="{}" height="{}" src="{}">"#,
-                image.size[0], image.size[1], image.url
-            ),
-            (None, Some(_)) => writeln!(
-                self.out,
-                r#"<div class="link">(an attachment that cannot be shown here)</div>"#
-            ),
-            (None, None) => Ok(()),
-        }
+        let Some(Image { url, size: [width, height] }) = self.images.get(node) else {
+            return Ok(());
+        };
+        writeln!(self.out, r#"<img alt="" width="{width}" height="{height}" src="{url}">"#)
     }
 
     fn text(&mut self, node: &Node, part: Part) -> fmt::Result {

@@ -190,6 +190,7 @@ impl Document {
         let Branch { source, top, ids, images, .. } = branch;
         let new_id = |old: NodeId| branch.new_id(old);
         let (losses, salt) = (RefCell::default(), self.fresh_id().bits() as u64);
+        let keeps_its_place = top.is_none() && parent.is_none() && self.roots.is_empty();
         let is_at_home = source.roots.first() == self.roots.first()
             && ids.keys().all(|&id| self.get(id).is_some());
         for (_, old) in source.walk(*top) {
@@ -241,6 +242,10 @@ impl Document {
         }
         for top in source.tops(*top) {
             self.attach(new_id(top), parent, pending)?;
+            // A whole map on an empty canvas has nothing to make room for.
+            if keeps_its_place {
+                pending.unplaced.remove(&new_id(top));
+            }
         }
         Ok(losses.into_inner())
     }

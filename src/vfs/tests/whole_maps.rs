@@ -248,3 +248,14 @@ fn the_theme_is_upgraded_with_its_map_and_comes_back_with_it() {
         assert_eq!(theme(), old);
     }
 }
+
+#[test]
+fn the_copy_of_a_whole_map_stands_as_its_original_does() {
+    let mains = vec![fixture::node("a", [900, 0], vec![]), fixture::node("b", [-50, -700], vec![])];
+    let rig = Rig::with(fixture::Kind::Folder, fixture::document(9, mains, vec![]));
+    rig.paths().copy("M", "N", crate::library::OnLoss::Refuse).unwrap();
+    let mut copy = fixture::load(&rig.package("N"));
+    let places =
+        ["a", "b"].map(|title| fixture::at(fixture::titled(&mut copy, title), "location").cloned());
+    assert_eq!(places, [Some("{900, 0}".into()), Some("{-50, -700}".into())]);
+}

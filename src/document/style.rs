@@ -53,6 +53,16 @@ impl Mark {
         next.filter(|mark| mark.range.start <= byte)
     }
 
+    /// Whether two sets of marks make a text look the same. No one sees whether a space is bold.
+    pub fn agree(text: &str, one: &[Self], other: &[Self]) -> bool {
+        let plain = Self::default();
+        let is_alike = |(at, c): (usize, char)| {
+            let [a, b] = [one, other].map(|marks| Self::at(marks, at).unwrap_or(&plain));
+            a.looks_like(b) || c.is_whitespace() && a.link == b.link
+        };
+        one == other || text.char_indices().all(is_alike)
+    }
+
     /// The marks of `text` that have the bold and italics of `faces`, and the links of `links` or
     /// else of `faces`.
     fn overlay(text: &str, faces: &[Self], links: &[Self]) -> Vec<Self> {

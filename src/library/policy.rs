@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use super::{Error, Result};
 use crate::document::diff::{self, Aspect, Difference};
 use crate::document::text::{cut, excerpt, is_word_char};
-use crate::document::{Colour, Document, Ends, Node, NodeId, Part};
+use crate::document::{Colour, Document, Ends, Mark, Node, NodeId, Part};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Policy {
@@ -140,14 +140,8 @@ impl Additions {
         touched.find_map(|touch| {
             let (old, new) = touch.old.zip(touch.new)?;
             let [was, is] = [before.look(old), after.look(new)];
-            let kept = |document: &Document, node: &Node, part: Part, length: usize| {
-                let mut marks = document.marks(node, part);
-                marks.retain(|mark| mark.range.start < length);
-                marks.iter_mut().for_each(|mark| mark.range.end = mark.range.end.min(length));
-                marks
-            };
             let is_remarked =
-                |part, length| kept(before, old, part, length) != kept(after, new, part, length);
+                |part, kept| !Mark::agree(kept, &before.marks(old, part), &after.marks(new, part));
             // A word that is made longer takes the style of its start, so only whole words count.
             let note = self.protected_note(old);
             let goes_on =
@@ -156,8 +150,8 @@ impl Additions {
             let offences = [
                 (was.branch.map(Colour::hex) != is.branch.map(Colour::hex), "recolour"),
                 (was.is_folded != is.is_folded, "fold or unfold"),
-                (is_remarked(Part::Title, old.title().len()), "restyle the title of"),
-                (is_remarked(Part::Note, note.len()), "restyle the note of"),
+                (is_remarked(Part::Title, old.title()), "restyle the title of"),
+                (is_remarked(Part::Note, note), "restyle the note of"),
             ];
             let (_, what) = offences.into_iter().find(|(applies, _)| *applies)?;
             Some(format!("{what} {:?}", excerpt(old.title(), 60)))

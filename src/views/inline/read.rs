@@ -204,8 +204,7 @@ impl Reader {
         let (url, _) = self.resolve(target);
         let pieces = 1 + text.matches(['\n', '*', '_', '<', '&', '\\']).count();
         let left = self.room.checked_sub(url.len().saturating_mul(pieces));
-        let is_link =
-            || !url.is_empty() && !url.contains(char::is_control) && !text.trim().is_empty();
+        let is_link = || !url.is_empty() && !url.contains(char::is_control) && !text.is_empty();
         left.filter(|_| is_link()).inspect(|&left| self.room = left).is_some()
     }
 

@@ -71,17 +71,9 @@ pub fn exported_note_line(line: &Marked) -> String {
     Writer::new(line, Place::Quotation).finish()
 }
 
-/// No one sees whether a space is bold.
 fn reads_as(markdown: &str, line: &Marked) -> bool {
-    let (read, plain) =
-        (Reader::new(markdown.len()).paragraph(markdown, Reading::Rich), Mark::default());
-    let is_alike = |at| {
-        Mark::at(&read.marks, at)
-            .unwrap_or(&plain)
-            .looks_like(Mark::at(&line.marks, at).unwrap_or(&plain))
-    };
-    read.text == line.text
-        && line.text.char_indices().all(|(at, c)| c.is_whitespace() || is_alike(at))
+    let read = Reader::new(markdown.len()).paragraph(markdown, Reading::Rich);
+    read.text == line.text && Mark::agree(&line.text, &read.marks, &line.marks)
 }
 
 /// Whether an `&` before this text could begin an entity.

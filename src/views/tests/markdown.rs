@@ -126,9 +126,7 @@ fn marks(random: &mut fastrand::Rng, text: &str) -> Vec<Mark> {
                 link,
             };
         }
-        // A link that is only white space has nothing to hang on in Markdown.
-        let own = Mark { link: look.link.clone().filter(|_| !c.is_whitespace()), ..look.clone() };
-        own.extend(&mut marks, at, c.encode_utf8(&mut [0; 4]));
+        look.extend(&mut marks, at, c.encode_utf8(&mut [0; 4]));
     }
     marks
 }

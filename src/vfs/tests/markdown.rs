@@ -192,3 +192,9 @@ fn a_word_that_looks_like_a_tag_stays_in_a_document_if_the_map_has_no_tags() {
     rig.put("M/map.md", "# Join #rust\nText.\n");
     assert_eq!(rig.shape("M"), format!("{SHAPE} Join #rust"));
 }
+
+#[test]
+fn a_document_keeps_its_commit_hashes_and_logseqs_dates_stay_out_of_titles() {
+    let rig = Rig::planned("- Fixed [a1b2c3d]\n  DEADLINE: <2027-01-15 Fri>\n");
+    assert_eq!(contents(&rig), ["Fixed [a1b2c3d]|DEADLINE: <2027-01-15 Fri>"]);
+}

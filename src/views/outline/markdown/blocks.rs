@@ -63,9 +63,10 @@ fn comment_in(text: &str) -> Option<&str> {
     text.trim().strip_prefix("<!--")?.strip_suffix("-->").filter(|inside| !inside.contains("-->"))
 }
 
-/// Logseq puts `key:: value` lines under an item.
+/// Logseq puts `key:: value` lines under an item, and the dates and times of its task.
 fn is_property(text: &str) -> bool {
     text.split_once(":: ").is_some_and(|(key, _)| !key.contains(char::is_whitespace))
+        || ["SCHEDULED: <", "DEADLINE: <", ":LOGBOOK:"].iter().any(|start| text.starts_with(start))
 }
 
 /// The text of a heading without the `#` that may close it.

@@ -206,7 +206,7 @@ impl Builder {
         let is_text = |range: &Range<usize>| {
             let word = &text[range.clone()];
             range.start < last_end
-                || id_in(word).is_some_and(line::is_decimal)
+                || id_in(word).is_some_and(|id| self.has_prose || line::is_decimal(id))
                 || !self.has_tags && tag_in(word).is_some()
         };
         let (item, title) = line::split_end(&text, line, is_text)?;

@@ -232,8 +232,6 @@ fn add_node(tree: &mut Tree<'_>, Name { dir, name }: Name<'_>) -> Result<Ino> {
     };
     invalidate::commit_and_name(tree, dir, plan, |names| names.give(id, name))?;
     let (ino, now) = (tree.node_ino(map, id)?, tree.library.clock().now());
-    let fields = Field::ALL
-        .map(|field| tree.inodes.number(Inode::File(File { dir: ino, role: Role::Field(field) })));
-    fields.into_iter().chain([ino]).for_each(|ino| tree.inodes.set_modified(ino, now));
+    tree.inodes.set_modified(ino, now);
     Ok(ino)
 }

@@ -66,6 +66,9 @@ fn modified(tree: &mut Tree<'_>, contents: &Contents, ino: Ino, inode: &Inode) -
             Some(tree.library.clock().now())
         }
         _ if touched.is_some() => None,
+        Inode::File(File { role: Role::Field(_), .. }) => {
+            tree.node_at(ino).ok().and_then(|(map, id)| Some(tree.snapshot(map).ok()?.times.of(id)))
+        }
         _ => map.and_then(|map| tree.open_map(map).ok()?.modified),
     };
     own.max(touched).unwrap_or(tree.started)

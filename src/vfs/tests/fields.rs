@@ -237,13 +237,13 @@ fn a_new_node_looks_like_its_sibling_or_parent_and_has_room_of_its_own() {
 fn times_move_with_content_and_only_with_it() {
     let rig = Rig::new();
     let times = || {
-        ["M/Main/task", "M/Main/B/task", "M/Main/B/note"]
+        ["M/Main/B/task", "M/Main/B/note", "M/Main/task", "M/Main/C/note"]
             .map(|path| rig.paths().resolve(path).unwrap().modified)
     };
     let before = times();
     rig.put("M/Main/B/task", "done\n");
     assert_eq!(
         times(),
-        [*rig.time.lock(); 2].into_iter().chain([before[2]]).collect::<Vec<_>>()[..]
+        [*rig.time.lock(); 3].into_iter().chain([before[3]]).collect::<Vec<_>>()[..]
     );
 }

@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 use std::sync::Arc;
 use std::sync::atomic::Ordering;
-use std::time::Duration;
+use std::time::{Duration, SystemTime};
 
 use super::inodes::{File, Inode, Role, Target};
 use super::maps::{Shown, Usage};
@@ -115,13 +115,14 @@ pub fn show(tree: &mut Tree<'_>, map: Ino, new: Shown) -> Result<()> {
                     }
                 }
             }
-            follow(tree, map, &old.document, &new.document)
+            follow(tree, map, &old.document, &new)
         }
-        (_, new) => start_over(tree, map, new.ok().map(|new| new.document.clone())),
+        (_, new) => start_over(tree, map, new.ok()),
     }
 }
 
-fn follow(tree: &mut Tree<'_>, map: Ino, old: &Document, new: &Document) -> Result<()> {
+fn follow(tree: &mut Tree<'_>, map: Ino, old: &Document, shown: &Snapshot) -> Result<()> {
+    let new = &*shown.document;
     let mut folders = HashSet::<Parent>::new();
     let mut summed = HashSet::<NodeId>::new();
     for difference in diff::between(old, new) {
@@ -141,11 +142,20 @@ fn follow(tree: &mut Tree<'_>, map: Ino, old: &Document, new: &Document) -> Resu
             Some(None) => touch_folder(tree, map, Some(id))?,
             None => folders.extend(new.get(id).is_none().then_some(Some(id))),
         }
+        if aspect.is_some() {
+            date_fields(tree, map, id, shown.times.of(id))?;
+        }
+        // Whatever else happens below a parent, the sum of its tasks stays.
+        let is_about_tasks = aspect == Some(Aspect::Task)
+            || aspect.is_none()
+                && [old, new].iter().any(|document| {
+                    document.get(id).is_some_and(|node| document.task(node).is_some())
+                });
         for document in [old, new] {
             if matches!(aspect, None | Some(Aspect::Title)) {
                 folders.extend(document.get(id).map(|node| node.parent));
             }
-            if matches!(aspect, None | Some(Aspect::Task)) {
+            if is_about_tasks {
                 summed.extend(document.lineage(id).skip(1).map(|above| above.id));
             }
         }
@@ -155,11 +165,20 @@ fn follow(tree: &mut Tree<'_>, map: Ino, old: &Document, new: &Document) -> Resu
             touch_field(tree, map, id, Field::Task)?;
         }
     }
-    relist(tree, map, new, folders)
+    if !folders.is_empty() || !new.has_the_connections_of(old) {
+        return relist(tree, map, new, folders);
+    }
+    note_change(tree, map)
+}
+
+/// Makes the views of the map and of the library out of date.
+fn note_change(tree: &mut Tree<'_>, map: Ino) -> Result<()> {
+    tree.generation.fetch_add(1, Ordering::Relaxed);
+    tree.open_map(map).map(|open| open.generation += 1)
 }
 
 /// With nothing to compare with, everything that the kernel was told counts as changed.
-fn start_over(tree: &mut Tree<'_>, map: Ino, document: Option<Arc<Document>>) -> Result<()> {
+fn start_over(tree: &mut Tree<'_>, map: Ino, shown: Option<Arc<Snapshot>>) -> Result<()> {
     let now = tree.library.clock().now();
     let open = tree.open_map(map)?;
     let nodes: Vec<_> = open.inos.keys().copied().collect();
@@ -169,10 +188,13 @@ fn start_over(tree: &mut Tree<'_>, map: Ino, document: Option<Arc<Document>>) ->
     for id in nodes {
         touch_folder(tree, map, Some(id))?;
         Field::ALL.into_iter().try_for_each(|field| touch_field(tree, map, id, field))?;
+        if let Some(shown) = &shown {
+            date_fields(tree, map, id, shown.times.of(id))?;
+        }
         folders.insert(Some(id));
     }
-    if let Some(document) = document {
-        return relist(tree, map, &document, folders);
+    if let Some(shown) = shown {
+        return relist(tree, map, &shown.document, folders);
     }
     let mains = tree.open_map(map)?.names.last_listed(None);
     tree.stale.names.extend(mains.into_iter().map(|name| (map, name)));
@@ -186,8 +208,7 @@ pub fn relist(
     document: &Document,
     folders: HashSet<Parent>,
 ) -> Result<()> {
-    tree.generation.fetch_add(1, Ordering::Relaxed);
-    tree.open_map(map)?.generation += 1;
+    note_change(tree, map)?;
     let gone: Vec<_> =
         folders.iter().flatten().copied().filter(|&id| document.get(id).is_none()).collect();
     for parent in folders {
@@ -248,6 +269,18 @@ fn touch_field(tree: &mut Tree<'_>, map: Ino, id: NodeId, field: Field) -> Resul
         let ino = tree.inodes.number(Inode::File(File { dir, role: Role::Field(field) }));
         tree.inodes.make_volatile(ino);
         tree.touch(ino);
+    }
+    Ok(())
+}
+
+/// Gives all the fields of a node the time at which it changed.
+fn date_fields(tree: &mut Tree<'_>, map: Ino, id: NodeId, time: SystemTime) -> Result<()> {
+    if let Some(dir) = tree.open_map(map)?.ino_of(map, Some(id)) {
+        for field in Field::ALL {
+            let ino = tree.inodes.number(Inode::File(File { dir, role: Role::Field(field) }));
+            tree.inodes.set_modified(ino, time);
+            tree.stale.inodes.push(ino);
+        }
     }
     Ok(())
 }

@@ -36,11 +36,13 @@ pub struct Backlog {
     /// How many bytes histories have gained since they were measured, and how many there was room for.
     grown: AtomicU64,
     room: AtomicU64,
+    recordings: AtomicU64,
 }
 
 impl Backlog {
     pub fn note_growth(&self, bytes: u64) {
         self.grown.fetch_add(bytes, Ordering::Relaxed);
+        self.recordings.fetch_add((bytes > 0).into(), Ordering::Relaxed);
     }
 
     fn may_be_past_the_cap(&self) -> bool {
@@ -78,6 +80,11 @@ impl Map {
 }
 
 impl Library {
+    /// Rises whenever this process adds to a history.
+    pub fn recordings(&self) -> u64 {
+        self.shared.backlog.recordings.load(Ordering::Relaxed)
+    }
+
     /// If the cap has cost versions in the last 30 days: when it last did, that it did, and what to do.
     pub fn cap_warning(&self) -> Option<(Timestamp, String, &'static str)> {
         let Capped { time, cap, versions } = Capped::read(&self.shared.state)?;

@@ -40,8 +40,8 @@ impl ErrorLog {
         }
     }
 
-    /// The latest lines at or below a folder, oldest first.
-    pub fn render(&self, folder: &str) -> String {
+    /// The latest lines at or below a folder, oldest first, after one that is `standing`.
+    pub fn render(&self, folder: &str, standing: Option<Line>) -> String {
         let line = |Line { path, time, cause, hint }: &Line| {
             let relative = match (path == folder, folder) {
                 (true, _) => ".",
@@ -51,6 +51,6 @@ impl ErrorLog {
             Some(row(&[relative, &format!("{time:.0}"), cause, &[hint, GUIDE_POINTER].concat()]))
         };
         let lines: Vec<_> = self.0.lock().iter().rev().filter_map(line).take(SHOWN).collect();
-        lines.into_iter().rev().collect()
+        standing.iter().filter_map(line).chain(lines.into_iter().rev()).collect()
     }
 }

@@ -62,6 +62,11 @@ fn every_copier_copies_whole() {
 }
 
 #[test]
+fn undo_works_every_time() {
+    run_all("history");
+}
+
+#[test]
 fn what_is_hard_over_nfs_works_on_every_back_end() {
     run_all("nfs");
 }

@@ -1,6 +1,6 @@
 //! History as the command and a mount show it: migrated, recovered, searched by time, and damaged.
 
-use crate::fixture::Kind;
+use crate::fixture::{self, Kind};
 use crate::harness::Home;
 
 const PROJECT: &str = env!("CARGO_MANIFEST_DIR");
@@ -120,4 +120,60 @@ fn on_a_terminal_a_diff_is_coloured_and_has_only_the_lines_that_changed() {
         "{shown:?}"
     );
     assert!(!shown.contains("same"), "{shown:?}");
+}
+
+#[test]
+fn a_nodes_fields_have_the_time_at_which_it_last_changed_also_after_a_remount() {
+    let home = Home::new();
+    let times =
+        "perl -MTime::HiRes=stat -le 'print +(stat)[9] for @ARGV' M/Main/{A,B,C,New}/{text,note}";
+    let mount = home.mount(&[]);
+    mount.sh(
+        "cat M/Main/*/text > /dev/null; sleep 0.05; touch ~/start; sleep 0.05; mkdir M/Main/New",
+    );
+    mount.sh("for n in $(seq 130); do echo $n > M/Main/B/note; done; sleep 0.05; touch ~/middle; sleep 0.05");
+    fixture::edit(&home.package("M"), "C", |node| {
+        fixture::set(node, "note", fixture::note("theirs"))
+    });
+    let newer = |than: &str| format!("find M -name tags -newer ~/{than} | sort | tr '\\n' ' '");
+    let before = mount.sh(&format!("mindfs log M > /dev/null; {times}"));
+    drop(mount);
+    let mount = home.mount(&[]);
+    assert_eq!(mount.sh(times), before);
+    assert_eq!(mount.sh(&newer("start")), "M/Main/B/tags M/Main/C/tags M/Main/New/tags ");
+    assert_eq!(mount.sh(&newer("middle")), "M/Main/C/tags ");
+}
+
+#[test]
+fn an_outside_change_to_a_map_that_is_no_longer_watched_shows_on_the_next_access() {
+    let home = Home::new();
+    home.sh("for n in $(seq 400); do cp -R library/M.mindnode library/m$n.mindnode; done");
+    let mount = home.mount(&[]);
+    // Both the listing and the field are in the kernel's cache, and the shell stays inside the map.
+    let shown = mount.sh(
+        "cat m*/Main/text > /dev/null; cd m99/Main; ls > /dev/null; cat B/note > /dev/null; sleep 7.5
+        (cd /; mindfs --state ~/other mkdir m99/Main/Theirs; echo theirs | mindfs --state ~/other write m99/Main/B/note)
+        echo T*; cat B/note",
+    );
+    assert_eq!(shown, "Theirs\ntheirs\n");
+}
+
+#[test]
+fn a_one_file_map_keeps_its_extended_attributes() {
+    let home = Home::with(Kind::Zip);
+    xattr::set(home.package("M"), "user.tags", b"red").unwrap();
+    home.sh("mindfs mkdir M/New");
+    assert_eq!(xattr::get(home.package("M"), "user.tags").unwrap().unwrap(), b"red");
+}
+
+#[test]
+fn a_mount_has_the_log_of_each_folder_and_reports_damage() {
+    let home = Home::new();
+    home.mount(&[]).sh(
+        r#"mkdir -p Other/Root; cat .mindfs/log > /dev/null; echo x > M/Main/A/note; echo y > M/Main/B/note
+        for folder in . M M/Main/A; do [ "$(cat $folder/.mindfs/log)" = "$(mindfs log $folder)" ]; done
+        [ "$(cut -f1 .mindfs/log | sort -u | xargs)" = 'M Other' ]; [ "$(wc -l < M/Main/A/.mindfs/log)" -eq 1 ]
+        perl -pi -e 's/note of/nose of/ if /"A/' ~/state/history/M-*/journal
+        echo z > M/Main/B/note; grep -q 'history is damaged' M/.mindfs/errors"#,
+    );
 }

@@ -94,7 +94,14 @@ impl Contents {
                 let about = lookup::parent(tree, file.dir)?;
                 tree.maps.visited().into_iter().for_each(|(map, _)| report_news(tree, map));
                 let folder = lookup::path_of(tree, about, None);
-                tree.errors.render(&folder).into_bytes()
+                // It concerns every folder. It comes first, since the last line is read as the last refusal.
+                let cap = tree.library.cap_warning().map(|(time, cause, hint)| Line {
+                    path: folder.clone(),
+                    time,
+                    cause,
+                    hint: hint.into(),
+                });
+                tree.errors.render(&folder, cap).into_bytes()
             }
             Role::View(View::Unreadable) => {
                 let error = tree.snapshot(file.dir).err().ok_or(Error::Gone)?;
@@ -137,18 +144,29 @@ fn location(tree: &mut Tree<'_>, control: Ino) -> Result<Vec<u8>> {
     serde_json::to_vec(&location).map_err(|_| Error::NameNotUtf8)
 }
 
-/// Reports the outside saves of a map that seem to have overwritten ours.
+/// Reports the outside saves of a map that seem to have overwritten ours, and damage to its history.
 pub fn report_news(tree: &mut Tree<'_>, map: Ino) {
     let Some(slot) = tree.maps.get(map).ok().filter(|slot| slot.past.is_none()) else { return };
+    let path = |tree: &mut Tree<'_>| {
+        Some(lookup::path_of(tree, map, None))
+            .filter(|path| !path.is_empty())
+            .unwrap_or_else(|| ".".into())
+    };
     for entry in slot.map.take_news() {
         if let Some((cause, hint)) =
             overwrite_warning(&tree.library.name_of(&slot.map.path()), &entry)
         {
-            let path = Some(lookup::path_of(tree, map, None))
-                .filter(|path| !path.is_empty())
-                .unwrap_or_else(|| ".".into());
+            let path = path(tree);
             log::warn!("{path}: {cause}; {hint}");
             tree.errors.push(Line { path, time: entry.time, cause, hint });
         }
+    }
+    if slot.map.take_damage() {
+        let (path, time) = (path(tree), tree.library.clock().timestamp());
+        let (cause, hint) = (
+            "some of its history is damaged".into(),
+            "`mindfs doctor` says which versions that costs, if any".into(),
+        );
+        tree.errors.push_once(Line { path, time, cause, hint });
     }
 }

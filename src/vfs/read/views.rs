@@ -8,7 +8,7 @@ use std::time::{Instant, SystemTime};
 use parking_lot::Mutex;
 
 use super::echoes::Bytes;
-use crate::library::Revision;
+use crate::library::{Revision, Span, Version};
 use crate::vfs::attr::Ino;
 use crate::vfs::error::{Error, Result};
 use crate::vfs::error_log::Line;
@@ -22,6 +22,9 @@ use crate::views::queue::{self, Row};
 use crate::views::search::{self, Query};
 use crate::views::table::row;
 use crate::views::{Scope, export, html, json, outline, overview, related, suggestions, svg};
+
+/// Any `ls -l` of its folder renders it, so it has an end.
+const LOG: Span = Span { since: jiff::Timestamp::MIN, most: 500 };
 
 struct Rendered {
     key: u64,
@@ -52,8 +55,9 @@ impl ViewCache {
                 tree.maps.get(*map.as_ref().ok()?).ok()?.map.listed_stamp()
             };
             let stamps = hash(maps.iter().map(stamp).collect::<Vec<_>>());
+            let recorded = (file.role == Role::View(View::Log)).then(|| tree.library.recordings());
             let key = |tree: &mut Tree<'_>| {
-                Ok(hash((tree.generation.load(Ordering::Relaxed), stamps, now)))
+                Ok(hash((tree.generation.load(Ordering::Relaxed), stamps, now, recorded)))
             };
             return self
                 .cached(tree, file, key, |tree| render_library(tree, about, maps, &file.role));
@@ -126,6 +130,9 @@ fn render_map(tree: &mut Tree<'_>, place: Place, role: &Role, prefix: &str) -> R
     let path = library.name_of(&tree.slot(place.map)?.map.path());
     let name = place.node.map_or(&*path, |id| snapshot.document.title(id));
     let slot = tree.slot(place.map)?.clone();
+    if *role == Role::View(View::Log) {
+        return Ok(slot.map.log(&path, place.node, LOG)?.iter().map(Version::line).collect());
+    }
     let images = || {
         Images::of(
             &snapshot.document,
@@ -164,7 +171,14 @@ fn render_library(
     maps: Vec<(String, Result<Ino>)>,
     role: &Role,
 ) -> Result<String> {
-    if *role == Role::View(View::Overview) {
+    if *role == Role::View(View::Log) {
+        return Ok(tree
+            .library
+            .log(&tree.folders.path(folder)?, LOG)?
+            .iter()
+            .map(Version::line)
+            .collect());
+    } else if *role == Role::View(View::Overview) {
         let listed = |(path, map): (String, Result<Ino>)| {
             let stamp = tree.maps.get(map.ok()?).ok()?.map.listed_stamp();
             let (modified, bytes) =

@@ -9,16 +9,16 @@ fn the_control_folder_opens_by_name_and_is_never_listed() {
     assert_eq!(rig.ls("."), ["README.md", "M"]);
     assert_eq!(
         rig.ls(".mindfs"),
-        ["errors", "overview.md", "ready", "blocked", "doing", "README.md", "search"]
+        ["errors", "overview.md", "ready", "blocked", "doing", "README.md", "log", "search"]
     );
     assert_eq!(
         rig.ls("M/.mindfs")[4..].join(" "),
-        "map.svg map.json export.md suggestions map.md full.md map.html doing README.md search id history"
+        "map.svg map.json export.md suggestions map.md full.md map.html doing README.md log search id history"
     );
     assert!(rig.has("M/.mindfs/tags") && !rig.has("M/Main/.mindfs/tags"));
     assert_eq!(
         rig.ls("M/Main/.mindfs")[8..].join(" "),
-        "related map.md full.md map.html doing README.md text.md note.md color folded due assignee search id"
+        "related map.md full.md map.html doing README.md log text.md note.md color folded due assignee search id"
     );
     assert_eq!(
         ["README.md", "M/map.svg", "M/.mindfs/ready"].map(|path| errno(rig.echo(path, "x"))),

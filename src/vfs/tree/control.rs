@@ -55,6 +55,7 @@ impl Role {
             Self::View(View::Queue(Queue::Blocked)) => "blocked",
             Self::View(View::Queue(Queue::Doing)) => "doing",
             Self::View(View::Handout) => "map.html",
+            Self::View(View::Log) => "log",
             Self::View(View::Picture) => names::PICTURE,
             Self::View(View::Json) => "map.json",
             Self::View(View::Export) => "export.md",
@@ -108,6 +109,9 @@ pub fn files(tree: &mut Tree<'_>, about: Ino) -> Vec<Role> {
     );
     add(has_maps, &[Role::View(View::Queue(Queue::Doing))]);
     add(true, &[Role::View(View::Guide)]);
+    let is_past =
+        place.is_some_and(|place| tree.slot(place.map).is_ok_and(|slot| slot.past.is_some()));
+    add(has_maps && !is_past, &[Role::View(View::Log)]);
     add(is_node, &Property::ALL.map(Role::Property));
     files
 }

@@ -98,6 +98,7 @@ pub enum View {
     Json,
     Export,
     Handout,
+    Log,
     Related,
     Suggestions,
 }

@@ -213,6 +213,8 @@ impl Request<'_> {
         // Listing a library asks this of every map, and must read none.
         let is_map = matches!(namespace.inodes.get(ino)?, Inode::Map { .. });
         let mut tree = if is_map { namespace.lock(&[], None)? } else { self.look(ino)? };
+        // The kernel asks this before it uses a listing whose lease has ended, so that must be gone first.
+        tree.stale.urgent = Some(vec![ino]);
         Ok(self.entry(&mut tree, Found { ino, number, is_listed: false })?.attr)
     }
 

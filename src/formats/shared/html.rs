@@ -32,6 +32,8 @@ const VOID: [&str; 7] = ["br", "img", "hr", "meta", "link", "input", "col"];
 const HIDDEN: [&str; 4] = ["head", "style", "script", "title"];
 /// Tags that are nested deeper than this count for nothing.
 const MAX_NESTING: usize = 64;
+/// Each mark has its own copy of its link, so a long link around many lines must be kept in bounds.
+pub const LONGEST_LINK: usize = 4096;
 
 /// How an app writes its HTML.
 pub struct Dialect {
@@ -66,6 +68,8 @@ struct Reading<'a> {
     rich: Rich,
     open: Vec<Open<'a>>,
     is_in_line: bool,
+    /// How many more bytes the links of the marks may take.
+    room_for_links: usize,
     /// A space that is written if more follows on the line, with its style.
     space: Option<Mark>,
 }
@@ -101,9 +105,12 @@ impl<'a> Reading<'a> {
     }
 
     fn push(&mut self, text: &str, style: Mark) {
-        let start = self.rich.text.len();
+        let (start, count) = (self.rich.text.len(), self.rich.marks.len());
         self.rich.text.push_str(text);
-        marks::push(&mut self.rich.marks, Mark { range: start..start + text.len(), ..style });
+        let link = style.link.filter(|link| link.len() <= self.room_for_links);
+        let size = link.as_ref().map_or(0, String::len);
+        marks::push(&mut self.rich.marks, Mark { range: start..start + text.len(), link, ..style });
+        self.room_for_links -= size * (self.rich.marks.len() - count);
     }
 
     fn words(&mut self, text: &str) {
@@ -159,7 +166,11 @@ impl<'a> Reading<'a> {
             "td" | "th" => self.space = Some(Mark::default()),
             "b" | "strong" => style.is_bold = true,
             "i" | "em" => style.is_italic = true,
-            "a" => style.link = xml::attribute(tag, dialect.href).map(String::from),
+            "a" => {
+                style.link = xml::attribute(tag, dialect.href)
+                    .filter(|url| url.len() <= LONGEST_LINK)
+                    .map(String::from)
+            }
             _ => {}
         }
         self.is_in_line &= !is_one_of(name, &BLOCKS);
@@ -188,7 +199,7 @@ impl<'a> Reading<'a> {
 impl Dialect {
     /// Reads any text. What is no tag is taken for words.
     pub fn read(&self, html: &str) -> Rich {
-        let mut reading = Reading::default();
+        let mut reading = Reading { room_for_links: 8 * html.len(), ..Reading::default() };
         reading.rich.seams.push((0, 0));
         let base = html.find('<').unwrap_or(html.len());
         let (mut reader, mut from) = (xml::lenient_reader(&html[base..]), 0);

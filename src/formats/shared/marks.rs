@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use crate::document::{Capabilities, Mark, Result};
+use crate::document::{Capabilities, Mark, Result, limits};
 
 /// Where each line of a text is.
 pub fn lines(text: &str) -> impl Iterator<Item = Range<usize>> {
@@ -15,7 +15,10 @@ pub fn lines(text: &str) -> impl Iterator<Item = Range<usize>> {
 
 /// The marks of a text, with what `all` says added to every part of it.
 pub fn over_all(text: &str, own: Vec<Mark>, all: &Mark) -> Vec<Mark> {
-    if is_plain(all) {
+    let repeated =
+        all.link.as_ref().map_or(0, String::len) * (own.len() + text.matches('\n').count());
+    // Only a file that is made to do harm has a title whose link would be repeated so often.
+    if is_plain(all) || repeated > limits::NOTE_BYTES {
         return own;
     }
     let (mut marks, mut own) = (Vec::new(), own.into_iter().peekable());

@@ -123,3 +123,14 @@ fn text_is_the_same_however_it_is_encoded() {
     let broken = FREEPLANE.decode(&plain.chars().map(|c| c as u8).collect::<Vec<_>>()).unwrap();
     assert!(says(&broken) == "Caf\u{fffd}\n" && broken.capabilities().read_only.is_some());
 }
+
+#[test]
+fn a_long_link_around_many_lines_is_not_multiplied() {
+    let html = format!("<a href='{}'>{}</a>", "u".repeat(4000), "x<br>".repeat(5000));
+    let map = Editor::new(
+        FREEPLANE,
+        &format!("<map><node TEXT='a'><richcontent TYPE='NOTE'>{html}</richcontent></node></map>"),
+    );
+    let marks = map.0.marks(map.0.get(map.id("a")).unwrap(), Part::Note);
+    assert!((1..100).contains(&marks.len()), "{}", marks.len());
+}

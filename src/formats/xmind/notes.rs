@@ -3,7 +3,7 @@
 use super::XMind;
 use super::topic::emphasis;
 use crate::document::{Mark, Result};
-use crate::formats::shared::html::{Dialect, Rich};
+use crate::formats::shared::html::{Dialect, LONGEST_LINK, Rich};
 use crate::formats::shared::{Item, Source, Syntax, marks, with_newlines};
 
 const REAL_HTML: Dialect = Dialect { prefix: "", paragraph: "div", href: "href", collapses: true };
@@ -13,7 +13,11 @@ const XHTML: Dialect =
 /// Adds the spans of a paragraph of the older twin in JSON. Those of a link are within its own.
 fn add_spans(rich: &mut Rich, parent: Item<'_>, link: Option<&str>) {
     for span in parent.list(&["spans"]) {
-        let link = span.attribute("href").map(String::from).or(link.map(String::from));
+        let link = span
+            .attribute("href")
+            .filter(|url| url.len() <= LONGEST_LINK)
+            .map(String::from)
+            .or(link.map(String::from));
         let start = rich.text.len();
         rich.text += &span.get(&["text"]).unwrap_or_default().replace(['\r', '\n'], " ");
         let style = emphasis(span.at(&["style", "properties"]));

@@ -129,6 +129,11 @@ pub trait Format: Sync + std::fmt::Debug {
         model: &Node,
     ) -> Result<()>;
 
+    /// Whether a node is sure to take these bytes of UTF-8 in a title or a note, which spares trying.
+    fn surely_takes(&self, _: &Node, _text: &[u8]) -> bool {
+        true
+    }
+
     /// A node for this place, which looks like its neighbours.
     fn new_node(
         &self,

@@ -13,9 +13,13 @@ use crate::formats::shared::{Item, SOURCE, Source, Syntax, holes, set_slot, slot
 const ORIGINAL: &str = "original";
 const REFERENCES: [&str; 2] = ["TREE_ID", "CONTENT_ID"];
 
+pub fn is_clone(slots: &Dict) -> bool {
+    slots.get(ORIGINAL).is_some()
+}
+
 /// The slot whose source has the content of a node.
 pub fn content_key(slots: &Dict) -> &'static str {
-    if slots.get(ORIGINAL).is_some() { ORIGINAL } else { SOURCE }
+    if is_clone(slots) { ORIGINAL } else { SOURCE }
 }
 
 /// The content of the nodes that have been read, by ID, if the file has clones at all.

@@ -87,6 +87,10 @@ impl Format for Freeplane {
         node::set(slots, fact, model)
     }
 
+    fn surely_takes(&self, node: &Node, text: &[u8]) -> bool {
+        !clones::is_clone(&node.slots) && xml::surely_holds(text)
+    }
+
     fn new_node(
         &self,
         document: &Document,

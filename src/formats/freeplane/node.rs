@@ -45,7 +45,7 @@ fn task_of(icon: Item<'_>) -> Option<Task> {
 }
 
 pub fn facts(slots: &Dict) -> Result<Facts> {
-    let is_clone = clones::content_key(slots) != SOURCE;
+    let is_clone = clones::is_clone(slots);
     read(slots, |element| {
         let id = if is_clone { own(slots, "ID").map(Into::into) } else { element.attribute("ID") };
         let (title, note) = (text::title(element), text::note(element));

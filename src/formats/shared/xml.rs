@@ -204,7 +204,7 @@ pub fn escape(text: &str) -> Result<String> {
             '\0'..' ' | '\u{fffe}' | '\u{ffff}' => {
                 return Err(Error::NoHome {
                     what: format!("the character U+{:04X}", u32::from(c)),
-                    format: "a format in XML".into(),
+                    format: "the map's format".into(),
                     hint: "remove that control character",
                 });
             }
@@ -212,6 +212,12 @@ pub fn escape(text: &str) -> Result<String> {
         }
     }
     Ok(escaped)
+}
+
+/// Whether these bytes of UTF-8 have none of the characters that [`escape`] refuses.
+pub fn surely_holds(text: &[u8]) -> bool {
+    let has_controls = text.iter().any(|byte| *byte < b' ' && !b"\t\n\r".contains(byte));
+    !has_controls && memchr::memmem::find(text, b"\xef\xbf").is_none()
 }
 
 /// An empty element with these attributes.

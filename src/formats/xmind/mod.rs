@@ -23,7 +23,7 @@ use std::time::SystemTime;
 use sha2::{Digest, Sha256};
 use uuid::Uuid;
 
-use super::shared::{SOURCE, Source, Syntax, slot};
+use super::shared::{SOURCE, Source, Syntax, slot, xml};
 use crate::document::format::{Fact, Member, ReadMember};
 use crate::document::slots::Dict;
 use crate::document::{
@@ -173,6 +173,10 @@ impl Format for XMind {
 
     fn set(&self, _: &Document, slots: &mut Dict, fact: Fact<'_>, model: &Node) -> Result<()> {
         self.edit(slots, |topic| self.set_fact(topic, fact, model))
+    }
+
+    fn surely_takes(&self, _: &Node, text: &[u8]) -> bool {
+        xml::surely_holds(text)
     }
 
     fn new_node(&self, _: &Document, id: NodeId, parent: Parent, title: &str) -> Result<Node> {

@@ -56,6 +56,14 @@ impl ValueSink {
         Ok(context.map.rehearse(document, &self.edits(document, bytes, extent)?.edits).map(drop)?)
     }
 
+    /// Whether neither the mount nor the format could refuse these bytes as a text of the node.
+    fn surely_takes(&self, context: &Context<'_>, text: &[u8]) -> bool {
+        let document = &context.snapshot.document;
+        let node = self.node.and_then(|id| document.get(id));
+        context.policy != Policy::AppendOnly
+            && node.is_none_or(|node| document.format().surely_takes(node, text))
+    }
+
     fn limit(&self) -> (usize, crate::document::Error) {
         match self.role {
             Role::Field(field) => field.limit(),
@@ -82,10 +90,10 @@ impl Sink for ValueSink {
             Input::Appended(tail) => (context.echo.unwrap_or(old.as_bytes()), tail),
             Input::Whole(bytes) => (&[][..], &bytes[..new.end]),
         };
-        // Any text is a good title or note, but for its length and the mount's policy.
+        // Nearly any text is a good title or note, but for its length and the mount's policy.
         let is_safe = matches!(self.role, Role::Field(Field::Text | Field::Note))
             && before.len() + written.len() <= self.limit().0
-            && context.policy != Policy::AppendOnly;
+            && self.surely_takes(context, written);
         let may_repeat_the_old =
             before.is_empty() && is_piece(new.len()) && old.as_bytes().starts_with(written);
         if !is_safe && !may_repeat_the_old {
@@ -98,9 +106,9 @@ impl Sink for ValueSink {
     }
 
     fn check_empty(&self, context: &Context<'_>, extent: Extent) -> Result<()> {
-        // An empty value is always a good one, but an append-only mount may have to keep the old.
+        // An empty value is a good one, but the old may have to be kept.
         match (&self.role, self.node) {
-            _ if context.policy != Policy::AppendOnly => Ok(()),
+            _ if self.surely_takes(context, &[]) => Ok(()),
             (Role::Field(_) | Role::Property(_), _) if extent == Extent::Whole => {
                 self.rehearse(context, &[], extent)
             }
@@ -109,7 +117,7 @@ impl Sink for ValueSink {
                 Some(id),
             ) => Ok(context
                 .map
-                .rehearse(&context.snapshot.document, &[Edit::title(id, "\0")])
+                .rehearse(&context.snapshot.document, &[Edit::title(id, "\u{fffc}")])
                 .map(drop)?),
             _ => Ok(()),
         }

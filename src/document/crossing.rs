@@ -21,7 +21,18 @@ impl Losses {
     }
 
     pub fn note(&mut self, what: &str, node: &Node) {
-        self.0.entry(what.into()).or_insert_with(|| (0, excerpt(node.title(), 40))).0 += 1;
+        self.0
+            .entry(what.into())
+            .or_insert_with(|| {
+                (
+                    0,
+                    excerpt(
+                        Some(node.title()).filter(|title| !title.is_empty()).unwrap_or("untitled"),
+                        40,
+                    ),
+                )
+            })
+            .0 += 1;
     }
 
     /// Notes it if the target had no home for it, and passes any other failure on.
@@ -94,7 +105,12 @@ impl Document {
             }
             source.format.unshown(source, old).into_iter().for_each(|what| losses.note(what, old));
         }
-        for old in source.connections().into_iter().filter(|old| branch.holds(old.ends)) {
+        for old in source.stored_connections().into_iter().filter(|old| branch.holds(old.ends)) {
+            if !source.connection(old.ends).is_some_and(|shown| std::ptr::eq(shown, old)) {
+                losses
+                    .note("connections that loop or repeat another", source.node(old.ends.start)?);
+                continue;
+            }
             let [start, end] = [old.ends.start, old.ends.end].map(|id| branch.new_id(id));
             let label = without_controls(old.label());
             let made = self.connect(None, Ends { start, end }, &label, old.arrows());
@@ -103,7 +119,8 @@ impl Document {
         Ok(losses)
     }
 
-    fn restyle_if_held(&mut self, id: NodeId, style: &Style) -> Result<bool> {
+    /// Says whether the format had a home for it.
+    pub(super) fn restyle_if_held(&mut self, id: NodeId, style: &Style) -> Result<bool> {
         match self.restyle(id, style) {
             Err(Error::NoHome { .. }) => Ok(false),
             outcome => outcome.map(|()| true),

@@ -10,7 +10,7 @@ use std::sync::Arc;
 use super::diff::{self, Aspect, Difference};
 use super::format::Fact;
 use super::text::excerpt;
-use super::{Document, Ends, Error, Node, NodeId, Parent, Part, Result, Tag, Tasks, Touch};
+use super::{Document, Ends, Error, Node, NodeId, Parent, Part, Result, Style, Tag, Tasks, Touch};
 
 struct Merge<'a> {
     from: &'a Document,
@@ -221,6 +221,7 @@ impl<'a> Merge<'a> {
             result.set_in(&mut node, fact, Some(to))?;
         }
         result.nodes.insert(node);
+        self.styles(result, [from, to, current])?;
         let [had, has, gets] = [from, current, to].map(|node| &node.facts.tags);
         if keeps_its_tags {
             return result.set_tag_ids(id, has.to_vec());
@@ -233,6 +234,31 @@ impl<'a> Merge<'a> {
             id,
             kept.chain(gets.iter().filter(|id| !had.contains(id))).cloned().collect(),
         )
+    }
+
+    /// Sets the styles that only the change touched, where they share a slot with what others did.
+    fn styles(&self, result: &mut Document, nodes: [&Node; 3]) -> Result<()> {
+        let [from, to, current] = nodes.map(|node| {
+            let look = result.look(node);
+            let marks = |part| Style::Marks(part, result.marks(node, part));
+            [
+                Style::Folded(look.is_folded),
+                Style::Colour(look.branch),
+                marks(Part::Title),
+                marks(Part::Note),
+            ]
+        });
+        let id = nodes[2].id;
+        for ((from, to), current) in from.into_iter().zip(to).zip(current) {
+            let fits = match to {
+                Style::Marks(part, _) => result.node(id)?.text(part) == nodes[1].text(part),
+                _ => true,
+            };
+            if from != to && from == current && fits {
+                result.restyle_if_held(id, &to)?;
+            }
+        }
+        Ok(())
     }
 
     fn structure(&mut self, result: &mut Document, differences: &[Difference]) -> Result<()> {

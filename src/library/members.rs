@@ -1,5 +1,7 @@
 //! The members of a package that come, go and change along with its main one.
 
+use std::collections::BTreeSet;
+
 use super::apply::Occasion;
 use super::session::{Current, Session};
 use super::{Change, Error, Result};
@@ -40,9 +42,9 @@ impl Session<'_> {
         let mut manifest = self.backed_up(current, &removed)?;
 
         // A past version may need files that are no node's image, and that the app has since removed.
-        let past = aim.and_then(Result::ok).map(|past| past.members).unwrap_or_default();
+        let aim = aim.and_then(Result::ok).map(|aim| aim.members).unwrap_or_default();
         let is_missing = |name: &&str| before.image_size(name).is_none();
-        let past = past
+        let past = aim
             .keys()
             .filter_map(|name| name.strip_prefix(format.attachments()))
             .filter(is_missing);
@@ -66,6 +68,18 @@ impl Session<'_> {
             .members_after(after, &came, &went, &mut |name| self.package.member(name).ok())?;
         removed.push(PREVIEW.into());
         manifest.members.retain(|name, _| !removed.contains(name));
+        let names: BTreeSet<_> =
+            manifest.members.keys().chain(added.iter().map(|(name, _)| name)).collect();
+        // With the members of a past version comes its own list of them, byte for byte.
+        if names.into_iter().eq(aim.keys())
+            && occasion.aim.as_ref().is_some_and(|(_, aim)| **aim == *after)
+        {
+            for (name, bytes) in &mut replaced {
+                *bytes = aim
+                    .get(name)
+                    .map_or(Ok(std::mem::take(bytes)), |past| self.history.get(*past))?;
+            }
+        }
         for (name, bytes) in added.iter().chain(&replaced) {
             manifest.members.insert(name.clone(), self.history.put(bytes)?);
         }

@@ -143,8 +143,10 @@ pub(super) fn write(file: &File, old: Option<Zipped<'_>>, update: &Update<'_>) -
         for index in 0..old.archive.len() {
             let stored = old.archive.by_index_raw(index)?.name()?.into_owned();
             let (name, member) = (old.name(&stored), old.archive.by_index_raw(index)?);
-            if !skipped.contains(&*name) && !name.is_empty() {
-                zip.raw_copy_file_rename(member, name)?;
+            match name == stored {
+                _ if skipped.contains(&*name) || name.is_empty() => {}
+                true => zip.raw_copy_file(member)?,
+                false => zip.raw_copy_file_rename(member, name)?,
             }
         }
     }

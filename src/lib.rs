@@ -1,4 +1,4 @@
-//! mindfs shows MindNode mind maps as folders and files.
+//! mindfs shows mind maps as folders and files.
 //!
 //! Its contract is the mounted tree and the `mindfs` command, which the README describes. This crate
 //! offers only the command's entry point; `docs/architecture.md` describes the layers behind it.

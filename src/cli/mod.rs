@@ -44,7 +44,7 @@ use clap::{Parser, Subcommand};
 use failure::{Failure, Result};
 use options::Options;
 
-/// Read and write MindNode mind maps as folders and files
+/// Read and write MindNode, XMind and Freeplane mind maps as folders and files
 ///
 /// Nodes are folders; text, note, task and tags are files; symlinks are connections. Every write is
 /// backed up and saved atomically. Start with `mindfs mount`, then read ~/MindMaps/README.md.

@@ -9,7 +9,7 @@ use crate::vfs::guide;
 
 const PREAMBLE: &str = "---
 name: mindfs
-description: Read and edit the user's MindNode mind maps as folders and files. Use when asked about a mind map, to plan in one, or to work through the tasks in one.
+description: Read and edit the user's mind maps (MindNode, XMind, Freeplane) as folders and files. Use when asked about a mind map, to plan in one, or to work through the tasks in one.
 ---
 
 The maps are mounted at `~/MindMaps`, unless the user says otherwise; run the commands below from

@@ -68,7 +68,7 @@ pub fn check(report: &mut Report<'_>, options: &Options) -> Result<()> {
     super::history::check(report, &library)?;
 
     let progress = progress("Reading maps", paths.len());
-    let mut versions = BTreeMap::<i64, usize>::new();
+    let mut versions = BTreeMap::<String, usize>::new();
     for path in progress.wrap_iter(paths.iter()) {
         let name = library.name_of(path);
         match examine(&library, path) {
@@ -84,7 +84,7 @@ pub fn check(report: &mut Report<'_>, options: &Options) -> Result<()> {
     }
     progress.finish_and_clear();
     let tally: Vec<_> =
-        versions.iter().map(|(version, maps)| format!("{maps} of version {version}")).collect();
+        versions.iter().map(|(version, maps)| format!("{maps} in {version}")).collect();
     report
         .outcome(
             "readable maps",
@@ -93,16 +93,16 @@ pub fn check(report: &mut Report<'_>, options: &Options) -> Result<()> {
         .map(drop)
 }
 
-/// The version of a map, and why it cannot be written, if it cannot.
+/// The format of a map, with its version, and why it cannot be written, if it cannot.
 fn examine(
     library: &Library,
     path: &std::path::Path,
-) -> library::Result<(i64, Option<library::Error>)> {
+) -> library::Result<(String, Option<library::Error>)> {
     let map = library.map(path);
     let capabilities = map.snapshot(PATIENCE)?.document.capabilities().clone();
     map.unload();
     Ok((
-        capabilities.version,
+        capabilities.name.clone(),
         capabilities
             .check_writable()
             .map_err(Into::into)

@@ -12,7 +12,7 @@
 </stylenode>
 </map_styles>
 </hook>
-<node TEXT="Book &#xd83d;&#xde86;&nbsp;train" POSITION="right" ID="ID_2" LINK="https://example.org/?a=1&amp;b=2" TAGS="soon&#xa;@ana">
+<node TEXT="Book &#xd83d;&#xde86;&#160;train" POSITION="right" ID="ID_2" LINK="https://example.org/?a=1&amp;b=2" TAGS="soon&#xa;@ana">
 <icon BUILTIN="help"/>
 <icon BUILTIN="hourglass"/>
 <arrowlink DESTINATION="ID_4" MIDDLE_LABEL="before" STARTARROW="NONE" ENDARROW="DEFAULT"/>
@@ -22,7 +22,7 @@
   </head>
   <body>
     <p>
-      Leave on <b>Friday</b>.
+      Leave&nbsp;on <b>Friday</b>.
     </p>
     <p>
       <img src="station.png"/>

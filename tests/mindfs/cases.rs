@@ -22,7 +22,9 @@ fn run(path: &Path, habits: &str) {
     let flags = script.lines().filter_map(|line| line.strip_prefix("# flags: "));
     let flags = flags.flat_map(str::split_whitespace).chain(["--habits", habits]);
     let mount = home.mount(&flags.collect::<Vec<_>>());
-    mount.sh(&format!("mkdir ~/scratch; T=~/scratch LIB=~/library STATE=~/state\n{script}"));
+    let samples = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/formats");
+    let names = format!("T=~/scratch LIB=~/library STATE=~/state SAMPLES='{samples}'");
+    mount.sh(&format!("mkdir ~/scratch; {names}\n{script}"));
 }
 
 /// Runs all the scripts of a folder, a few at a time, and fails with the names of those that fail.
@@ -64,6 +66,12 @@ fn every_copier_copies_whole() {
 #[test]
 fn undo_works_every_time() {
     run_all("history");
+}
+
+#[test]
+#[ignore = "needs Python and unzip"]
+fn every_format_is_a_map_like_any_other() {
+    run_all("formats");
 }
 
 #[test]

@@ -82,6 +82,11 @@ fn the_page_on_tasks_is_true() {
 }
 
 #[test]
+fn the_page_on_formats_is_true() {
+    run_transcript(include_str!("../../docs/formats.md"));
+}
+
+#[test]
 fn the_page_on_history_is_true() {
     run_transcript(include_str!("../../docs/history.md"));
 }

@@ -19,6 +19,7 @@ from contextlib import contextmanager, suppress
 from functools import partial
 from pathlib import Path
 
+from benchmark_formats import formats
 from benchmark_history import histories, idle
 from harness import Library
 from measuring import (
@@ -227,7 +228,7 @@ def markdown_scaling(whole: Library, tenth: Library) -> None:
 
 def main() -> None:
     """Run the parts that were asked for."""
-    parts = ["writes", "walks", "library", "memory", "scaling", "history", "idle"]
+    parts = ["writes", "walks", "library", "memory", "scaling", "history", "idle", "formats"]
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--mindfs", type=Path, default=Path("target/release/mindfs"))
     parser.add_argument(
@@ -252,6 +253,7 @@ def main() -> None:
             partial(scaling, Library(mindfs, folder / "whole"), Library(mindfs, folder / "tenth")),
             partial(histories, folder / "history", mindfs, small, large),
             partial(idle, Library(mindfs, folder / "idle"), small),
+            partial(formats, folder / "formats", mindfs),
         ]
         for name, part in zip(parts, work, strict=True):
             if name in (arguments.only or parts):

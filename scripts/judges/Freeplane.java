@@ -1,0 +1,64 @@
+import java.io.File;
+import java.nio.charset.StandardCharsets;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import org.freeplane.api.Connector;
+import org.freeplane.api.HeadlessMapCreator;
+import org.freeplane.api.Node;
+import org.freeplane.launcher.Launcher;
+
+/**
+ * Opens maps in the real Freeplane, and writes the nodes that it finds in FILE to FILE.json.
+ * The arguments are a folder for Freeplane's settings, and then the files.
+ */
+public class Freeplane {
+    public static void main(String[] arguments) throws Exception {
+        HeadlessMapCreator freeplane = Launcher.createForInstallation(new File("/usr/share/freeplane"))
+            .userDirectory(arguments[0]).disableSecurityManager().launchHeadless();
+        for (int index = 1; index < arguments.length; index++) {
+            String verdict;
+            try {
+                File copy = relabelled(Path.of(arguments[index]), Path.of(arguments[0], index + ".mm"));
+                List<String> rows = new ArrayList<>();
+                describe(freeplane.mapLoader(copy).unsetMapLocation().getMindMap().getRoot(), 0, rows);
+                verdict = "{\"nodes\":" + rows + "}";
+            } catch (Throwable failure) {
+                verdict = "{\"error\":" + quoted(failure.toString()) + "}";
+            }
+            Files.writeString(Path.of(arguments[index] + ".json"), verdict);
+        }
+        // Freeplane's own threads would keep the process alive.
+        Runtime.getRuntime().halt(0);
+    }
+
+    /** Freeplane asks in a dialog before it opens a version that it does not know. */
+    static File relabelled(Path map, Path copy) throws Exception {
+        String bytes = Files.readString(map, StandardCharsets.ISO_8859_1);
+        String known = bytes.replaceFirst("^\\s*<map version=\"[^\"]*\"", "<map version=\"freeplane 1.7.0\"");
+        return Files.writeString(copy, known, StandardCharsets.ISO_8859_1).toFile();
+    }
+
+    static void describe(Node node, int depth, List<String> rows) {
+        List<String> ends = new ArrayList<>();
+        for (Connector connector : node.getConnectorsOut()) {
+            ends.add(quoted(connector.getTarget().getId()));
+        }
+        rows.add(String.format(
+            "{\"depth\":%d,\"id\":%s,\"text\":%s,\"note\":%s,\"format\":%s,\"ends\":%s}",
+            depth, quoted(node.getId()), quoted(node.getPlainText()),
+            quoted(node.getNoteText()), quoted(node.getFormat()), ends));
+        for (Node child : node.getChildren()) {
+            describe(child, depth + 1, rows);
+        }
+    }
+
+    static String quoted(String text) {
+        StringBuilder json = new StringBuilder("\"");
+        for (char unit : (text == null ? "" : text).toCharArray()) {
+            json.append(String.format("\\u%04x", (int) unit));
+        }
+        return json.append('"').toString();
+    }
+}

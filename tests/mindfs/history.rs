@@ -149,10 +149,11 @@ fn an_outside_change_to_a_map_that_is_no_longer_watched_shows_on_the_next_access
     let home = Home::new();
     home.sh("for n in $(seq 400); do cp -R library/M.mindnode library/m$n.mindnode; done");
     let mount = home.mount(&[]);
+    // The maps at either end of the glob get the long leases.
     // Both the listing and the field are in the kernel's cache, and the shell stays inside the map.
     let shown = mount.sh(
-        "cat m*/Main/text > /dev/null; cd m99/Main; ls > /dev/null; cat B/note > /dev/null; sleep 7.5
-        (cd /; mindfs --state ~/other mkdir m99/Main/Theirs; echo theirs | mindfs --state ~/other write m99/Main/B/note)
+        "cat m*/Main/text > /dev/null; cd m250/Main; ls > /dev/null; cat B/note > /dev/null; sleep 7.5
+        (cd /; mindfs --state ~/other mkdir m250/Main/Theirs; echo theirs | mindfs --state ~/other write m250/Main/B/note)
         echo T*; cat B/note",
     );
     assert_eq!(shown, "Theirs\ntheirs\n");

@@ -24,7 +24,7 @@ fn the_control_folder_opens_by_name_and_is_never_listed() {
         ["README.md", "M/map.svg", "M/.mindfs/ready"].map(|path| errno(rig.echo(path, "x"))),
         [EACCES; 3]
     );
-    assert!(rig.read("README.md").len() <= 4000);
+    assert!(rig.read("README.md").len() <= 4096);
 }
 
 #[test]

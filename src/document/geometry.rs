@@ -1,6 +1,6 @@
 //! Rectangles, and finding room among many of them.
 
-use std::collections::HashMap;
+use foldhash::HashMap;
 
 /// The side of a square of the grid.
 const CELL: f64 = 256.0;

@@ -46,6 +46,10 @@ impl Dict {
     }
 
     pub fn get(&self, key: &str) -> Option<&Value> {
+        // Most have a few keys, whose lengths alone tell them apart.
+        if self.0.len() <= 16 {
+            return self.0.iter().find(|(other, _)| **other == *key).map(|(_, value)| value);
+        }
         self.position(key).ok().map(|index| &self.0[index].1)
     }
 

@@ -74,14 +74,14 @@ pub fn place(document: &mut Document, unplaced: &HashSet<NodeId>) -> Result<()> 
     if unplaced.is_empty() {
         return Ok(());
     }
-    let mut occupied = occupied_in(document);
     let is_topmost =
         |node: &&Node| !document.lineage(node.id).skip(1).any(|above| unplaced.contains(&above.id));
-    let mut parents = BTreeSet::new();
+    let (mut parents, mut lifted) = (BTreeSet::new(), HashSet::new());
     for top in unplaced.iter().filter_map(|&id| document.get(id)).filter(is_topmost) {
-        document.walk(Some(top.id)).for_each(|(_, node)| occupied.remove(rect_of(node)));
+        lifted.extend(document.walk(Some(top.id)).map(|(_, node)| node.id));
         parents.insert(top.parent);
     }
+    let mut occupied = occupied_in(document, lifted);
     for parent in parents {
         let children = document.children(parent).to_vec();
         let mut index = 0;
@@ -104,17 +104,22 @@ struct Taken {
     occupied: Occupied,
 }
 
-/// It is worked out from the version that was last placed in, if there is one.
-fn occupied_in(document: &Document) -> Occupied {
+/// The space that all but the `lifted` nodes take. It is worked out from the version that was last
+/// placed in, if there is one.
+fn occupied_in(document: &Document, mut lifted: HashSet<NodeId>) -> Occupied {
     let Some(Taken { by, mut occupied }) = document.recall() else {
         let mut occupied = Occupied::default();
-        document.walk(None).for_each(|(_, node)| occupied.add(rect_of(node)));
+        let standing = document.walk(None).filter(|(_, node)| !lifted.contains(&node.id));
+        standing.for_each(|(_, node)| occupied.add(rect_of(node)));
         return occupied;
     };
     for touch in document.touched_since(&by) {
         touch.old.into_iter().for_each(|node| occupied.remove(rect_of(node)));
-        touch.new.into_iter().for_each(|node| occupied.add(rect_of(node)));
+        let standing = touch.new.filter(|node| !lifted.remove(&node.id));
+        standing.into_iter().for_each(|node| occupied.add(rect_of(node)));
     }
+    let untouched = lifted.into_iter().filter_map(|id| document.get(id));
+    untouched.for_each(|node| occupied.remove(rect_of(node)));
     occupied
 }
 
@@ -165,13 +170,13 @@ fn place_run(
     block.iter_mut().for_each(|(_, rect)| *rect = rect.moved(x, top - size.y));
     let [dx, dy] = find_room(&block, push, occupied);
     for (id, rect) in block {
-        let rect = rect.moved(dx, dy);
+        let [x, y] = [rect.x + dx, rect.y + dy].map(|at| at.round() + 0.0);
         let keys = document.slots_mut(id)?;
-        keys.set("location", Value::pair(rect.x.round() + 0.0, rect.y.round() + 0.0));
+        keys.set("location", Value::pair(x, y));
         if keys.get("isLeftAligned").is_some() {
             keys.set("isLeftAligned", side == Side::Left);
         }
-        occupied.add(rect_of(document.node(id)?));
+        occupied.add(Rect { x, y, ..rect });
     }
     Ok(())
 }
@@ -194,10 +199,9 @@ fn arrange(document: &Document, top: &Node, unplaced: &HashSet<NodeId>) -> Resul
     let own = rect_of(top);
     let mut below = document.walk(Some(top.id)).skip(1);
     if below.all(|(_, node)| !unplaced.contains(&node.id) && location(node)[0] > own.x) {
-        let branch = document.walk(Some(top.id));
-        return Ok(branch
-            .map(|(_, node)| (node.id, rect_of(node).moved(-own.x, -own.y)))
-            .collect());
+        let below = document.walk(Some(top.id)).skip(1).map(|(_, node)| (node.id, rect_of(node)));
+        let branch = std::iter::once((top.id, own)).chain(below);
+        return Ok(branch.map(|(id, rect)| (id, rect.moved(-own.x, -own.y))).collect());
     }
     let mut block = stack(document, top.children(), unplaced)?;
     let y = (bounds(&block).height - own.height) / 2.0;

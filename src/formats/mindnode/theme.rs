@@ -1,5 +1,6 @@
 //! How new things look: a new map and its theme, and a new node in any map.
 
+use std::sync::LazyLock;
 use std::time::SystemTime;
 
 use plist::stream::{BinaryWriter, XmlWriter};
@@ -41,12 +42,13 @@ fn main_style() -> Dict {
     ]
 }
 
-fn branch_style(colour: Colour) -> Dict {
+static FIRST_BRANCH_STYLE: LazyLock<Dict> = LazyLock::new(|| {
+    let colour = PALETTE[0];
     dict![
         "pathStyle" => dict!["strokeStyle" => stroke(colour, BRANCH_WIDTH)],
         "shapeStyle" => shape(LINE, CANVAS, stroke(colour, 4.0)),
     ]
-}
+});
 
 pub fn label_font() -> Font {
     Font { size: 14.0, alignment: Some(1), ..Font::default() }
@@ -113,7 +115,7 @@ pub fn styled_node(document: &Document, id: NodeId, parent: Parent, title: &str)
         }
         Some(_) => {}
     }
-    keys.fill_from(&branch_style(PALETTE[0]));
+    keys.fill_from(&FIRST_BRANCH_STYLE);
     keys.set("title", font.title(title, 300.0));
     Version::of(document).conform_node(&mut keys);
     let mut node = Node::new(id, parent, node::facts(&keys)?, keys);
@@ -139,7 +141,7 @@ fn first_level(main: &Node, sibling: Option<&Node>, keys: &mut Dict, font: &mut 
     match sibling {
         None if has_our_theme => {
             *font = Font::default();
-            branch_style(PALETTE[0]).iter().for_each(|(key, style)| keys.set(key, style.clone()));
+            FIRST_BRANCH_STYLE.iter().for_each(|(key, style)| keys.set(key, style.clone()));
         }
         None => keys.set_at(&["pathStyle", "strokeStyle"], stroke(PALETTE[0], BRANCH_WIDTH)),
         Some(sibling) => {

@@ -117,7 +117,7 @@ impl Filesystem for Adapter {
                 .map_err(|refused| io::Error::other(format!("{refused:?}")))?;
         }
         // Each reading thread keeps the pages that its largest request touched.
-        config.set_max_write(1 << 20).map(drop).unwrap_or_default();
+        config.set_max_write(vfs::MAX_WRITE as u32).map(drop).unwrap_or_default();
         Ok(())
     }
 

@@ -192,9 +192,13 @@ pub fn is_probe(name: &str) -> bool {
     name.starts_with('.') || name == "Icon\r"
 }
 
-/// Whether a write of this size is likely to have more after it: programs write in whole blocks.
+/// The most bytes that one request brings.
+pub const MAX_WRITE: usize = 1 << 20;
+
+/// Whether a write of this size is likely to have more after it: programs write in whole blocks,
+/// and the kernel cuts a longer write where the last page that fits in a request ends.
 pub fn is_piece(size: usize) -> bool {
-    size.is_multiple_of(512)
+    size.is_multiple_of(512) || (MAX_WRITE - 4095..MAX_WRITE).contains(&size)
 }
 
 /// Whether the program copies trees.

@@ -27,7 +27,7 @@ pub use attr::{Attr, Entry, FOLDER_MODE, Ino, Kind, Stale, Ttl};
 pub use caller::Caller;
 pub use error::{Error, Result};
 pub use error_log::GUIDE_POINTER;
-pub use habits::Habits;
+pub use habits::{Habits, MAX_WRITE};
 pub use ops::file::Opening;
 pub use ops::rename::Replacing;
 pub use paths::Paths;

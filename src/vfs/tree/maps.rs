@@ -99,6 +99,15 @@ impl Maps {
         self.0.lock().remove(&ino)
     }
 
+    /// When each map that is in memory was last used, its nodes and its inode.
+    pub fn loaded(&self) -> Vec<(Instant, usize, Ino)> {
+        let loaded = |(ino, slot): (&Ino, &Arc<Slot>)| match *slot.usage.lock() {
+            Usage::Loaded { nodes, used } => Some((used, nodes, *ino)),
+            _ => None,
+        };
+        self.0.lock().iter().filter_map(loaded).collect()
+    }
+
     pub fn visited(&self) -> Vec<(Ino, Arc<Slot>)> {
         let slots = self.0.lock();
         let visited = slots.iter().filter(|(_, slot)| *slot.usage.lock() != Usage::Unvisited);

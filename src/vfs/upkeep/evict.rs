@@ -1,35 +1,26 @@
 //! Freeing what can be read again, and forgetting what is gone.
 
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use crate::vfs::attr::Ino;
 use crate::vfs::ops::files::Files;
 use crate::vfs::timing;
 use crate::vfs::tree::inodes::{Inode, Role};
 use crate::vfs::tree::library;
-use crate::vfs::tree::maps::{NODE_BUDGET, Usage};
+use crate::vfs::tree::maps::NODE_BUDGET;
 use crate::vfs::tree::namespace::Namespace;
 
-/// When each map that is in memory was last used, its nodes and its inode, the longest unused first.
-fn loaded(namespace: &Namespace) -> Vec<(Instant, usize, Ino)> {
-    let mut loaded = Vec::new();
-    for (map, slot) in namespace.maps.visited() {
-        if let Usage::Loaded { nodes, used } = *slot.usage.lock() {
-            loaded.push((used, nodes, map));
-        }
-    }
-    loaded.sort();
-    loaded
-}
-
 pub fn nodes_in_memory(namespace: &Namespace) -> usize {
-    loaded(namespace).iter().map(|(_, nodes, _)| nodes).sum()
+    namespace.maps.loaded().iter().map(|(_, nodes, _)| nodes).sum()
 }
 
 pub fn run(namespace: &Namespace, files: &Files) {
-    let (loaded, now) = (loaded(namespace), namespace.now());
+    let (mut loaded, now) = (namespace.maps.loaded(), namespace.now());
     let (mut total, mut dropped) =
         (loaded.iter().map(|(_, nodes, _)| nodes).sum::<usize>(), Vec::new());
+    if total > NODE_BUDGET {
+        loaded.sort_unstable();
+    }
     for (index, &(used, nodes, map)) in loaded.iter().enumerate() {
         // The last one used stays, even if it alone is over the budget.
         let is_spare =

@@ -22,7 +22,7 @@ Record = dict[str, Any]
 
 def records(history: Path) -> Iterator[Record]:
     """Each record whose checksum holds, oldest first."""
-    for path in [*sorted(history.glob("sealed/[0-9]*")), history / "journal"]:
+    for path in [*sorted(history.glob("sealed/[0-9]*")), *history.glob("journal")]:
         for line in path.read_bytes().split(b"\n"):
             if line[:9] == b"%08x " % zlib.crc32(line[9:]):
                 yield json.loads(line[9:])
@@ -72,12 +72,30 @@ def content(history: Path, digest: str, links: list[Record]) -> bytes:
     sys.exit(f"recover: {digest} is damaged or missing; try a version before or after this one")
 
 
+def main_members(map_path: str, contents: bytes) -> dict[str, bytes]:
+    """The members of a package that a version's contents stand for."""
+    if map_path.lower().endswith(".xmind"):
+        is_xml = contents.lstrip(b"\xef\xbb\xbf \t\r\n").startswith(b"<")
+        return {"content.xml" if is_xml else "content.json": contents}
+    if map_path.lower().endswith(".monkeymap"):
+        manifest, _, notes = contents.rpartition(b"\0")
+        files = {f"nodes/{name}": text.encode() for name, text in json.loads(notes).items()}
+        return {"manifest.json": manifest, **files}
+    return {"contents.xml": contents}
+
+
 def write(history: Path, entry: Record, target: Path) -> None:
     """Make a map that is not there yet."""
     links = [record["link"] for record in records(history) if "link" in record]
+    paths = [record["map"]["path"] for record in records(history) if "map" in record]
     manifest = json.loads(content(history, entry["manifest"], []))
+    contents = content(history, entry["contents"], links)
+    if manifest["container"] == "file":
+        with target.open("xb") as file:
+            file.write(contents)
+        return
     members = {name: content(history, own, []) for name, own in manifest["members"].items()}
-    members[manifest.get("main", "contents.xml")] = content(history, entry["contents"], links)
+    members |= main_members(paths[-1] if paths else target.name, contents)
     if manifest["container"] == "zip":
         with zipfile.ZipFile(target, "x") as archive:
             for name, data in members.items():

@@ -121,7 +121,8 @@ impl Package {
     }
 }
 
-/// Members that stay are copied as they are. New ones are stored, as the apps mostly do.
+/// Members that stay are copied as they are, and one that changes keeps its place and whether it is
+/// compressed. New ones are stored, as the apps mostly do.
 pub(super) fn write(file: &File, old: Option<Zipped<'_>>, update: &Update<'_>) -> ZipResult<()> {
     let mut zip = ZipWriter::new(BufWriter::with_capacity(1 << 18, file));
     let now = jiff::ZonedDateTime::now().datetime();
@@ -131,24 +132,36 @@ pub(super) fn write(file: &File, old: Option<Zipped<'_>>, update: &Update<'_>) -
         zip::DateTime::from_date_and_time(now.year() as u16, month, day, hour, minute, second);
     let options = SimpleFileOptions::default().compression_method(CompressionMethod::Stored);
     let options = options.last_modified_time(time.unwrap_or_default());
-    let added =
+    // A higher level would cost more than all the rest of a write.
+    let deflated =
+        options.compression_method(CompressionMethod::Deflated).compression_level(Some(2));
+    let others =
         update.added.iter().chain(update.replaced).map(|(name, bytes)| (name.as_str(), &bytes[..]));
-    let mut skipped: BTreeSet<&str> = update.removed.iter().map(String::as_str).collect();
-    for (name, bytes) in [(update.main, update.contents)].into_iter().chain(added) {
-        zip.start_file(name, options)?;
-        zip.write_all(bytes)?;
-        skipped.insert(name);
-    }
+    let mut new: Vec<_> = [(update.main, update.contents)].into_iter().chain(others).collect();
+    let removed: BTreeSet<&str> = update.removed.iter().map(String::as_str).collect();
     if let Some(mut old) = old {
+        let mut waiting: BTreeMap<_, _> =
+            new.iter().map(|&(name, bytes)| (name, Some(bytes))).collect();
         for index in 0..old.archive.len() {
             let stored = old.archive.by_index_raw(index)?.name()?.into_owned();
             let (name, member) = (old.name(&stored), old.archive.by_index_raw(index)?);
-            match name == stored {
-                _ if skipped.contains(&*name) || name.is_empty() => {}
-                true => zip.raw_copy_file(member)?,
-                false => zip.raw_copy_file_rename(member, name)?,
+            match waiting.get_mut(&*name).map(Option::take) {
+                Some(Some(bytes)) => {
+                    let is_stored = member.compression() == CompressionMethod::Stored;
+                    zip.start_file(&name, if is_stored { options } else { deflated })?;
+                    zip.write_all(bytes)?;
+                }
+                Some(None) => {}
+                None if removed.contains(&*name) || name.is_empty() => {}
+                None if name == stored => zip.raw_copy_file(member)?,
+                None => zip.raw_copy_file_rename(member, name)?,
             }
         }
+        new.retain(|(name, _)| waiting[name].is_some());
+    }
+    for (name, bytes) in new {
+        zip.start_file(name, options)?;
+        zip.write_all(bytes)?;
     }
     Ok(zip.finish()?.flush()?)
 }

@@ -69,7 +69,7 @@ fn undo_works_every_time() {
 }
 
 #[test]
-#[ignore = "needs Python and unzip"]
+#[ignore = "needs Python, zip and unzip"]
 fn every_format_is_a_map_like_any_other() {
     run_all("formats");
 }

@@ -65,13 +65,18 @@ impl Branch {
         let is_cut = |ends: &Ends| {
             branch.ids.contains_key(&ends.start) != branch.ids.contains_key(&ends.end)
         };
-        if let Some(ends) =
-            branch.source.connections().iter().map(|connection| connection.ends).find(is_cut)
-        {
+        let source = &branch.source;
+        let links = source.walk(None).filter_map(|(_, node)| {
+            Some(Ends { start: node.id, end: source.get(source.format.link_target(node)?)?.id })
+        });
+        let mut all =
+            source.connections().into_iter().map(|connection| connection.ends).chain(links);
+        if let Some(ends) = all.find(is_cut) {
             let [start, end] =
                 [ends.start, ends.end].map(|id| excerpt(branch.source.title(id), 60));
             return Err(Error::WouldCutConnection { start, end });
         }
+        drop(all);
         Ok(branch)
     }
 

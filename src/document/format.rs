@@ -164,6 +164,11 @@ pub trait Format: Sync + std::fmt::Debug {
         Vec::new()
     }
 
+    /// The node of the same map that a node's own link leads to.
+    fn link_target(&self, _: &Node) -> Option<NodeId> {
+        None
+    }
+
     /// Fits in a node whose parent was `from`. `model` is a main node to take after, if it becomes one.
     fn reparent(
         &self,

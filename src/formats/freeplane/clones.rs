@@ -108,7 +108,7 @@ pub fn follow_originals(document: &mut Document, before: &Document) -> Result<()
         return refusal(
             id,
             what,
-            "make the change in Freeplane, or first delete the clone's lines in map.md",
+            "make the change in Freeplane, or first delete the clone with `mindfs rm -r` or in map.md",
         );
     }
     let says = |slots: &Dict| {
@@ -127,7 +127,7 @@ pub fn follow_originals(document: &mut Document, before: &Document) -> Result<()
         if was_edited && says(&clone.slots)? != says(&original.slots)? {
             return refusal(
                 id,
-                "a change to a clone alone",
+                "a clone that differs from its original",
                 "change the first node with that title, and its clones follow",
             );
         }

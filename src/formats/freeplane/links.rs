@@ -5,7 +5,7 @@
 
 use std::collections::{BTreeSet, HashSet};
 
-use super::{Freeplane, edit, node, rewrite, stored, text};
+use super::{Freeplane, edit, rewrite, stored, text};
 use crate::document::slots::{Dict, dict};
 use crate::document::{Arrival, Arrows, Connection, Document, Ends, Format, NodeId, Result};
 use crate::formats::shared::{Item, SOURCE, Source, Syntax, slot, with_newlines};
@@ -108,11 +108,8 @@ pub fn forget(document: &mut Document, removed: &HashSet<NodeId>) -> Result<()> 
     }
     let is_gone = |id: &str| removed.contains(&Freeplane.id_of(id));
     let nodes = document.walk(None).map(|(_, node)| node);
-    let dangling = nodes.filter(|node| {
-        slot(&node.slots, SOURCE).contains("LINK=\"#")
-            && node::own(&node.slots, "LINK")
-                .is_some_and(|url| url.strip_prefix('#').is_some_and(is_gone))
-    });
+    let dangling =
+        nodes.filter(|node| Freeplane.link_target(node).is_some_and(|id| removed.contains(&id)));
     for id in dangling.map(|node| node.id).collect::<Vec<_>>() {
         rewrite(document, id, |source| source.put(&["@LINK"], None))?;
     }

@@ -117,8 +117,17 @@ impl Format for Freeplane {
         edit(&mut node.slots, |source| links::repoint(source, arrival))
     }
 
-    fn unshown(&self, _: &Document, node: &Node) -> Vec<&'static str> {
-        node::read(&node.slots, node::unshown).unwrap_or_default()
+    fn unshown(&self, document: &Document, node: &Node) -> Vec<&'static str> {
+        let mut found = node::read(&node.slots, node::unshown).unwrap_or_default();
+        let is_garbled = document.capabilities().read_only.is_some()
+            && slot(&node.slots, SOURCE).contains(char::REPLACEMENT_CHARACTER);
+        found.extend(is_garbled.then_some("bytes that are not of the file's encoding"));
+        found
+    }
+
+    fn link_target(&self, node: &Node) -> Option<NodeId> {
+        slot(&node.slots, SOURCE).contains("LINK=\"#").then_some(())?;
+        Some(self.id_of(node::own(&node.slots, "LINK")?.strip_prefix('#')?))
     }
 
     fn connection(

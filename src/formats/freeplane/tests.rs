@@ -105,7 +105,10 @@ fn clones_follow_their_original_and_are_never_left_blank() {
     map.refuses(&[map.remove("Gear")], "without its original");
     map.refuses(&[map.arrange("Trip", &["Spare"])], "without its original");
     map.refuses(&[map.add(Some("Gear"), "Pot")], "differs from its original");
-    map.refuses(&[Edit::title(map.0.children(Some(map.id("Spare")))[1], "x")], "a clone alone");
+    map.refuses(
+        &[Edit::title(map.0.children(Some(map.id("Spare")))[1], "x")],
+        "differs from its original",
+    );
     map.with(&[map.remove("Spare"), map.remove("Gear")]).unwrap();
 }
 

@@ -131,11 +131,7 @@ impl XMind {
         if removed.is_empty() {
             return Ok(());
         }
-        let dangles = |node: &&Node| {
-            let target = || self.read_topic(&node.slots, |topic| self.inner_link(topic)).ok()?;
-            slot(&node.slots, SOURCE).contains("xmind:#")
-                && target().is_some_and(|id| removed.contains(&self.id_of(&id)))
-        };
+        let dangles = |node: &&Node| self.link_target(node).is_some_and(|id| removed.contains(&id));
         let dangling: Vec<_> =
             document.walk(None).map(|(_, node)| node).filter(dangles).map(|node| node.id).collect();
         dangling.into_iter().try_for_each(|id| {

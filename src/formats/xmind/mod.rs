@@ -213,6 +213,11 @@ impl Format for XMind {
         found
     }
 
+    fn link_target(&self, node: &Node) -> Option<NodeId> {
+        slot(&node.slots, SOURCE).contains("xmind:#").then_some(())?;
+        Some(self.id_of(&self.read_topic(&node.slots, |topic| self.inner_link(topic)).ok()??))
+    }
+
     fn reparent(
         &self,
         _: &Document,

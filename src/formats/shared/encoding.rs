@@ -61,6 +61,21 @@ pub fn encode(envelope: &Dict, mut text: String) -> Result<Vec<u8>> {
         None => text.into_bytes(),
         Some(wide) if wide == UTF_16LE => text.encode_utf16().flat_map(u16::to_le_bytes).collect(),
         Some(wide) if wide == UTF_16BE => text.encode_utf16().flat_map(u16::to_be_bytes).collect(),
-        Some(other) => other.encode(&text).0.into_owned(),
+        Some(other) => match other.encode(&text) {
+            (bytes, _, false) => bytes.into_owned(),
+            _ => other.encode(&with_surrogates(&text)).0.into_owned(),
+        },
     })
+}
+
+/// Freeplane cuts a reference to 16 bits, so a wider character takes two.
+fn with_surrogates(text: &str) -> String {
+    let mut narrow = String::with_capacity(text.len());
+    for c in text.chars() {
+        match c.encode_utf16(&mut [0; 2]) {
+            [high, low] => narrow += &format!("&#x{high:x};&#x{low:x};"),
+            _ => narrow.push(c),
+        }
+    }
+    narrow
 }

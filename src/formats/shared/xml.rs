@@ -39,6 +39,9 @@ pub(super) fn scan(tree: &mut Tree<'_>) -> Result<()> {
         let event = reader.read_event().map_err(|error| damaged(start, error.to_string()))?;
         let end = base + reader.buffer_position() as usize;
         match event {
+            _ if text[start..].starts_with("<<<<<<<") => {
+                return Err(damaged(start, "a merge conflict has not been resolved".into()));
+            }
             Event::Start(_) => {
                 tree.begin(start, end)?;
                 if name(&text[start..end]) == RICH_TEXT {

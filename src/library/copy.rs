@@ -96,9 +96,22 @@ impl Original {
         ))
     }
 
-    /// It is read into a map of the one format that holds all that Markdown can say.
+    /// It is read into a map of the one format that holds all that Markdown can say, unless it is an
+    /// export with a parent that is claimed, which that format cannot have.
     fn of_markdown(bytes: &[u8]) -> Result<(Self, Vec<String>)> {
-        let (blank, mut parser) = (formats::DEFAULT.blank()?, outline::Parser::default());
+        match Self::of_markdown_in(formats::DEFAULT, bytes) {
+            Err(Error::Edit { cause: document::Error::NotALeaf, .. }) => {
+                Self::of_markdown_in(formats::XMIND, bytes)
+            }
+            read => read,
+        }
+    }
+
+    fn of_markdown_in(
+        format: &'static dyn document::Format,
+        bytes: &[u8],
+    ) -> Result<(Self, Vec<String>)> {
+        let (blank, mut parser) = (format.blank()?, outline::Parser::default());
         let text = fields::decode(bytes, Extent::Whole)
             .map_err(|error| Error::Markdown(error.to_string()))?;
         parser.feed(&text, &blank);

@@ -61,6 +61,15 @@ fn escape_at(text: &str) -> Option<(char, usize)> {
 
 /// A backslash before anything else is itself, as in `C:\Users`.
 pub fn unescape(text: &str) -> String {
+    unescape_by(text, escape_at)
+}
+
+/// As in Markdown, where a backslash before any letter is itself, as in `C:\temp\new`.
+pub fn unescape_marks(text: &str) -> String {
+    unescape_by(text, |after| escape_at(after).filter(|_| !after.starts_with(char::is_alphabetic)))
+}
+
+fn unescape_by(text: &str, escape_at: impl Fn(&str) -> Option<(char, usize)>) -> String {
     let (mut out, mut rest) = (String::with_capacity(text.len()), text);
     while let Some((before, after)) = rest.split_once('\\') {
         let (c, length) = escape_at(after).unwrap_or(('\\', 0));

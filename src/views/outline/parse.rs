@@ -26,6 +26,8 @@ pub struct Outline {
     pub(super) closing: Option<(String, usize)>,
     /// Whether it was read with its notes: as its closing comment says or, without one, its file.
     pub(super) detail: Detail,
+    /// It is a document with paragraphs or code, which became notes without being asked to.
+    pub(super) has_prose: bool,
     /// What a map has no place for, by line.
     pub(super) dropped: Vec<(usize, String)>,
 }

@@ -7,7 +7,7 @@ use super::identify::{Context, How, Identity, Targets};
 use super::parse::Entry;
 use super::{Base, Detail, Error, Origin, Outline, ambiguous, as_written};
 use crate::document::text::excerpt;
-use crate::document::{Document, Edit, Ends, Node, NodeId, Parent, Part, diff};
+use crate::document::{Document, Edit, Ends, Node, NodeId, Parent, Part, Task, Tasks, diff};
 
 #[derive(Default)]
 pub struct Plan {
@@ -44,6 +44,7 @@ pub fn plan(
         outline,
         plan: Plan { dropped: outline.dropped.clone(), ..Plan::default() },
         movers: HashSet::new(),
+        sums: HashMap::new(),
     };
     let mut lines = Vec::new();
     for (entry, &identity) in outline.entries.iter().zip(&identities) {
@@ -58,6 +59,7 @@ pub fn plan(
             new.filter_map(|(entry, _)| Some((entry.line, entry.item.id.clone()?))).collect();
     }
     planner.plan.written.ids = base.map(|base| base.ids.clone()).unwrap_or_default();
+    planner.sums = sums(&lines);
     lines.iter().try_for_each(|line| planner.node(line))?;
     planner.deletions(branch, &lines)?;
     planner.order(&lines);
@@ -96,6 +98,19 @@ struct Planner<'a> {
     plan: Plan,
     /// Nodes that this save gives a new place among their siblings.
     movers: HashSet<NodeId>,
+    /// For each line with boxes below it, their sum.
+    sums: HashMap<NodeId, Task>,
+}
+
+fn sums(lines: &[Versions<'_>]) -> HashMap<NodeId, Task> {
+    let mut sums = HashMap::<NodeId, Task>::new();
+    for Versions { id, mine, .. } in lines.iter().rev() {
+        if let Some((parent, task)) = mine.parent.zip(sums.get(id).copied().or(mine.task)) {
+            let sum = sums.entry(parent).or_insert(Task::Done);
+            *sum = if task.is_open() { Task::Todo } else { *sum };
+        }
+    }
+    sums
 }
 
 fn conflict<T>(line: usize, title: &str, what: &str) -> Result<T, Error> {
@@ -208,8 +223,25 @@ impl Planner<'_> {
                 self.plan.dropped.push((entry.line, what.into()));
                 was.into()
             }
+            Some(note) if self.outline.has_prose && how == How::ByTitle && !self.was_read(id) => {
+                self.joined(entry, note, was)
+            }
             Some(note) => note.clone(),
         }
+    }
+
+    /// Prose, and after it the other paragraphs of a note that its writer cannot have seen.
+    fn joined(&mut self, entry: &Entry, prose: &str, unseen: &str) -> String {
+        let mut known: HashSet<_> = prose.split("\n\n").collect();
+        let others = unseen.split("\n\n").filter(|old| !old.is_empty() && known.insert(old));
+        let note = [prose].into_iter().chain(others).collect::<Vec<_>>().join("\n\n");
+        if note != prose && note != unseen {
+            let title = excerpt(&entry.item.title, 60);
+            let what =
+                format!("replacing the note of {title:?}; its other paragraphs follow yours");
+            self.plan.dropped.push((entry.line, what));
+        }
+        note
     }
 
     fn node(&mut self, versions: &Versions<'_>) -> Result<(), Error> {
@@ -230,6 +262,9 @@ impl Planner<'_> {
             );
             self.movers.insert(id);
         }
+        if mine.task.is_some() && self.keeps_its_box(versions) {
+            self.push(line, Edit::task(id, mine.task));
+        }
         if versions.changes("title", |row| &row.title)? {
             self.push(line, Edit::title(id, &mine.title));
         }
@@ -242,7 +277,10 @@ impl Planner<'_> {
         ];
         for ((part, text), links) in texts.into_iter().zip(&entry.urls) {
             // The node may keep another spelling, or what someone else has written since.
-            let of = |row: &Row| text == if part == Part::Title { &row.title } else { &row.note };
+            let of = |row: &Row| match part {
+                Part::Title => row.title == text,
+                Part::Note => row.note.starts_with(text),
+            };
             let will_say_it =
                 of(mine) && (!was.as_ref().is_some_and(of) || now.as_ref().is_some_and(of));
             if !links.is_empty() && will_say_it {
@@ -378,28 +416,34 @@ impl Planner<'_> {
         }
     }
 
+    /// Whether a new node keeps its box when it gets children, as it does in most formats.
+    fn keeps_its_box(&self, versions: &Versions<'_>) -> bool {
+        self.document.capabilities().tasks == Tasks::Any
+            && versions.was.is_none()
+            && !self.sums.contains_key(&versions.id)
+    }
+
     /// These come after the structure, which decides what is a leaf.
     fn tasks(&mut self, lines: &[Versions<'_>]) -> Result<(), Error> {
-        let mut has_box_below = HashSet::new();
-        for Versions { id, mine, .. } in lines.iter().rev() {
-            if mine.task.is_some() || has_box_below.contains(id) {
-                has_box_below.extend(mine.parent);
-            }
-        }
         for versions @ Versions { id, entry, was, mine, now } in lines {
             let is_parent_now = now.is_some() && !self.document.children(Some(*id)).is_empty();
-            let is_parent = !self.plan.written.children(Some(*id)).is_empty();
             let changed = if was.is_none() {
                 mine.task.is_some()
             } else {
                 versions.changes("task", |row| &row.task)?
             };
             // A box on a line with boxes below it sums them up, unless it was put on a parent that was read.
-            let only_sums_up = is_parent
-                && has_box_below.contains(id)
-                && !(is_parent_now && entry.item.id.is_some());
-            if changed && !only_sums_up {
+            let sum = self.sums.get(id).copied();
+            let only_sums_up = sum.is_some() && !(is_parent_now && entry.item.id.is_some());
+            if changed && !only_sums_up && !self.keeps_its_box(versions) {
                 self.push(entry.line, Edit::task(*id, mine.task));
+            } else if was.is_none()
+                && mine.task.zip(sum).is_some_and(|(own, sum)| own.is_open() != sum.is_open())
+            {
+                let title = excerpt(&mine.title, 60);
+                let what =
+                    format!("the box of {title:?}, since a parent's sums up the tasks below it");
+                self.plan.dropped.push((entry.line, what));
             }
         }
         Ok(())

@@ -11,7 +11,7 @@ use std::ops::Range;
 
 use blocks::{Block, Blocks, Placed, columns};
 
-use super::escape::{id_in, tag_in, unescape};
+use super::escape::{id_in, tag_in, unescape, unescape_marks};
 use super::line::{self, Item, Line};
 use super::tree::{Shape, Tree};
 use super::{Error, Outline};
@@ -210,8 +210,10 @@ impl Builder {
                 || !self.has_tags && tag_in(word).is_some()
         };
         let (item, title) = line::split_end(&text, line, is_text)?;
-        let Marked { text: title, marks } =
-            self.reader.paragraph(title, Reading::Escaped(unescape));
+        let Marked { text: title, marks } = self.reader.paragraph(
+            title,
+            Reading::Escaped(if self.has_prose { unescape_marks } else { unescape }),
+        );
         self.tree.add(line, shape, Item { task, title, ..item })?.urls[0] = marks;
         Ok(())
     }
@@ -242,6 +244,7 @@ impl Builder {
 
     fn finish(self) -> Result<Outline, Error> {
         let (mut outline, mut carried) = (self.tree.outline, None);
+        outline.has_prose = self.has_prose;
         for Piece { line, owner, gap, text, label } in self.pieces {
             let gap = gap.max(carried.take().unwrap_or(0));
             if label.is_some_and(|label| self.reader.has_absorbed(&label)) {

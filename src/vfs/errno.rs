@@ -34,7 +34,7 @@ impl Error {
                 (ESTALE, "read map.md again, and keep its last line when you edit it")
             }
             Self::OutlineKept(_) => {
-                (ESTALE, "if it should go, read map.md again after 2 s and remove its line")
+                (ESTALE, "if it should go, read map.md again after 2 s and make that edit again")
             }
             Self::CopyIncomplete(_) => {
                 (EIO, "copy the missing nodes, or write that outline to map.md")

@@ -43,7 +43,9 @@ pub enum Error {
     ChangedSinceOpen,
     #[error("this map.md was read too long ago to be merged")]
     OutlineTooOld,
-    #[error("this is map.md as it was before it was last saved, and a merge would keep that save")]
+    #[error(
+        "this only takes back an earlier save of map.md, perhaps another agent's, which a merge would keep"
+    )]
     OutlineGoesBack,
     #[error(
         "saved without its closing comment, so lines that match an earlier reading changed nothing"

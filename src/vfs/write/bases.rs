@@ -74,6 +74,7 @@ struct Lineage {
     token: String,
     document: Option<Arc<Document>>,
     readings: usize,
+    saves: usize,
     holders: Vec<(Process, Held)>,
     /// The typed lines of the saved texts that someone has read.
     inherited: Arc<TypedLines>,
@@ -100,12 +101,12 @@ pub struct Choice {
     pub token: Option<String>,
     /// What the token names, and whether the outline has that token itself.
     read: Option<(Arc<Document>, Base)>,
-    is_whole: bool,
+    pub is_whole: bool,
     /// The text that its writer held, and whether the outline must bear that out.
     own: Option<(Arc<Edited>, bool)>,
     /// The last text that anyone saved under the token, if that save still stands.
     last: Option<Arc<Edited>>,
-    /// Its writer has held several texts under the token.
+    /// Its writer may have held that text: it has held several, or readings and saves have taken turns.
     is_doubtful: bool,
     inherited: Arc<TypedLines>,
 }
@@ -148,6 +149,14 @@ impl Lineage {
         // Those who read before the editor came may still save too.
         (self.readings <= 1 || self.editor == swap.zip(Some(self.readings)))
             .then_some((text, self.readings > 1))
+    }
+
+    /// Whether each save has followed a reading of its own, and the last of them has been read too.
+    /// That is no evidence, since one reading can be saved twice.
+    fn looks_like_one_writer(&self) -> bool {
+        let last_save = self.last_save.as_ref().map(|(text, _)| text.clone());
+        self.readings == self.saves + 1
+            && self.last_read.as_ref().is_some_and(|(text, ..)| is_same(text, &last_save))
     }
 
     /// Drops the saved texts that no one can be editing or, unless it `may_keep` any, all of them.
@@ -226,6 +235,7 @@ impl Bases {
     pub fn note_save(&self, place: Place, token: &str, author: &Author, text: &Arc<Edited>) {
         let mut table = self.0.lock();
         let lineage = table.lineage(place, token);
+        lineage.saves += 1;
         match lineage.held_by(author.process.as_ref()) {
             Some(held @ Held::One(_, 1)) => *held = Held::One(Some(text.clone()), 1),
             Some(held) => *held = Held::Several,
@@ -299,8 +309,8 @@ impl Bases {
             let earlier = earlier
                 .filter(|text| text.token == token)
                 .and_then(|text| Some((text.saved.clone()?, false)));
-            let is_doubtful =
-                matches!(lineage.held_by(author.process.as_ref()), Some(Held::Several));
+            let is_doubtful = lineage.looks_like_one_writer()
+                || matches!(lineage.held_by(author.process.as_ref()), Some(Held::Several));
             let last = lineage.last_save.clone().map(|(text, _)| text);
             (
                 earlier.or_else(|| lineage.text_of(author)),
@@ -389,7 +399,13 @@ impl Choice {
         {
             return Err(Error::OutlineGoesBack);
         }
-        let kept = last.base.typed_line_not_in(outline).filter(|_| self.is_doubtful);
-        Ok((plan, kept.map(|title| Error::OutlineKept(title.into()))))
+        let kept = self.is_doubtful.then(|| {
+            last.base.typed_line_not_in(outline).or(last.base.change_not_in(read, &plan.written))
+        });
+        match kept.flatten() {
+            // All that is new in it is what a merge cannot do.
+            Some(_) if plan.edits.is_empty() => Err(Error::OutlineGoesBack),
+            kept => Ok((plan, kept.map(|title| Error::OutlineKept(title.into())))),
+        }
     }
 }

@@ -64,8 +64,12 @@ pub fn hold_outline(
     tree.copies.join(map, author.process.clone(), tree.now());
     let is_held = is_copying(tree, map, caller);
     if is_held {
-        parse(bytes, Detail::Brief, &*tree.document(map)?)?;
-        note_outline(tree, map, bytes, None);
+        let document = tree.document(map)?;
+        // If all its nodes have come, the map is free to be edited.
+        match parse(bytes, Detail::Brief, &document)?.lines_not_in(&document) {
+            0 => drop(tree.copies.with(map, tree.now(), |fresh| fresh.outline = None)),
+            _ => note_outline(tree, map, bytes, None),
+        }
     }
     Ok(is_held)
 }

@@ -218,6 +218,12 @@ impl OutlineSink {
             (self.progress.start, self.progress.earlier) = (Some(base), None);
             return Ok(saved);
         };
+        // A filter that finds nothing to change in a stale text must not keep that text in the file.
+        let document = &saved.applied.after.document;
+        if choice.is_whole && !saved.applied.changed() && base.is_behind(document, self.place.node)
+        {
+            saved.echo = None;
+        }
         let edited = Arc::new(Edited { base, revision: saved.applied.after.revision() });
         self.bases.note_save(self.place, &token, context.author, &edited);
         self.progress.earlier =

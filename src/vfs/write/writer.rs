@@ -27,8 +27,8 @@ use crate::vfs::tree::namespace::Tree;
 use crate::vfs::tree::transients::{Deadline, Removed, Transient};
 use crate::vfs::tree::{invalidate, lookup, retitle};
 use crate::views::fields::{Extent, Field};
-use crate::views::names;
 use crate::views::properties::Property;
+use crate::views::{names, outline};
 
 /// How much a file may grow before the free space is checked again.
 const ROOM_STEP: usize = 8 << 10;
@@ -271,8 +271,9 @@ impl Writer {
                     _ => self.check_may_stay_empty(tree, contents).map_err(Error::reported),
                 };
             }
-            // On a disk, a save that came after the truncation would stand too.
-            let is_outlived = content::value(tree, &self.file).is_ok_and(|value| value != *over);
+            // On a disk, a save or a deletion that came after the truncation would stand too.
+            let is_outlived = tree.inodes.get(self.file.dir).is_err()
+                || content::value(tree, &self.file).is_ok_and(|value| value != *over);
             // A claimant whom the NFS client gave another's error has truncated, and never writes.
             let is_a_losers = tree.habits.merges_opens
                 && self.was_ever_written
@@ -348,7 +349,10 @@ impl Writer {
                 && copying::hold_outline(tree, file.dir, bytes, &self.author, &self.caller)?
                 || copying::hold_task(tree, &file, bytes, &self.caller)?
             {
-                set_echo(tree, contents, &file, Some(Content { bytes: bytes.into(), text: None }))?;
+                // Beside nodes, another map's outline would be edited in place of their own.
+                let has_nodes = is_anothers_outline && tree.document(file.dir)?.node_count() > 0;
+                let echo = (!has_nodes).then(|| Content { bytes: bytes.into(), text: None });
+                set_echo(tree, contents, &file, echo)?;
                 self.draft.mark_saved(length);
                 return Ok(());
             }
@@ -356,7 +360,13 @@ impl Writer {
         tree.note_write(file.dir);
         let saved = self.with_sink(tree, contents, |sink, context, input| {
             sink.save(context, input.prefix(length))
-        })?;
+        });
+        // Its writer is told to read the outline again, which must then be as the map has it.
+        if let Err(Error::OutlineGoesBack | Error::Outline(outline::Error::Conflict { .. })) = saved
+        {
+            set_echo(tree, contents, &file, None)?;
+        }
+        let saved = saved?;
         if let Some(Input::Whole(bytes)) = self.draft.input() {
             if is_anothers_outline {
                 copying::note_outline(

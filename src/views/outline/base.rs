@@ -39,6 +39,12 @@ impl Row {
                 .collect(),
         }
     }
+
+    /// What every outline shows of it.
+    fn line(&self) -> (Parent, &str, Option<Task>, &[String], HashSet<NodeId>) {
+        let ends = self.links.iter().map(|(end, _)| *end).collect();
+        (self.parent, &self.title, self.task, &self.tags, ends)
+    }
 }
 
 #[derive(Clone, Debug, Default)]
@@ -101,6 +107,21 @@ impl Base {
             (None, Some(now)) => now.title.chars().next() == row.title.chars().next(),
             (None, None) => false,
         })
+    }
+
+    /// The title of a line that this text changed in `read` and that `next` has as it was.
+    pub fn change_not_in<'a>(&'a self, read: &Self, next: &Self) -> Option<&'a str> {
+        let is_back = |(id, row): &(&NodeId, &Row)| {
+            read.rows.get(id).is_some_and(|was| was != *row && next.rows.get(id) == Some(was))
+        };
+        self.rows.iter().filter(is_back).map(|(_, row)| &*row.title).min()
+    }
+
+    /// Whether the map has lines that this text lacks or has otherwise.
+    pub fn is_behind(&self, document: &Document, branch: Parent) -> bool {
+        let now = Self::of(document, branch);
+        now.children != self.children
+            || now.rows.iter().any(|(id, row)| self.rows.get(id).map(Row::line) != Some(row.line()))
     }
 
     /// The title of a line that was typed into this text and that `outline` lacks.

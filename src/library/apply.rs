@@ -272,6 +272,7 @@ impl Session<'_> {
         }
 
         self.package.check_room(current.contents.stamp, 0)?;
+        shared.state.check_room(0)?;
         let intent = Intent {
             entry,
             added: added.iter().map(|(name, _)| name.clone()).collect(),

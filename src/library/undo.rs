@@ -151,7 +151,7 @@ impl Session<'_> {
             }
             Ok(current) => current.snapshot.document.clone(),
             Err(_) if newest.deleted && !self.package.exists() => self.document(newest)?,
-            Err(_) if was_deleted => return Err(Error::Vanished),
+            Err(_) if was_deleted || !self.package.exists() => return Err(Error::Vanished),
             Err(error) => return Err(error),
         };
         let reverse = |Run { before, last }: &Run| {

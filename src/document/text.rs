@@ -40,7 +40,13 @@ pub fn fold_accents(text: &str) -> String {
         'ı' => Some('i'),
         _ => Some(c),
     };
-    fold(text).nfd().filter_map(plain).nfc().collect()
+    fold(text)
+        .replace('œ', "oe")
+        .nfd()
+        .filter_map(plain)
+        .nfc()
+        .collect::<String>()
+        .replace('æ', "ae")
 }
 
 /// Whether its first letter is of a script that runs from right to left.

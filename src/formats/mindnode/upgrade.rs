@@ -80,7 +80,7 @@ fn layout(main: &Node) -> Result<Dict> {
     match main.slots.get("layoutStyle").and_then(Value::as_int) {
         Some(style @ (1 | 3)) => {
             return Err(TARGET.capabilities().refusal(
-                format!("layoutStyle {style}, which {:?} has", excerpt(main.title(), 60)),
+                format!("layoutStyle {style}, which the main node {:?} has", excerpt(main.title(), 60)),
                 "open the map in MindNode and save it once; mindfs does not know what the app makes of that layout",
             ));
         }

@@ -83,14 +83,14 @@ impl NewPackage {
 }
 
 /// What a commit is recorded as.
-pub(super) struct Occasion {
+pub(super) struct RecordAs {
     pub kind: Kind,
     pub undoes: Option<[Seq; 2]>,
     /// The version that it aims at. If the result equals it, the file gets those very bytes.
     pub aim: Option<(Entry, Arc<Document>)>,
 }
 
-impl Occasion {
+impl RecordAs {
     pub const CHANGE: Self = Self { kind: Kind::Change, undoes: None, aim: None };
 }
 
@@ -114,7 +114,7 @@ impl Map {
                 let to = Arc::new(checked(&from, &edits)?);
                 checked(document, &[Edit::Merge { from, to }])?;
             }
-            let committed = session.commit(&current, &change, &Occasion::CHANGE);
+            let committed = session.commit(&current, &change, &RecordAs::CHANGE);
             overtaken = Some((document.clone(), change.edits));
             committed.map(Ok)
         })?
@@ -147,7 +147,7 @@ impl Map {
             }
         };
         self.package().check_room(stamp, extra)?;
-        Ok(self.shared.state.check_room(snapshot.plist_size + extra)?)
+        Ok(self.shared.state.check_room(snapshot.file_size + extra)?)
     }
 
     /// Makes the package: a new map of the newest version, with `change` made in it.
@@ -164,8 +164,8 @@ impl Map {
             members: format.members(self.shared.clock.now())?,
         };
         self.session(Purpose::Write(Intention::Change), |session| {
-            let occasion = Occasion { kind: Kind::Created, undoes: None, aim: None };
-            session.create(&new, &occasion, "created the map".into())?;
+            let record_as = RecordAs { kind: Kind::Created, undoes: None, aim: None };
+            session.create(&new, &record_as, "created the map".into())?;
             session.additions.is_whole_map = true;
             Ok(())
         })
@@ -224,7 +224,7 @@ impl Session<'_> {
         &mut self,
         current: &Current,
         change: &Change,
-        occasion: &Occasion,
+        record_as: &RecordAs,
     ) -> Result<Applied> {
         let (shared, before) = (&self.map.shared, current.snapshot.clone());
         let mut after =
@@ -237,16 +237,16 @@ impl Session<'_> {
         }
         let is_same = after == *before.document;
         // An undo that finds nothing left to do is still recorded, so that the next goes further back.
-        if is_same && occasion.undoes.is_none() {
+        if is_same && record_as.undoes.is_none() {
             return Ok(Applied { after: before.clone(), before });
         }
         let differences = diff::between(&before.document, &after);
         let takes_back_own =
-            occasion.kind == Kind::Change && change.edits.iter().all(Edit::restores);
+            record_as.kind == Kind::Change && change.edits.iter().all(Edit::restores);
         if !takes_back_own {
             shared.policy.check(self.additions, &before.document, &after)?;
         }
-        let bytes = match &occasion.aim {
+        let bytes = match &record_as.aim {
             _ if is_same => current.contents.bytes.clone(),
             Some((entry, document)) if **document == after => self.bytes(entry)?,
             _ => {
@@ -254,16 +254,16 @@ impl Session<'_> {
             }
         };
         let Members { added, replaced, removed, manifest } =
-            self.members_after(current, &after, change, occasion)?;
+            self.members_after(current, &after, change, record_as)?;
         let (version, touches) =
             (Known::of(&bytes), touches(&before.document, &after, &differences));
         self.history.put_version(version, Some(current.known()))?;
         let (contents, manifest) = (version.digest, self.history.put_manifest(&manifest)?);
         let entry = Entry {
             summary: changes::summary(&before.document, &after, &differences),
-            undoes: occasion.undoes,
+            undoes: record_as.undoes,
             touches: Some(touches.clone().into()),
-            ..self.history.draft(occasion.kind, self.began, contents, manifest)
+            ..self.history.draft(record_as.kind, self.began, contents, manifest)
         };
         if is_same {
             self.history
@@ -315,7 +315,7 @@ impl Session<'_> {
             document: Arc::new(after),
             digest: contents,
             modified: stamp.modified(),
-            plist_size: bytes.len() as u64,
+            file_size: bytes.len() as u64,
             images,
         };
         let after = Arc::new(after);
@@ -327,7 +327,7 @@ impl Session<'_> {
     pub(super) fn create(
         &mut self,
         new: &NewPackage,
-        occasion: &Occasion,
+        record_as: &RecordAs,
         summary: String,
     ) -> Result<()> {
         let mut manifest = Manifest { container: new.container, members: Default::default() };
@@ -339,8 +339,8 @@ impl Session<'_> {
         let (contents, manifest) = (version.digest, self.history.put_manifest(&manifest)?);
         let entry = Entry {
             summary,
-            undoes: occasion.undoes,
-            ..self.history.draft(occasion.kind, self.began, contents, manifest)
+            undoes: record_as.undoes,
+            ..self.history.draft(record_as.kind, self.began, contents, manifest)
         };
         let intent = Intent { entry, added: Vec::new(), removed: Vec::new() };
         self.under_intent(intent, |session| new.write(&session.package))?;

@@ -6,7 +6,7 @@ use std::path::Path;
 use std::sync::Arc;
 use std::time::SystemTime;
 
-use super::apply::{NewPackage, Occasion, checked};
+use super::apply::{NewPackage, RecordAs, checked};
 use super::kinds::FileKind;
 use super::map::decode_package;
 use super::members::PREVIEW;
@@ -180,9 +180,9 @@ impl Original {
         target.shared.policy.check_may_write()?;
         let new = self.package_for(&target.path(), on_loss, target.shared.clock.now())?;
         target.session(Purpose::Write(Intention::Change), |session| {
-            let occasion = Occasion { kind: Kind::Created, undoes: None, aim: None };
+            let record_as = RecordAs { kind: Kind::Created, undoes: None, aim: None };
             folder::create_all(session.package.path.parent().unwrap_or(&session.package.path))?;
-            session.create(&new, &occasion, "created the map as a copy".into())
+            session.create(&new, &record_as, "created the map as a copy".into())
         })
     }
 

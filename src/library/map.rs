@@ -26,7 +26,7 @@ pub struct Snapshot {
     pub(super) digest: Digest,
     pub modified: SystemTime,
     pub times: NodeTimes,
-    pub(super) plist_size: u64,
+    pub(super) file_size: u64,
     /// The size of each attachment.
     pub(super) images: Arc<BTreeMap<String, u64>>,
 }
@@ -67,7 +67,7 @@ impl Map {
             digest,
             modified,
             times,
-            plist_size: contents.bytes.len() as u64,
+            file_size: contents.bytes.len() as u64,
             images,
         }))
     }

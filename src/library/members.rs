@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use super::apply::Occasion;
+use super::apply::RecordAs;
 use super::session::{Current, Session};
 use super::{Change, Error, Result};
 use crate::document::Document;
@@ -26,10 +26,10 @@ impl Session<'_> {
         current: &Current,
         after: &Document,
         change: &Change,
-        occasion: &Occasion,
+        record_as: &RecordAs,
     ) -> Result<Members> {
         let (before, format) = (&current.snapshot, after.format());
-        let aim = occasion.aim.as_ref().map(|(entry, _)| self.history.manifest(entry.manifest));
+        let aim = record_as.aim.as_ref().map(|(entry, _)| self.history.manifest(entry.manifest));
         if !after.is_of_format_of(&before.document) {
             return self.members_of_another_format(current, aim.ok_or(Error::Thinned)??);
         }
@@ -72,7 +72,7 @@ impl Session<'_> {
             manifest.members.keys().chain(added.iter().map(|(name, _)| name)).collect();
         // With the members of a past version comes its own list of them, byte for byte.
         if names.into_iter().eq(aim.keys())
-            && occasion.aim.as_ref().is_some_and(|(_, aim)| **aim == *after)
+            && record_as.aim.as_ref().is_some_and(|(_, aim)| **aim == *after)
         {
             for (name, bytes) in &mut replaced {
                 *bytes = aim
@@ -83,7 +83,7 @@ impl Session<'_> {
         for (name, bytes) in added.iter().chain(&replaced) {
             manifest.members.insert(name.clone(), self.history.put(bytes)?);
         }
-        replaced.extend(self.members_for_version(current, after, occasion, &mut manifest)?);
+        replaced.extend(self.members_for_version(current, after, record_as, &mut manifest)?);
         Ok(Members { added, replaced, removed, manifest })
     }
 

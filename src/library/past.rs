@@ -80,7 +80,7 @@ impl Map {
                 digest: entry.contents,
                 modified,
                 times,
-                plist_size: 0,
+                file_size: 0,
                 images,
             }))
         })

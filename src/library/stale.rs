@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use jiff::SignedDuration;
 
-use super::apply::Occasion;
+use super::apply::RecordAs;
 use super::session::Session;
 use super::{Entry, Error, Map, Result};
 use crate::document::diff::{self, Difference};
@@ -62,9 +62,9 @@ impl Map {
             } else {
                 Edit::Merge { from, to: to.clone() }
             };
-            let occasion =
-                Occasion { kind: Kind::Reapply, undoes: None, aim: Some((ours.clone(), to)) };
-            session.commit(&current, &edit.into(), &occasion).map(drop)
+            let record_as =
+                RecordAs { kind: Kind::Reapply, undoes: None, aim: Some((ours.clone(), to)) };
+            session.commit(&current, &edit.into(), &record_as).map(drop)
         });
         Ok((made?, left_out))
     }

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use jiff::Timestamp;
 
-use super::apply::{NewPackage, Occasion, checked};
+use super::apply::{NewPackage, RecordAs, checked};
 use super::session::{Purpose, Session};
 use super::{Entry, Error, Map, Result, Revision, Seq};
 use crate::document::{self, Document, Edit};
@@ -38,16 +38,16 @@ impl Map {
             let [newest, oldest] =
                 [runs.first(), runs.last()].map(|run| run.ok_or(Error::NothingToUndo));
             let (newest, oldest) = (newest?, oldest?);
-            let occasion = Occasion {
+            let record_as = RecordAs {
                 kind: Kind::Undo,
                 undoes: Some([oldest.before.seq.next(), newest.last.seq]),
                 aim: Some((oldest.before.clone(), session.document(&oldest.before)?)),
             };
             let (_, edits, after) = session.rehearse_undo(&runs)?;
             match session.current() {
-                Ok(current) => session.commit(&current, &edits.into(), &occasion).map(drop),
-                Err(_) if runs.len() == 1 => session.bring_back(&oldest.before, None, &occasion),
-                Err(_) => session.bring_back(&newest.before, Some(&after), &occasion),
+                Ok(current) => session.commit(&current, &edits.into(), &record_as).map(drop),
+                Err(_) if runs.len() == 1 => session.bring_back(&oldest.before, None, &record_as),
+                Err(_) => session.bring_back(&newest.before, Some(&after), &record_as),
             }
         })
     }
@@ -64,21 +64,21 @@ impl Map {
         let mut has_waited = false;
         self.going_back(|session| {
             let with = session.document(entry)?;
-            let occasion = Occasion {
+            let record_as = RecordAs {
                 kind: Kind::Restore,
                 undoes: None,
                 aim: Some((entry.clone(), with.clone())),
             };
             match session.current() {
                 Ok(current) => {
-                    session.commit(&current, &Edit::Replace { with }.into(), &occasion).map(drop)
+                    session.commit(&current, &Edit::Replace { with }.into(), &record_as).map(drop)
                 }
                 // The app may be in the middle of a save.
                 Err(error) if error.may_pass() && !std::mem::replace(&mut has_waited, true) => {
                     std::thread::sleep(std::time::Duration::from_millis(500));
                     Err(error)
                 }
-                Err(_) if !session.package.exists() => session.bring_back(entry, None, &occasion),
+                Err(_) if !session.package.exists() => session.bring_back(entry, None, &record_as),
                 Err(
                     Error::Document(_)
                     | Error::Store(store::Error::Damaged(_) | store::Error::TooLarge(_)),
@@ -93,7 +93,7 @@ impl Map {
                         shape.extension
                     );
                     store::folder::rename(path, &path.with_file_name(aside))?;
-                    session.bring_back(entry, None, &occasion)
+                    session.bring_back(entry, None, &record_as)
                 }
                 Err(error) => Err(error),
             }
@@ -193,7 +193,7 @@ impl Session<'_> {
         &mut self,
         entry: &Entry,
         edited: Option<&Document>,
-        occasion: &Occasion,
+        record_as: &RecordAs,
     ) -> Result<()> {
         let manifest = self.history.manifest(entry.manifest)?;
         let members = manifest
@@ -208,7 +208,7 @@ impl Session<'_> {
         )?;
         let main = self.document(entry)?.format().main_member();
         let new = NewPackage { container: manifest.container, main, bytes, members };
-        self.create(&new, occasion, "brought the map back".into())
+        self.create(&new, record_as, "brought the map back".into())
     }
 }
 

@@ -1,7 +1,7 @@
 //! The members of a package, such as its theme, that go along when a map changes its version.
 
 use super::Result;
-use super::apply::Occasion;
+use super::apply::RecordAs;
 use super::session::{Current, Session};
 use crate::document::Document;
 use crate::store::Member;
@@ -14,7 +14,7 @@ impl Session<'_> {
         &mut self,
         current: &Current,
         after: &Document,
-        occasion: &Occasion,
+        record_as: &RecordAs,
         manifest: &mut Manifest,
     ) -> Result<Vec<Member>> {
         let (before, format) = (&current.snapshot.document, after.format());
@@ -29,15 +29,16 @@ impl Session<'_> {
         if found != goes_along(manifest.clone()) {
             self.record_seen(&current.contents, before, now)?;
         }
-        let wanted = match &occasion.aim {
+        let wanted = match &record_as.aim {
             Some((entry, _)) => goes_along(self.history.manifest(entry.manifest)?),
             None => found.clone(),
         };
         let mut members = Vec::new();
-        for own in wanted.into_iter().filter(|own| occasion.aim.is_none() || !found.contains(own)) {
+        for own in wanted.into_iter().filter(|own| record_as.aim.is_none() || !found.contains(own))
+        {
             members.push((own.0, self.history.get(own.1)?));
         }
-        if occasion.aim.is_none() {
+        if record_as.aim.is_none() {
             members = format.upgrade_members(&members)?;
         }
         manifest.members.extend(found);

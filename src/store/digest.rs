@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 #[serde(into = "String", try_from = "String")]
 pub struct Digest(u128);
 
-/// The short name of a version of a map: the first twelve hex digits of its plist's digest.
+/// The short name of a version of a map: the first twelve hex digits of its main file's digest.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(into = "String", try_from = "String")]
 pub struct Revision(u64);

@@ -59,7 +59,7 @@ impl FileStamp {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Stamp {
     pub(super) file: FileStamp,
-    /// Sync may deliver an image after the plist that names it.
+    /// Sync may deliver an image after the main file that names it.
     pub(super) resources: Option<FileStamp>,
     /// Of all the files of notes together.
     notes: u64,

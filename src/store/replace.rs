@@ -21,7 +21,7 @@ pub struct Update<'a> {
     pub main: &'a str,
     pub contents: &'a [u8],
     pub added: &'a [Member],
-    /// Members that are there, with other bytes. In a folder they change just before the plist does.
+    /// Members that are there, with other bytes. In a folder they change just before the main file does.
     pub replaced: &'a [Member],
     pub removed: &'a [String],
 }
@@ -48,7 +48,7 @@ impl Package {
         if old.container == Container::Folder {
             match replaced {
                 Ok(_) => self.remove_members(update.removed),
-                // If the old plist could not be put back, the new one needs its images.
+                // If the old main file could not be put back, the new one needs its images.
                 Err(_) if self.read().is_ok_and(|now| now.bytes != update.contents) => {
                     self.remove_members(update.added.iter().map(|(name, _)| name));
                     let restored = self.replace_members(&earlier);
@@ -159,7 +159,7 @@ impl Package {
         Ok(())
     }
 
-    /// Removes files that the plist does not need. One that stays is only an orphan, so this cannot fail.
+    /// Removes files that the main file does not need. One that stays is only an orphan, so this cannot fail.
     pub fn remove_members<'a>(&self, names: impl IntoIterator<Item = &'a String>) {
         for name in names.into_iter().filter(|_| self.path.is_dir()) {
             let Some((folder, _)) = name.split_once('/') else { continue };

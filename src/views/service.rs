@@ -38,6 +38,6 @@ pub fn systemd_unit(command: &[String]) -> String {
     };
     let command = command.iter().map(quoted).collect::<Vec<_>>().join(" ");
     format!(
-        "[Unit]\nDescription=MindNode maps as folders and files\n\n[Service]\nExecStart={command}\nRestart=on-failure\nRestartSec=5\n\n[Install]\nWantedBy=default.target\n"
+        "[Unit]\nDescription=Mind maps as folders and files\n\n[Service]\nExecStart={command}\nRestart=on-failure\nRestartSec=5\n\n[Install]\nWantedBy=default.target\n"
     )
 }

@@ -140,7 +140,7 @@ pub fn render(scope: &mut Scope<'_>) -> String {
     let distinctive = distinctive_titles(&all);
     let patterns = distinctive.iter().map(|(title, _)| title);
     // It is used once, so the kind that is quickest to build is the best.
-    // Building fails only past billions of bytes, which the limit on a plist rules out.
+    // Building fails only past billions of bytes, which the limit on a main file rules out.
     let Ok(finder) =
         AhoCorasick::builder().kind(Some(AhoCorasickKind::NoncontiguousNFA)).build(patterns)
     else {

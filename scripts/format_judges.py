@@ -38,7 +38,7 @@ def walk(nodes: list[Json], depth: int = 0) -> Iterator[tuple[int, Json]]:
 
 
 def letters(text: str) -> str:
-    """A text without its white space and bullets, which each reader of HTML has its own way with."""
+    """A text without its white space and bullets, on which readers of HTML differ."""
     return "".join(text.replace("\u2022", "").split())
 
 
@@ -136,7 +136,7 @@ def all_topics(case: Case) -> list[tuple[int, Json]]:
 
 
 def ranges(case: Case) -> dict[str, tuple[list[str] | None, list[str]]]:
-    """For each boundary and summary: its members, unless it is out of range, and all the children."""
+    """For each boundary and summary: its members, if it is in range, and all the children."""
     found: dict[str, tuple[list[str] | None, list[str]]] = {}
     for _, topic in all_topics(case):
         children = [child["id"] for child in (topic.get("children") or {}).get("attached", [])]

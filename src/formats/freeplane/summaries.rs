@@ -61,7 +61,9 @@ pub fn keep_right(document: &mut Document, before: &Document, parent: NodeId) ->
         return Ok(());
     }
     let [was, is] = [before, document].map(|document| document.children(Some(parent)));
-    let moved: HashSet<_> = diff::out_of_order(was, is).into_iter().collect();
+    // Of two that swap, either may be the one that moved. So what is allowed can also be undone.
+    let moved: HashSet<_> =
+        diff::out_of_order(was, is).into_iter().chain(diff::out_of_order(is, was)).collect();
     let is_child =
         |document: &Document, id| document.get(id).is_some_and(|node| node.parent == Some(parent));
     let mut ended = Vec::new();

@@ -29,7 +29,13 @@ fn a_mangled_file_is_refused_or_kept_and_can_be_edited() {
             }
             let Ok(document) = sample.format.decode(&bytes) else { continue };
             let case = format!("{}, seed {seed}", sample.name);
-            assert!(document.format().encode(&document).unwrap() == bytes, "{case}");
+            let again = document.format().encode(&document).unwrap();
+            assert!(
+                again == bytes,
+                "{case}: {}\nbecame {}",
+                bytes.escape_ascii(),
+                again.escape_ascii()
+            );
             for (_, node) in document.walk(None) {
                 for (part, text) in [(Part::Title, node.title()), (Part::Note, node.note())] {
                     assert!(

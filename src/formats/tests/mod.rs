@@ -92,9 +92,12 @@ pub fn says(document: &Document) -> String {
         lines.extend(
             (!node.note().is_empty()).then(|| format!(" > {}", node.note().escape_debug())),
         );
-        for link in document.connections_from(node.id) {
-            lines += &format!(" ~{}~ {}", link.label(), document.title(link.ends.end));
-        }
+        let links = document.connections_from(node.id).into_iter();
+        let mut links: Vec<_> = links
+            .map(|link| format!(" ~{}~ {}", link.label(), document.title(link.ends.end)))
+            .collect();
+        links.sort();
+        lines.extend(links);
         lines.push('\n');
     }
     lines

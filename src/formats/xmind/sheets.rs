@@ -34,14 +34,16 @@ pub fn sheet_of(document: &Document, id: NodeId) -> Option<&str> {
     document.lineage(id).last().map(key)
 }
 
-/// The connections by sheet. One stays where it was read unless its ends are elsewhere.
+/// The connections by sheet. One stays where it was read unless both ends are elsewhere, or that
+/// sheet is gone.
 pub fn relationships(document: &Document) -> HashMap<&str, Vec<&Connection>> {
+    let sheets: HashSet<_> = centrals(document).map(|(main, _)| key(main)).collect();
     let mut found = HashMap::<_, Vec<_>>::new();
     for connection in document.stored_connections() {
         let ends = [connection.ends.start, connection.ends.end].map(|id| sheet_of(document, id));
         let own = slot(&connection.slots, SHEET);
-        let sheet =
-            if ends.contains(&Some(own)) { own } else { ends[0].or(ends[1]).unwrap_or(own) };
+        let stays = ends.contains(&Some(own)) || ends.contains(&None) && sheets.contains(own);
+        let sheet = if stays { own } else { ends[0].or(ends[1]).unwrap_or(own) };
         found.entry(sheet).or_default().push(connection);
     }
     found

@@ -237,6 +237,8 @@ fn the_backup_is_synced_first_then_the_file_then_the_rename() {
             );
             let path = if path.starts_with(".mindfs-tmp") {
                 "temporary"
+            } else if path.ends_with(".gz") {
+                "backup"
             } else if path.ends_with(".pdf") {
                 "image"
             } else {
@@ -254,13 +256,19 @@ fn the_backup_is_synced_first_then_the_file_then_the_rename() {
         steps(Kind::Zip, "mindfs mkdir M/X"),
         "sync journal, sync temporary, rename M.mindnode, sync library"
     );
+    // The target has only been seen so far, so its backup is first made sure of.
     assert_eq!(
         steps(Kind::Folder, "mindfs mv M/Main/A/A1 T"),
-        format!("{}, {}", plain("T"), plain("M"))
+        format!("sync temporary, rename backup, sync objects, {}, {}", plain("T"), plain("M"))
     );
     let with_image =
         plain("M").replace("journal,", "journal, sync temporary, rename image, sync resources,");
-    assert_eq!(steps(Kind::Folder, "mindfs write M/Main/x.pdf < new.pdf"), with_image);
+    // The image and the new list of members.
+    let backups = "sync temporary, rename backup, ".repeat(2);
+    assert_eq!(
+        steps(Kind::Folder, "mindfs write M/Main/x.pdf < new.pdf"),
+        format!("{backups}sync objects, {with_image}")
+    );
 }
 
 #[test]

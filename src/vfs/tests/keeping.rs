@@ -150,7 +150,8 @@ fn damage_anywhere_costs_at_most_two_versions_and_is_reported_and_kept() {
     let rig = Rig::new();
     let notes: BTreeSet<_> =
         (0..135).map(|n| n.to_string()).inspect(|note| rig.put("M/Main/note", note)).collect();
-    let (whole, map) = (rig.history_files(), rig.stored());
+    let contents = rig.package("M").join("contents.xml");
+    let (whole, map) = (rig.history_files(), fs::read(&contents).unwrap());
     let holds_versions =
         |(file, _): &&(PathBuf, Vec<u8>)| !file.ends_with("verified") && !file.ends_with("times");
     let files: Vec<_> = whole.iter().filter(holds_versions).collect();
@@ -158,7 +159,7 @@ fn damage_anywhere_costs_at_most_two_versions_and_is_reported_and_kept() {
         fs::remove_dir_all(rig.history_folder().join("damaged")).ok();
         rig.history_files().iter().for_each(|(file, _)| fs::remove_file(file).unwrap());
         whole.iter().for_each(|(file, bytes)| fs::write(file, bytes).unwrap());
-        fixture::save(&rig.package("M"), &map);
+        fs::write(&contents, &map).unwrap();
         let mut random = fastrand::Rng::with_seed(seed);
         let (file, mut bytes) = files[seed as usize % files.len()].clone();
         // The first bytes of an object are a header that nothing depends on.

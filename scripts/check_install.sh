@@ -27,10 +27,10 @@ mounts() {
 }
 
 cd "$work"
-cargo install --quiet --locked --root git --git "file://$checkout" mindfs
+cargo install --quiet --debug --locked --root git --git "file://$checkout" mindfs
 cargo package --quiet --locked --no-verify --manifest-path "$checkout/Cargo.toml"
 tar -xzf "$CARGO_TARGET_DIR"/package/mindfs-*.crate
-cargo install --quiet --locked --root crate --path mindfs-*/
+cargo install --quiet --debug --locked --root crate --path mindfs-*/
 for source in git crate; do
     for user in root nobody; do mounts "$source" "$user"; done
 done

@@ -78,6 +78,8 @@ def whole_branches(map_folder: Path, scratch: Path, least: Work) -> None:
 def writes(library: Library, small: Path, large: Path) -> None:
     """Single writes against the baseline and the floor, and an outline against single writes."""
     sizes = [(large, "large map", 41), (generate(library, 25000), "25,000 nodes", 15)]
+    # It gains hundreds of nodes here, and other parts make a library of the original.
+    small = library.add(small, "small.mindnode")
     with library.mounted() as mount:
         for package, label, rounds in [*sizes, (small, "43 nodes", 300)]:
             copy = Path(shutil.copy(package / "contents.xml", library.folder / "copy.xml"))

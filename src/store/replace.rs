@@ -5,7 +5,7 @@ use std::fs::{self, File};
 use std::io::Write;
 use std::path::{Path, PathBuf};
 
-use super::error::Doing;
+use super::error::{Doing, if_there};
 use super::files::{self, REPLACEMENT, TEMPORARY, parent, sync_folder};
 use super::package::check_member_name;
 use super::swap::swap_in;
@@ -193,14 +193,8 @@ impl Package {
             contents = &contents[..memchr::memchr(0, contents).unwrap_or(contents.len())];
         }
         let temporary = self.temporary_sibling();
-        folder::clear_if_abandoned(&temporary);
-        match container {
-            Container::Folder => fs::create_dir(&temporary),
-            Container::Zip | Container::File => File::create_new(&temporary).map(drop),
-        }
-        .doing("create", &self.path)?;
+        let _lock = self.make_locked(&temporary, container)?;
         let build = || {
-            let _lock = Lock::wait(&temporary)?;
             match container {
                 Container::Folder => write_folder(&temporary, (main, contents), members)?,
                 Container::File => {
@@ -222,6 +216,23 @@ impl Package {
             rename_durably(&temporary, &self.path)
         };
         build().inspect_err(|_| drop(files::remove(&temporary)))
+    }
+
+    /// Makes an empty temporary and locks it. Until it is locked, a listing may clear it away as
+    /// abandoned, and it is then made again.
+    fn make_locked(&self, temporary: &Path, container: Container) -> Result<Lock> {
+        folder::clear_if_abandoned(temporary);
+        loop {
+            match container {
+                Container::Folder => fs::create_dir(temporary),
+                Container::Zip | Container::File => File::create_new(temporary).map(drop),
+            }
+            .doing("create", &self.path)?;
+            let lock = if_there(Lock::wait(temporary));
+            if let Some(lock) = lock.inspect_err(|_| drop(files::remove(temporary)))? {
+                return Ok(lock);
+            }
+        }
     }
 
     /// Removes the package in one step, unless it has been saved since `old` was read.
@@ -265,4 +276,25 @@ fn write_folder(root: &Path, main: (&str, &[u8]), members: &[Member]) -> Result<
         folders.insert(parent(&path).to_owned());
     }
     folders.iter().try_for_each(|folder| sync_folder(folder))
+}
+
+#[cfg(test)]
+#[test]
+fn a_package_in_the_making_survives_the_clearing_of_leftovers() {
+    const SHAPE: super::Shape = super::Shape::file(".map");
+    let folder = tempfile::tempdir().unwrap();
+    let package = Package { path: folder.path().join("new.map"), shape: &SHAPE };
+    let temporary = package.temporary_sibling();
+    std::thread::scope(|scope| {
+        let maker = scope.spawn(|| {
+            for container in [Container::Folder, Container::Zip, Container::File].repeat(20) {
+                package.create(container, "main", b"whole", &[]).unwrap();
+                files::remove(&package.path).unwrap();
+            }
+        });
+        while !maker.is_finished() {
+            folder::clear_if_abandoned(&temporary);
+        }
+    });
+    assert_eq!(files::list(folder.path()).unwrap().count(), 0);
 }

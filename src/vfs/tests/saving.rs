@@ -233,6 +233,18 @@ fn a_shorter_or_longer_value_is_neither_padded_nor_cut() {
 }
 
 #[test]
+fn two_shells_that_replace_a_note_at_once_do_not_mix_their_bytes() {
+    for habits in [Habits::LINUX, Habits::MACFUSE] {
+        let rig = Rig::new().under(habits);
+        let program = Program { rig: &rig };
+        let [short, long] = [(); 2].map(|()| program.open(NOTE));
+        long.write(0, "a much longer value\n").and(long.close()).unwrap();
+        short.flush().and(short.write(0, "short\n")).and(short.close()).unwrap();
+        assert_eq!(rig.stored_note("A"), "short", "{}", habits.name);
+    }
+}
+
+#[test]
 fn a_childs_close_does_not_end_the_write() {
     let rig = Rig::new();
     let file = rig.try_open(NOTE, TRUNCATE).unwrap();

@@ -121,6 +121,15 @@ fn the_flag_for_the_cap_thins_the_history_and_wants_a_size() {
 }
 
 #[test]
+fn doctor_says_when_the_cap_is_costing_versions() {
+    Home::new().sh(
+        "mindfs write M/Main/note <<< 0; mindfs doctor > report; lacks 'history cap' report
+        for n in 1 2 3 4 5 6; do mindfs --history-cap 1B write M/Main/note <<< $n; done
+        mindfs --history-cap 1B doctor > report; grep -q 'history cap' report",
+    );
+}
+
+#[test]
 #[ignore = "needs util-linux's script"]
 fn doctor_shows_progress_on_a_terminal_only() {
     Home::new().sh(

@@ -12,7 +12,7 @@ stage=$(mktemp -d)
 trap 'rm -rf "$stage"' EXIT
 
 mkdir -p "$stage/$name/completions" "$target/dist"
-cp -R "$mindfs" README.md LICENSE docs scripts/examples "$stage/$name"
+cp -R "$mindfs" README.md LICENSE CHANGELOG.md docs scripts/examples "$stage/$name"
 "$mindfs" man >"$stage/$name/mindfs.1"
 "$mindfs" completions bash >"$stage/$name/completions/mindfs.bash"
 "$mindfs" completions zsh >"$stage/$name/completions/_mindfs"

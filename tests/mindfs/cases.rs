@@ -1,7 +1,11 @@
 //! The scripts in `tests/cases`, each at the root of a fresh mount of an empty library.
+//!
+//! `MINDFS_CASES` narrows them to those whose names start with it, as `saving/` or `saving/vim` does.
 
 use std::fs;
 use std::path::Path;
+use std::sync::atomic::{AtomicUsize, Ordering};
+use std::thread;
 
 use crate::harness::Home;
 
@@ -12,79 +16,115 @@ const HABITS: &[&str] = match (cfg!(target_os = "macos"), cfg!(feature = "macos-
     (true, true) => &["nfs"],
 };
 
-fn run(path: &Path, habits: &str) {
-    let script = fs::read_to_string(path).unwrap();
-    if habits != "linux" && script.lines().any(|line| line == "# needs: pids") {
-        return println!("SKIPPED {}: {habits} names no process", path.display());
-    }
-    let home = Home::new();
-    fs::remove_dir_all(home.package("M")).unwrap();
-    let flags = script.lines().filter_map(|line| line.strip_prefix("# flags: "));
-    let flags = flags.flat_map(str::split_whitespace).chain(["--habits", habits]);
-    let mount = home.mount(&flags.collect::<Vec<_>>());
-    let samples = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/formats");
-    let names = format!("T=~/scratch LIB=~/library STATE=~/state SAMPLES='{samples}'");
-    mount.sh(&format!("mkdir ~/scratch; {names}\n{script}"));
+/// What a case may run only if a `# needs:` line names it.
+const PROGRAMS: [&str; 5] = ["python3", "rsync", "unzip", "vim", "zip"];
+
+/// A case mostly waits. With many more at once, one could stall for long enough that its mount
+/// takes a copy or a save to have ended.
+const CASES_PER_CORE: usize = 4;
+
+struct Case {
+    /// The path below `tests/cases`.
+    name: String,
+    script: String,
 }
 
-/// Runs all the scripts of a folder, a few at a time, and fails with the names of those that fail.
-fn run_all(folder: &str) {
-    let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/cases").join(folder);
-    let paths: Vec<_> = fs::read_dir(folder).unwrap().map(|entry| entry.unwrap().path()).collect();
+impl Case {
+    /// The words of the lines that start with `heading`.
+    fn header(&self, heading: &str) -> impl Iterator<Item = &str> {
+        let lines = self.script.lines().filter_map(move |line| line.strip_prefix(heading));
+        lines.flat_map(str::split_whitespace)
+    }
+
+    fn needs(&self, what: &str) -> bool {
+        self.header("# needs: ").any(|need| need == what)
+    }
+
+    fn needs_a_program(&self) -> bool {
+        PROGRAMS.iter().any(|program| self.needs(program))
+    }
+
+    fn run(&self, habits: &str) {
+        if habits != "linux" && self.needs("pids") {
+            return println!("SKIPPED {}: {habits} names no process", self.name);
+        }
+        let home = Home::new();
+        fs::remove_dir_all(home.package("M")).unwrap();
+        let flags: Vec<_> = self.header("# flags: ").chain(["--habits", habits]).collect();
+        let samples = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/formats");
+        let names = format!("T=~/scratch LIB=~/library STATE=~/state SAMPLES='{samples}'");
+        let refusals: String = PROGRAMS
+            .iter()
+            .filter(|program| !self.needs(program))
+            .map(|name| format!("{name}() {{ echo 'add \"# needs: {name}\"' >&2; kill $$; }}\n"))
+            .collect();
+        home.mount(&flags).sh(&format!("mkdir ~/scratch; {names}\n{refusals}{}", self.script));
+    }
+}
+
+fn chosen_cases() -> Vec<Case> {
+    let top = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/cases");
+    let list = |folder: &Path| fs::read_dir(folder).unwrap().map(|entry| entry.unwrap().path());
+    let start = std::env::var("MINDFS_CASES").unwrap_or_default();
+    let mut cases: Vec<_> = list(&top)
+        .filter(|path| path.is_dir())
+        .flat_map(|folder| list(&folder))
+        .map(|path| Case {
+            name: path.strip_prefix(&top).unwrap().display().to_string(),
+            script: fs::read_to_string(&path).unwrap(),
+        })
+        .filter(|case| case.name.starts_with(&start))
+        .collect();
+    assert!(!cases.is_empty(), "no case's name starts with {start:?}");
+    cases.sort_by(|one, other| one.name.cmp(&other.name));
+    cases
+}
+
+/// Runs each case under each back end's habits, and fails with the names of those that fail.
+fn run_all(cases: &[Case]) {
     let runs: Vec<_> =
-        HABITS.iter().flat_map(|&habits| paths.iter().map(move |path| (path, habits))).collect();
-    let mut failed = Vec::new();
-    for some in runs.chunks(4) {
-        std::thread::scope(|scope| {
-            let start = |(path, habits)| {
-                let name = format!("{} under {habits}", Path::display(path));
-                let thread = std::thread::Builder::new().name(name.clone());
-                (name, thread.spawn_scoped(scope, move || run(path, habits)).unwrap())
-            };
-            let threads: Vec<_> =
-                some.iter().map(|&(path, habits)| start((path.as_path(), habits))).collect();
-            failed.extend(
-                threads.into_iter().filter_map(|(name, thread)| thread.join().err().map(|_| name)),
-            );
-        });
-    }
-    assert!(!paths.is_empty() && failed.is_empty(), "{failed:#?}");
+        HABITS.iter().flat_map(|&habits| cases.iter().map(move |case| (case, habits))).collect();
+    let next = AtomicUsize::new(0);
+    let work = || {
+        let mut failed = Vec::new();
+        while let Some(&(case, habits)) = runs.get(next.fetch_add(1, Ordering::Relaxed)) {
+            // A panic ends only this thread, and is printed with its name.
+            let name = format!("{} under {habits}", case.name);
+            let named = thread::Builder::new().name(name.clone());
+            thread::scope(|scope| {
+                if named.spawn_scoped(scope, || case.run(habits)).unwrap().join().is_err() {
+                    failed.push(name);
+                }
+            });
+        }
+        failed
+    };
+    let width = CASES_PER_CORE * thread::available_parallelism().unwrap().get();
+    let failed: Vec<_> = thread::scope(|scope| {
+        let workers: Vec<_> = (0..width).map(|_| scope.spawn(work)).collect();
+        workers.into_iter().flat_map(|worker| worker.join().unwrap()).collect()
+    });
+    assert!(failed.is_empty(), "{failed:#?}");
+    println!("{} cases under the habits of {}", cases.len(), HABITS.join(", "));
 }
 
 #[test]
-#[ignore = "needs Python and vim"]
-fn no_way_of_saving_loses_an_edit() {
-    run_all("saving");
+fn each_case_that_needs_only_a_shell_passes() {
+    let mut cases = chosen_cases();
+    cases.retain(|case| !case.needs_a_program());
+    run_all(&cases);
 }
 
 #[test]
-#[ignore = "needs Python, rsync, zip and unzip"]
-fn every_copier_copies_whole() {
-    run_all("copying");
+#[ignore = "needs Python, rsync, unzip, vim and zip"]
+fn each_case_that_needs_another_program_passes() {
+    let mut cases = chosen_cases();
+    cases.retain(Case::needs_a_program);
+    run_all(&cases);
 }
 
 #[test]
-fn undo_works_every_time() {
-    run_all("history");
-}
-
-#[test]
-#[ignore = "needs Python, zip and unzip"]
-fn every_format_is_a_map_like_any_other() {
-    run_all("formats");
-}
-
-#[test]
-fn what_is_hard_over_nfs_works_on_every_back_end() {
-    run_all("nfs");
-}
-
-#[test]
-fn markdown_from_elsewhere_arrives_whole() {
-    run_all("markdown");
-}
-
-#[test]
-fn all_that_a_map_holds_is_within_reach() {
-    run_all("content");
+#[should_panic(expected = "undeclared under")]
+fn a_case_that_runs_a_program_without_naming_it_fails() {
+    run_all(&[Case { name: "undeclared".into(), script: "python3 -c '' || true".into() }]);
 }

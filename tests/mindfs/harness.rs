@@ -129,7 +129,12 @@ impl Home {
 /// mount panicked.
 impl Drop for Home {
     fn drop(&mut self) {
-        self.run("for point in MindMaps mount*; do mindfs unmount --force $point; done");
+        let names = fs::read_dir(self.0.path()).into_iter().flatten().flatten();
+        for name in names.map(|entry| entry.file_name().to_string_lossy().into_owned()) {
+            if name == "MindMaps" || (name.starts_with("mount") && name != "mounts.log") {
+                self.run(&format!("mindfs unmount --force '{name}'"));
+            }
+        }
         for log in ["mounts.log", "state/mount.log"] {
             let said = fs::read_to_string(self.path(log)).unwrap_or_default();
             eprint!("{said}");

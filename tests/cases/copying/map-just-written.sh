@@ -1,4 +1,5 @@
 # A map is copied whole while its map.md still reads as it was written, with no IDs.
+# needs: python3 rsync
 for copier in 'cp -R' 'rsync -a'; do
     map=${copier% *}
     mkdir "$map"

@@ -1,4 +1,5 @@
 # A .mindnode that is copied into the mount is refused, and leaves nothing.
+# needs: python3
 mkdir -p A/Trip
 cp -R "$LIB/A.mindnode" "$T/B.mindnode"
 fails EPERM cp -R "$T/B.mindnode" .

@@ -1,4 +1,5 @@
 # Nothing is dropped between formats unless --lossy allows it, and mv never drops anything.
+# needs: python3 unzip
 mkdir A.xmind B.mm C
 printf -- '- Trip\n  - [/] Book #@ana\n    > Soon.\n    ~ before -> Pack\n  - Pack\n' > A.xmind/map.md
 mkdir B.mm/Root

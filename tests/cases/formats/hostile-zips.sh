@@ -1,4 +1,5 @@
 # Each is refused with its cause, and no other map is affected.
+# needs: python3 unzip
 python3 - "$LIB" "$SAMPLES" << 'END'
 import sys, zipfile
 library, samples = sys.argv[1:]

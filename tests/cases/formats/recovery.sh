@@ -1,4 +1,5 @@
 # The recovery script gives each kind of map back, and a save keeps a zip's order and compression.
+# needs: python3 unzip zip
 cp "$SAMPLES"/trip.{mm,opml,monkeymap.json} "$LIB/"
 zip -qj "$LIB/json.xmind" "$SAMPLES"/{trip.opml,content.json}
 zip -qj "$LIB/xml.xmind" "$SAMPLES/content.xml"

@@ -1,4 +1,5 @@
 # The same files, queues, claims and history in every format that can be written.
+# needs: python3
 for map in Plan Plan.xmind Plan.mm; do
     mkdir $map
     printf -- '- Release\n  - [ ] Build #ci\n  - [ ] Ship\n    ~ depends_on -> Build\n' > $map/map.md

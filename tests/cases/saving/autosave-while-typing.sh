@@ -1,5 +1,6 @@
 # One process that read the outline once makes one node of a line that grows.
 # needs: pids
+# needs: python3
 mkdir -p M/Trip/{Fly,Sleep}
 python3 - << 'END'
 with open("M/map.md") as file:

@@ -1,4 +1,5 @@
 # A process that read the outline twice may be two agents, so both additions stay.
+# needs: python3
 mkdir -p M/Trip
 python3 - << 'END'
 texts = [open("M/map.md").read() for _ in range(2)]

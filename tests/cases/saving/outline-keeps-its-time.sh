@@ -1,4 +1,5 @@
 # After a save, map.md does not look as if another program had changed it.
+# needs: python3
 mkdir -p M/Trip/Fly
 sed s/Fly/Sail/ M/map.md > "$T/edit"
 cat "$T/edit" > M/map.md

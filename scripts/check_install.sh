@@ -1,7 +1,10 @@
 #!/usr/bin/env bash
-# Installs the committed mindfs from outside the checkout, from a git URL and from the packaged crate,
-# and has each binary mount the welcome library as root and as an ordinary user. Run it as root.
+# Installs the committed mindfs from outside the checkout, from a git URL or from the packaged crate,
+# and has the binary mount the welcome library as root and as an ordinary user. Run it as root.
+#
+#   check_install.sh git|crate
 set -euo pipefail
+source=${1:?usage: check_install.sh git|crate}
 checkout=$(cd "$(dirname "$0")/.." && pwd)
 export CARGO_TARGET_DIR=${CARGO_TARGET_DIR:-$checkout/target}
 work=$(mktemp -d)
@@ -14,7 +17,7 @@ clean_up() {
 trap clean_up EXIT
 
 mounts() {
-    local source=$1 user=$2 home="$work/home-$1-$2"
+    local user=$1 home="$work/home-$1"
     install -d -o "$user" "$home"
     # shellcheck disable=SC2016  # The inner shell expands these.
     timeout 60 setpriv --reuid "$user" --regid "$(id -g "$user")" --clear-groups \
@@ -27,10 +30,11 @@ mounts() {
 }
 
 cd "$work"
-cargo install --quiet --debug --locked --root git --git "file://$checkout" mindfs
-cargo package --quiet --locked --no-verify --manifest-path "$checkout/Cargo.toml"
-tar -xzf "$CARGO_TARGET_DIR"/package/mindfs-*.crate
-cargo install --quiet --debug --locked --root crate --path mindfs-*/
-for source in git crate; do
-    for user in root nobody; do mounts "$source" "$user"; done
-done
+if [ "$source" = git ]; then
+    cargo install --quiet --debug --locked --root "$source" --git "file://$checkout" mindfs
+else
+    cargo package --quiet --locked --no-verify --manifest-path "$checkout/Cargo.toml"
+    tar -xzf "$CARGO_TARGET_DIR"/package/mindfs-*.crate
+    cargo install --quiet --debug --locked --root "$source" --path mindfs-*/
+fi
+for user in root nobody; do mounts "$user"; done

@@ -14,9 +14,6 @@ jobs:
     timeout-minutes: 60
     steps:
       - uses: actions/checkout@v4
-        with:
-          # The install check clones this checkout, which cannot be shallow.
-          fetch-depth: 0
       - run: rustup update stable
       - run: sudo git config --system --add safe.directory '*'
       - run: sudo --preserve-env env "PATH=$PATH" bash .ci/run

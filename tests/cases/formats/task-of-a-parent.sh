@@ -1,4 +1,5 @@
 # Outside MindNode, an outline can give a new parent a task of its own.
+# needs: python3
 for map in a.mm a.xmind; do
     mkdir $map
     printf -- '- R\n  - [/] A\n    - a\n  - [x] B\n    - b\n' > $map/map.md

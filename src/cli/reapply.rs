@@ -3,7 +3,8 @@
 use super::output::Format;
 use super::{Failure, Options, Result, log};
 use crate::document;
-use crate::library::{self, OnConflict, Version};
+use crate::document::merge::{OnConflict, Side};
+use crate::library::{self, Version};
 use crate::views::table::row;
 
 /// Put back changes that an outside save overwrote, and keep what that save brought
@@ -28,11 +29,12 @@ struct Partial {
 impl Reapply {
     pub fn run(self, options: &Options) -> Result<()> {
         options.on_map(&self.map, |map, name| {
-            let on_conflict = if self.partial { OnConflict::LeaveOut } else { OnConflict::Refuse };
+            let on_conflict =
+                if self.partial { OnConflict::Prefer(Side::Ours) } else { OnConflict::Refuse };
             let (entry, left_out) = map.reapply(&map.find_entry(&self.rev)?, on_conflict).map_err(
                 |error| match error {
                     library::Error::Edit {
-                        cause: cause @ document::Error::Conflict(_), ..
+                        cause: cause @ document::Error::Merge { .. }, ..
                     } => Failure::new(
                         cause,
                         "`--partial` puts back all that is not in conflict, and lists the rest",

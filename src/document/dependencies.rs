@@ -35,21 +35,23 @@ pub fn deadlocked(document: &Document) -> HashSet<Ends> {
     dependencies.into_iter().filter(on_a_cycle).collect()
 }
 
-/// Refuses a deadlock that `before` did not have. One that was drawn in the app blocks no edit.
-pub fn check(before: &Document, after: &Document) -> Result<()> {
+/// The dependencies that lie on a cycle in `after` and did not in `before`, in document order.
+pub fn newly_deadlocked(before: &Document, after: &Document) -> Vec<Ends> {
     if !may_close_a_cycle(before, after) {
-        return Ok(());
+        return Vec::new();
     }
     let now = deadlocked(after);
     if now.is_empty() {
-        return Ok(());
+        return Vec::new();
     }
     let known = deadlocked(before);
-    let dependencies = all(after);
-    match dependencies.iter().rfind(|ends| now.contains(ends) && !known.contains(ends)) {
-        Some(&ends) => {
-            Err(Error::Deadlock(Graph::new(after, &dependencies).spell_out(after, ends)))
-        }
+    all(after).into_iter().filter(|ends| now.contains(ends) && !known.contains(ends)).collect()
+}
+
+/// Refuses a deadlock that `before` did not have. One that was drawn in the app blocks no edit.
+pub fn check(before: &Document, after: &Document) -> Result<()> {
+    match newly_deadlocked(before, after).pop() {
+        Some(ends) => Err(Error::Deadlock(Graph::new(after, &all(after)).spell_out(after, ends))),
         None => Ok(()),
     }
 }

@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use super::format::Fact;
 use super::image::Attachment;
+use super::merge::OnConflict;
 use super::{
     Arrows, Branch, Colour, Document, Ends, Error, Mark, Node, NodeId, Parent, Part, Result, Style,
     Task, diff, limits,
@@ -95,10 +96,16 @@ pub enum Edit {
     DeleteTag {
         name: String,
     },
-    /// Makes the changes that lead from one version to another, keeping all others.
+    /// Makes the changes that lead from `base` to `theirs`, and keeps all others.
     Merge {
-        from: Arc<Document>,
-        to: Arc<Document>,
+        base: Arc<Document>,
+        theirs: Arc<Document>,
+        on_conflict: OnConflict,
+    },
+    /// Takes back the change that led from `before` to `after`, and keeps all others.
+    TakeBack {
+        before: Arc<Document>,
+        after: Arc<Document>,
     },
     /// Becomes another version.
     Replace {
@@ -119,14 +126,24 @@ impl Edit {
         Self::SetTask { id, task, assignee: None }
     }
 
-    /// Whether it could close a cycle of dependencies.
+    /// The merge that is refused if there is a conflict.
+    pub fn merge(base: Arc<Document>, theirs: Arc<Document>) -> Self {
+        Self::Merge { base, theirs, on_conflict: OnConflict::Refuse }
+    }
+
+    /// Whether it could close a cycle of dependencies. A merge sees to that by itself.
     pub fn may_deadlock(&self) -> bool {
         matches!(self, Self::Connect { .. } | Self::Move { .. } | Self::Graft { .. })
     }
 
+    /// Whether its result may come from another version, and so from another kind of container.
+    pub fn brings_a_version(&self) -> bool {
+        self.restores() || matches!(self, Self::Merge { .. })
+    }
+
     /// Whether it brings back an earlier state rather than making a new one.
     pub fn restores(&self) -> bool {
-        matches!(self, Self::Merge { .. } | Self::Replace { .. })
+        matches!(self, Self::TakeBack { .. } | Self::Replace { .. })
     }
 }
 
@@ -139,7 +156,13 @@ pub(super) struct Pending {
     /// The main node that was removed last.
     last_main: Option<Arc<Node>>,
     /// The version that the map has become, which needs no finishing.
-    replacement: Option<Arc<Document>>,
+    replacement: Option<Document>,
+}
+
+impl Pending {
+    pub fn placing(unplaced: HashSet<NodeId>) -> Self {
+        Self { unplaced, ..Self::default() }
+    }
 }
 
 impl Document {
@@ -191,25 +214,20 @@ impl Document {
             Edit::RecolourTag { name, colour } => self.recolour_tag(name, *colour),
             Edit::RenameTag { name, to } => self.rename_tag(name, to),
             Edit::DeleteTag { name } => self.delete_tag(name),
-            Edit::Merge { from, to } if **from != *self => {
-                if !self.is_of_format_of(from) || !self.is_of_format_of(to) {
-                    return Err(Error::Conflict(
-                        "the app has converted the map to another format".into(),
-                    ));
-                }
-                // The slots of one version mean nothing in another, so only the whole can go back.
-                if from.capabilities.version != to.capabilities.version {
-                    let cause = "the map has been edited since its format was upgraded";
-                    return Err(Error::Conflict(cause.into()));
-                }
-                self.merge(from, to)
+            Edit::Merge { base, theirs, on_conflict } => {
+                self.replace_with(&self.merged(base, theirs, *on_conflict)?, pending)
             }
-            Edit::Merge { to: with, .. } | Edit::Replace { with } => {
-                *self = Self { memo: self.memo.clone(), ..Self::clone(with) };
-                pending.replacement = Some(with.clone());
-                Ok(())
+            Edit::TakeBack { before, after } => {
+                self.replace_with(&self.without_change(before, after)?, pending)
             }
+            Edit::Replace { with } => self.replace_with(with, pending),
         }
+    }
+
+    fn replace_with(&mut self, version: &Self, pending: &mut Pending) -> Result<()> {
+        *self = Self { memo: self.memo.clone(), ..version.clone() };
+        pending.replacement = Some(version.clone());
+        Ok(())
     }
 
     pub(super) fn add(
@@ -311,7 +329,7 @@ impl Document {
         parent.map_or(Ok(()), |parent| self.take_back_task(parent))
     }
 
-    fn tidy(&mut self, before: &Self, pending: Pending) -> Result<()> {
+    pub(super) fn tidy(&mut self, before: &Self, pending: Pending) -> Result<()> {
         if self.nodes.len() > limits::NODES {
             return Err(Error::TooManyNodes);
         }
@@ -326,7 +344,7 @@ impl Document {
         }
         // Before, so that the format sees the IDs that change, and after, since it may sort nodes.
         self.pin_repeated_ids()?;
-        let before = pending.replacement.as_deref().unwrap_or(before);
+        let before = pending.replacement.as_ref().unwrap_or(before);
         self.format.finish(self, before, &pending.unplaced)?;
         self.list_inline_tags();
         self.pin_repeated_ids()

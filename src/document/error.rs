@@ -1,5 +1,6 @@
 //! Why a document could not be read or an edit not be made.
 
+use super::merge::Conflict;
 use super::{Losses, limits};
 
 pub type Result<T, E = Error> = std::result::Result<T, E>;
@@ -54,6 +55,9 @@ pub enum Error {
     WouldCutConnection { start: String, end: String },
     #[error("conflict with a later change: {0}")]
     Conflict(String),
+    /// The first conflict of a merge that was to refuse them.
+    #[error("conflict with a later change: {cause}")]
+    Merge { conflict: Conflict, cause: String },
 }
 
 impl Error {

@@ -8,6 +8,7 @@ use std::time::SystemTime;
 
 use super::branch::Arrival;
 use super::image::Attachment;
+use super::merge::Extra;
 use super::slots::Dict;
 use super::{
     Arrows, Colour, Connection, Document, Ends, Facts, Mark, Node, NodeId, Parent, Part, Result,
@@ -162,6 +163,16 @@ pub trait Format: Sync + std::fmt::Debug {
     /// and positions do not count.
     fn unshown(&self, _: &Document, _: &Node) -> Vec<&'static str> {
         Vec::new()
+    }
+
+    /// The extras in the slots of a node, of its frame or of the map's envelope.
+    fn extras(&self, _: &Dict) -> Vec<Extra> {
+        Vec::new()
+    }
+
+    /// Gives `slots` the extra of this name as `from` has it, or takes it away if that has none.
+    fn take_extra(&self, _slots: &mut Dict, _from: &Dict, _name: &str) -> Result<()> {
+        Ok(())
     }
 
     /// The node of the same map that a node's own link leads to.

@@ -21,7 +21,7 @@ mod id;
 pub mod image;
 pub mod limits;
 mod memo;
-mod merge;
+pub mod merge;
 mod node;
 mod nodes;
 mod recognise;

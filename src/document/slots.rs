@@ -120,6 +120,10 @@ impl Dict {
         self.0.iter().map(|(key, value)| (&**key, value))
     }
 
+    pub fn keys(&self) -> impl Iterator<Item = &str> {
+        self.iter().map(|(key, _)| key)
+    }
+
     /// From keys and values that take turns.
     pub fn from_alternating(items: impl ExactSizeIterator<Item = Value>) -> Result<Self> {
         let mut entries = Vec::with_capacity(items.len() / 2);

@@ -104,6 +104,25 @@ impl Document {
         self.restyle(id, &Style::Marks(part, marks))
     }
 
+    /// Marks stretches of a text that have no marks yet, if its format can hold that.
+    pub(super) fn add_marks_if_held(
+        &mut self,
+        id: NodeId,
+        part: Part,
+        new: Vec<Mark>,
+    ) -> Result<()> {
+        if new.is_empty() {
+            return Ok(());
+        }
+        let mut marks = self.marks(self.node(id)?, part);
+        let overlap =
+            |a: &Mark, b: &Mark| a.range.start < b.range.end && b.range.start < a.range.end;
+        marks.retain(|own| !new.iter().any(|mark| overlap(own, mark)));
+        marks.extend(new);
+        marks.sort_by_key(|mark| mark.range.start);
+        self.restyle_if_held(id, &Style::Marks(part, marks)).map(drop)
+    }
+
     pub(super) fn restyle(&mut self, id: NodeId, style: &Style) -> Result<()> {
         let mut node = self.node(id)?.clone();
         let (is_so, feature) = match style {

@@ -64,7 +64,7 @@ impl Applied {
 
     /// The edit that takes it back.
     pub fn reverse(&self) -> Edit {
-        Edit::Merge { from: self.after.document.clone(), to: self.before.document.clone() }
+        Edit::TakeBack { before: self.before.document.clone(), after: self.after.document.clone() }
     }
 }
 
@@ -110,9 +110,9 @@ impl Map {
                 Err(refusal) => return Ok(Err(refusal)),
             };
             // The save that came between may have changed the same thing, and then it stays.
-            if let Some((from, edits)) = overtaken.take().filter(|_| !change.only_appends) {
-                let to = Arc::new(checked(&from, &edits)?);
-                checked(document, &[Edit::Merge { from, to }])?;
+            if let Some((base, edits)) = overtaken.take().filter(|_| !change.only_appends) {
+                let theirs = Arc::new(checked(&base, &edits)?);
+                checked(document, &[Edit::merge(base, theirs)])?;
             }
             let committed = session.commit(&current, &change, &RecordAs::CHANGE);
             overtaken = Some((document.clone(), change.edits));
@@ -212,8 +212,7 @@ impl Map {
 
 pub(super) fn checked(before: &Document, edits: &[Edit]) -> Result<Document> {
     let after = before.edited(edits).map_err(|(index, cause)| Error::Edit { index, cause })?;
-    // What is restored was there once, perhaps with a cycle drawn in the app.
-    if !edits.iter().any(Edit::restores) && edits.iter().any(Edit::may_deadlock) {
+    if edits.iter().any(Edit::may_deadlock) {
         dependencies::check(before, &after)?;
     }
     Ok(after)
@@ -232,7 +231,7 @@ impl Session<'_> {
                 Some(tried) => tried.after.clone(),
                 None => checked(&before.document, &change.edits)?,
             };
-        if change.edits.iter().any(Edit::restores) {
+        if change.edits.iter().any(Edit::brings_a_version) {
             after.format().repack(&mut after, current.contents.container == Container::Zip);
         }
         let is_same = after == *before.document;

@@ -35,7 +35,6 @@ pub use copy::{OnLoss, Original};
 pub use error::{Error, Result};
 pub use map::{Map, Snapshot};
 pub use policy::Policy;
-pub use stale::OnConflict;
 pub use undo::Reach;
 pub use versions::{Span, Version};
 

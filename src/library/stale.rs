@@ -9,6 +9,7 @@ use super::apply::RecordAs;
 use super::session::Session;
 use super::{Entry, Error, Map, Result};
 use crate::document::diff::{self, Difference};
+use crate::document::merge::{Conflict, OnConflict, merge};
 use crate::document::{Document, Edit};
 use crate::store::history::Kind;
 
@@ -16,13 +17,6 @@ use crate::store::history::Kind;
 const SUSPICION: SignedDuration = SignedDuration::from_hours(24);
 /// How many of our changes in a row are looked through for the version that the app's copy began as.
 const LONGEST_RUN: usize = 20_000;
-
-/// What a reapply does about a change that is in conflict with a later one.
-#[derive(Clone, Copy, PartialEq)]
-pub enum OnConflict {
-    Refuse,
-    LeaveOut,
-}
 
 impl Map {
     /// Makes again the changes of ours that an outside save dropped. `entry` is our last version
@@ -51,19 +45,17 @@ impl Map {
                 Some(save) => session.document(save)?,
                 None => current.snapshot.document.clone(),
             };
-            let (from, to) = (
-                session.nearest(&outside, &run_of(earlier.iter().cloned()))?,
-                session.document(ours)?,
-            );
-            let edit = if on_conflict == OnConflict::LeaveOut {
-                let (merged, conflicts) = current.snapshot.document.partly_merged(&from, &to)?;
-                left_out = conflicts;
-                Edit::Replace { with: Arc::new(merged) }
-            } else {
-                Edit::Merge { from, to: to.clone() }
-            };
+            let dropped = session.document(ours)?;
+            let base = session.nearest(&outside, &dropped, &run_of(earlier.iter().cloned()))?;
+            if let OnConflict::Prefer(side) = on_conflict {
+                let now = &*current.snapshot.document;
+                let conflicts = merge(&base, now, &dropped, side)?.conflicts;
+                let describe = |conflict: &Conflict| conflict.describe([now, &base, &dropped]);
+                left_out = conflicts.iter().map(describe).collect();
+            }
+            let edit = Edit::Merge { base, theirs: dropped.clone(), on_conflict };
             let record_as =
-                RecordAs { kind: Kind::Reapply, undoes: None, aim: Some((ours.clone(), to)) };
+                RecordAs { kind: Kind::Reapply, undoes: None, aim: Some((ours.clone(), dropped)) };
             session.commit(&current, &edit.into(), &record_as).map(drop)
         });
         Ok((made?, left_out))
@@ -100,15 +92,26 @@ impl Session<'_> {
 
     /// The version that the app's copy began as: the oldest of those that it differs least from. A long
     /// run is sampled, and then searched around the best of the samples.
-    fn nearest(&self, outside: &Document, mut run: &[Entry]) -> Result<Arc<Document>> {
+    fn nearest(
+        &self,
+        outside: &Document,
+        ours: &Document,
+        mut run: &[Entry],
+    ) -> Result<Arc<Document>> {
         const SAMPLES: usize = 64;
 
+        // A node of ours that the copy has was in the version that it began as.
+        let distance = |version: &Document| {
+            let differences = diff::between(version, outside);
+            let is_ours = |difference: &&Difference| matches!(difference, Difference::Added(id) if ours.get(*id).is_some());
+            (differences.iter().filter(is_ours).count(), differences.len())
+        };
         loop {
             let stride = run.len().div_ceil(SAMPLES).max(1);
             let measured = (0..run.len()).rev().step_by(stride).filter_map(|index| {
                 self.document(&run[index])
                     .ok()
-                    .map(|document| (diff::between(&document, outside).len(), index, document))
+                    .map(|document| (distance(&document), index, document))
             });
             let (_, index, document) =
                 measured.min_by_key(|(distance, ..)| *distance).ok_or(Error::Thinned)?;

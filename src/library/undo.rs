@@ -157,14 +157,15 @@ impl Session<'_> {
         let reverse = |Run { before, last }: &Run| {
             Ok(match (last.deleted, self.document(before)?) {
                 (true, with) if last == newest => Edit::Replace { with },
-                (_, to) => Edit::Merge { from: self.document(last)?, to },
+                (_, before) => Edit::TakeBack { before, after: self.document(last)? },
             })
         };
         let edits = runs.iter().map(reverse).collect::<Result<Vec<_>>>()?;
         match checked(&now, &edits) {
-            Err(Error::Edit { index, cause: document::Error::Conflict(what) })
-                if index < runs.len() =>
-            {
+            Err(Error::Edit {
+                index,
+                cause: document::Error::Conflict(what) | document::Error::Merge { cause: what, .. },
+            }) if index < runs.len() => {
                 let later = self
                     .first_in_the_way(&runs[index].last, &edits[..=index])
                     .filter(|_| index == 0);

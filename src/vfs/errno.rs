@@ -215,7 +215,7 @@ fn of_document(error: &document::Error) -> (i32, &'static str) {
         WouldCutConnection { .. } => {
             (EPERM, "remove that connection first, or move a branch that holds both of its ends")
         }
-        Conflict(_) => (
+        Conflict(_) | Merge { .. } => (
             ESTALE,
             "nothing was changed; compare with `mindfs diff`, then edit by hand or use `mindfs restore MAP REV`",
         ),

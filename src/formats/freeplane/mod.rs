@@ -2,6 +2,7 @@
 
 mod clones;
 mod codec;
+mod extras;
 mod finish;
 mod links;
 mod node;
@@ -15,6 +16,7 @@ use std::collections::HashSet;
 
 use super::shared::{self, LEAD, SOURCE, Source, Syntax, slot, xml};
 use crate::document::format::Fact;
+use crate::document::merge::Extra;
 use crate::document::slots::{Dict, dict};
 use crate::document::{
     Arrival, Arrows, Colour, Connection, Document, Ends, Facts, Format, Look, Mark, Node, NodeId,
@@ -115,6 +117,14 @@ impl Format for Freeplane {
     fn repoint(&self, node: &mut Node, arrival: &Arrival<'_>) -> Result<()> {
         clones::detach(&mut node.slots)?;
         edit(&mut node.slots, |source| links::repoint(source, arrival))
+    }
+
+    fn extras(&self, slots: &Dict) -> Vec<Extra> {
+        extras::EXTRAS.of(slots)
+    }
+
+    fn take_extra(&self, slots: &mut Dict, from: &Dict, name: &str) -> Result<()> {
+        extras::EXTRAS.take(slots, from, name)
     }
 
     fn unshown(&self, document: &Document, node: &Node) -> Vec<&'static str> {

@@ -39,7 +39,7 @@ pub fn is_left(node: &Node) -> bool {
     own(&node.slots, "POSITION").is_some_and(|side| side.ends_with("left"))
 }
 
-fn task_of(icon: Item<'_>) -> Option<Task> {
+pub fn task_of(icon: Item<'_>) -> Option<Task> {
     let name = icon.attribute("BUILTIN").filter(|_| icon.name() == "icon")?;
     TASKS.iter().find(|(known, _)| *known == name).map(|&(_, task)| task)
 }

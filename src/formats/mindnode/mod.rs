@@ -3,6 +3,7 @@
 mod census;
 mod codec;
 mod connection;
+mod extras;
 mod font;
 mod node;
 mod objects;
@@ -24,6 +25,7 @@ use std::time::SystemTime;
 use uuid::Uuid;
 
 use crate::document::format::{Fact, Member};
+use crate::document::merge::Extra;
 use crate::document::slots::{Dict, dict};
 use crate::document::{
     Arrows, Colour, Connection, Document, Ends, Facts, Format, Look, Mark, Node, NodeId, Parent,
@@ -45,6 +47,15 @@ impl Format for MindNode {
 
     fn main_member(&self) -> &'static str {
         "contents.xml"
+    }
+
+    fn extras(&self, slots: &Dict) -> Vec<Extra> {
+        extras::of(slots)
+    }
+
+    fn take_extra(&self, slots: &mut Dict, from: &Dict, name: &str) -> Result<()> {
+        extras::take(slots, from, name);
+        Ok(())
     }
 
     fn unshown(&self, _: &Document, node: &Node) -> Vec<&'static str> {

@@ -4,6 +4,7 @@
 //! An edit splices that stretch, and writing fills the holes, so all else keeps its bytes.
 
 pub mod encoding;
+mod extras;
 pub mod holes;
 pub mod html;
 pub mod json;
@@ -13,6 +14,7 @@ mod source;
 mod tree;
 pub mod xml;
 
+pub use extras::Extras;
 pub use source::Source;
 pub use tree::{Item, Syntax, Tree};
 

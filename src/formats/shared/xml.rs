@@ -97,6 +97,11 @@ fn find(tag: &str, wanted: &str) -> Option<(usize, Range<usize>)> {
     Some((offset(found.key.into_inner())?, value..value + found.value.len()))
 }
 
+pub(super) fn attribute_names(tag: &str) -> Vec<&str> {
+    let mut attributes = Attributes::html(unclosed(tag), 1 + name(tag).len());
+    attributes.with_checks(false).flatten().map(|found| found.key.into_inner()).collect()
+}
+
 pub(super) fn attribute<'a>(tag: &'a str, name: &str) -> Option<Cow<'a, str>> {
     let raw = &tag[find(tag, name)?.1];
     if memchr::memchr3(b'\t', b'\n', b'\r', raw.as_bytes()).is_none() {

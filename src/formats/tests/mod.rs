@@ -2,6 +2,7 @@
 
 mod crossing;
 mod hostile;
+mod merging;
 mod random;
 
 use std::io::Read;

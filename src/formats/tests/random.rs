@@ -16,7 +16,7 @@ fn text(random: &mut Rng) -> String {
     (0..random.usize(1..5)).map(|_| WORDS[random.usize(..WORDS.len())]).collect()
 }
 
-fn edit(random: &mut Rng, document: &Arc<Document>) -> Edit {
+pub fn edit(random: &mut Rng, document: &Arc<Document>) -> Edit {
     let ids: Vec<_> = document.walk(None).map(|(_, node)| node.id).collect();
     let [Some(id), Some(other)] = [0, 1].map(|_| random.choice(&ids).copied()) else {
         return Edit::Add { id: document.fresh_id(), parent: None, title: text(random) };
@@ -76,7 +76,7 @@ fn edit(random: &mut Rng, document: &Arc<Document>) -> Edit {
 }
 
 /// The edit, without the whole map that a graft holds.
-fn brief(edit: &Edit) -> String {
+pub fn brief(edit: &Edit) -> String {
     if let Edit::Graft { parent, .. } = edit {
         format!("Graft {parent:?}")
     } else {
@@ -84,7 +84,7 @@ fn brief(edit: &Edit) -> String {
     }
 }
 
-fn saved(document: &Document) -> Arc<Document> {
+pub fn saved(document: &Document) -> Arc<Document> {
     let bytes = document.format().encode(document).unwrap();
     Arc::new(document.format().decode(&bytes).unwrap().recognising(document))
 }
@@ -169,26 +169,6 @@ fn an_edit_changes_no_other_node() {
         for node in before.walk(None).map(|(_, node)| node).filter(|node| node.id != *id) {
             let is_clone = node.title() == was.title();
             assert!(is_clone || node.is_stored_like(after.get(node.id).unwrap()), "{case}");
-        }
-    });
-}
-
-#[test]
-fn an_edit_is_taken_back_after_another() {
-    each_edit(30, |before, _, after, case| {
-        let (from, to) = (saved(after), saved(before));
-        let back = after.edited(&[Edit::Merge { from: from.clone(), to: to.clone() }]);
-        let back = back.unwrap_or_else(|(_, error)| panic!("{case}: {error}"));
-        assert_eq!(says(&saved(&back)), says(before), "{case}");
-
-        let later = edit(&mut Rng::with_seed(case.len() as u64), after);
-        let Ok(later) = after.edited(&[later]) else { return };
-        match later.edited(&[Edit::Merge { from, to }]) {
-            Ok(merged) if merged.node_count() > 1 => {
-                assert_eq!(says(&saved(&merged)), says(&merged), "{case}")
-            }
-            Err((_, error @ Error::Damaged(_))) => panic!("{case}: {error}"),
-            _ => {}
         }
     });
 }

@@ -5,6 +5,7 @@
 //! and that of the central topic holds the sheet's source.
 
 mod codec;
+mod extras;
 mod finish;
 mod members;
 mod names;
@@ -25,6 +26,7 @@ use uuid::Uuid;
 
 use super::shared::{SOURCE, Source, Syntax, slot, xml};
 use crate::document::format::{Fact, Member, ReadMember};
+use crate::document::merge::Extra;
 use crate::document::slots::Dict;
 use crate::document::{
     Arrival, Arrows, Colour, Connection, Document, Ends, Facts, Format, Look, Mark, Node, NodeId,
@@ -204,6 +206,14 @@ impl Format for XMind {
             self.repoint_ranges(topic, arrival)?;
             self.repoint_link(topic, arrival)
         })
+    }
+
+    fn extras(&self, slots: &Dict) -> Vec<Extra> {
+        extras::extras(self.0).of(slots)
+    }
+
+    fn take_extra(&self, slots: &mut Dict, from: &Dict, name: &str) -> Result<()> {
+        extras::extras(self.0).take(slots, from, name)
     }
 
     fn unshown(&self, document: &Document, node: &Node) -> Vec<&'static str> {

@@ -3,8 +3,9 @@ use std::fs;
 use libc::{EINVAL, EROFS, ESTALE};
 
 use super::*;
+use crate::document::merge::{OnConflict, Side};
 use crate::fixture::Kind::*;
-use crate::library::{OnConflict, Reach, Span};
+use crate::library::{Reach, Span};
 
 impl Rig {
     pub(super) fn undo(&self, name: &str, reach: Reach) -> Result<()> {
@@ -208,6 +209,7 @@ fn undo_since_takes_back_all_of_ours_as_one_version_and_keeps_the_apps() {
 #[test]
 fn a_partial_reapply_puts_back_all_that_is_not_in_conflict_and_lists_the_rest() {
     let rig = Rig::new();
+    fixture::edit(&rig.package("M"), "B", |node| fixture::set(node, "note", fixture::note("old")));
     let mut stale = rig.stored();
     rig.put("M/Main/B/note", "ours");
     rig.remove_all("M/Main/A").and_then(|()| rig.paths().mkdir("M/Main/Kept")).unwrap();
@@ -217,7 +219,7 @@ fn a_partial_reapply_puts_back_all_that_is_not_in_conflict_and_lists_the_rest() 
     fixture::save(&rig.package("M"), &stale);
 
     assert!(rig.map("M").reapply(&ours, OnConflict::Refuse).is_err() && rig.stored() == stale);
-    let (_, left_out) = rig.map("M").reapply(&ours, OnConflict::LeaveOut).unwrap();
+    let (_, left_out) = rig.map("M").reapply(&ours, OnConflict::Prefer(Side::Ours)).unwrap();
     assert_eq!(
         (rig.shape("M").as_str(), rig.stored_note("B").as_str()),
         ("Main(A(A1) B C Kept)", "theirs")

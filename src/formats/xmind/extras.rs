@@ -1,0 +1,41 @@
+//! What of XMind's topics and sheets is no fact of a node, for a merge.
+
+use crate::formats::shared::{Extras, Item, Syntax};
+
+pub const fn extras(syntax: Syntax) -> Extras {
+    Extras {
+        syntax,
+        lists: &["markers", "marker-refs", "boundaries", "summaries", "extensions"],
+        keys: &["markerId", "marker-id", "provider", "id"],
+        ignored: &[
+            "id",
+            "@id",
+            "class",
+            "title",
+            "attributedTitle",
+            "titleUnedited",
+            "notes",
+            "labels",
+            "image",
+            "xhtml:img",
+            "branch",
+            "@branch",
+            "position",
+            "children",
+            "relationships",
+            "revisionId",
+            "@timestamp",
+            "@modified-by",
+            "@version",
+            // It counts the branches on the right.
+            "extensions/org.xmind.ui.map.unbalanced",
+        ],
+        styles: &["style", "@style-id", "structureClass", "@structure-class", "customWidth"],
+        holds_a_fact: is_task_marker,
+    }
+}
+
+fn is_task_marker(item: Item<'_>) -> bool {
+    let mut ids = ["markerId", "marker-id"].into_iter().filter_map(|key| item.attribute(key));
+    ids.any(|id| id.starts_with("task-"))
+}

@@ -8,12 +8,13 @@ from collections.abc import Iterator
 from pathlib import Path
 
 SOURCE = Path(__file__).parent.parent / "src"
-LAYERS = ["document", "formats", "views", "store", "library", "vfs", "fuse", "cli"]
+LAYERS = ["document", "formats", "views", "store", "library", "vfs", "transport", "fuse", "cli"]
 #: What a layer must not know of, although it is above it.
 HIDDEN = {
     "views": {"formats"},
     "store": {"document", "formats", "views"},
     "vfs": {"formats"},
+    "transport": {"document", "formats", "views"},
     "fuse": {"document", "formats", "views"},
     "cli": {"formats"},
 }

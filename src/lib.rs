@@ -9,6 +9,7 @@ mod formats;
 mod fuse;
 mod library;
 mod store;
+mod transport;
 mod vfs;
 mod views;
 

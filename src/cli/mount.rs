@@ -18,7 +18,8 @@ use super::{Failure, Options, Result, allocator, macos, output};
 use crate::fuse::mount_point::{self, Condition};
 use crate::fuse::{self, Invalidation};
 use crate::library::{Library, Policy, resolved};
-use crate::vfs::{Habits, Mounted, Vfs};
+use crate::transport::Transport;
+use crate::vfs::{Caller, Habits, Mounted, Paths, Vfs};
 
 const DOCTOR: &str = "run `mindfs doctor`; the commands ls, cat and write need no mount";
 const POLL: Duration = Duration::from_millis(50);
@@ -131,7 +132,7 @@ impl Mount {
         let running = Running {
             library: root,
             state,
-            history_cap: options.history_cap,
+            history_cap: options.history_cap(),
             policy: library.policy(),
             pid: std::process::id(),
         };
@@ -142,11 +143,13 @@ impl Mount {
             library,
             Mounted { paths: vec![given, point.clone()], description, habits },
         ));
+        Paths(vfs.request(Caller::command())).finish_interrupted_saves();
+        let transport = Arc::new(Transport::new(vfs.clone()));
         let invalidates = habits.takes_invalidation
             && fuse::NATIVE_HABITS.takes_invalidation
             && !self.no_invalidation;
         let invalidation = if invalidates { Invalidation::On } else { Invalidation::Off };
-        let mount = fuse::Mount::new(&vfs, &point, invalidation, access)
+        let mount = fuse::Mount::new(&transport, &point, invalidation, access)
             .explain(format_args!("cannot mount {}", point.display()), DOCTOR)?;
         // Whether anyone reads this is no reason to stop serving.
         drop(output::line(format_args!("{announcement}\nStop it with Ctrl-C.")));
@@ -159,7 +162,7 @@ impl Mount {
             }
         }
         let unmounted = mount.end();
-        vfs.close();
+        transport.close();
         vfs.library().finish();
         unmounted
             .explain(format_args!("cannot unmount {}", point.display()), "run `mindfs unmount`")

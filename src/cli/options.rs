@@ -58,8 +58,12 @@ impl Options {
         Ok(self.state.clone().map_or_else(discovery::default_state, Ok)?)
     }
 
+    pub fn history_cap(&self) -> u64 {
+        self.history_cap.unwrap_or(DEFAULT_CAP)
+    }
+
     pub fn open_at(&self, root: PathBuf, policy: Policy) -> Result<Library> {
-        let history_cap = self.history_cap.unwrap_or(DEFAULT_CAP);
+        let history_cap = self.history_cap();
         Ok(Library::open(Settings {
             root,
             state: self.state_folder()?,
@@ -109,7 +113,7 @@ impl Options {
         let Some((point, running)) = around else { return Ok(None) };
         self.library = Some(running.library.clone());
         self.state.get_or_insert_with(|| running.state.clone());
-        self.history_cap = self.history_cap.or(running.history_cap);
+        self.history_cap = self.history_cap.or(Some(running.history_cap));
         Ok(Some((point, running)))
     }
 
@@ -159,6 +163,7 @@ impl Options {
             Vfs::new(library, Mounted { paths, description: String::new(), habits: Habits::LINUX });
         let workplace =
             Workplace { paths: Paths(vfs.request(Caller::command())), here, mount_point, mounted };
+        workplace.paths.finish_interrupted_saves();
         let result = work(&workplace);
         // The mount would notice a change within a second anyway, but the next command comes sooner.
         drop(
@@ -166,7 +171,7 @@ impl Options {
                 .mount_point
                 .map(|point| point.join(CONTROL_FOLDER).join(REFRESH_FILE).metadata()),
         );
-        vfs.close();
+        vfs.close(&[]);
         vfs.library().finish();
         result
     }

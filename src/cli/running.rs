@@ -16,13 +16,11 @@ use crate::vfs::{CONTROL_FOLDER, MOUNT_FILE};
 /// How long a command waits to learn whether a path is in a mount.
 const ANSWER: Duration = Duration::from_secs(10);
 
-/// A mount may be of an older release than the command that asks it, so a new key needs a default.
 #[derive(Serialize, Deserialize)]
 pub struct Running {
     pub library: PathBuf,
     pub state: PathBuf,
-    pub history_cap: Option<u64>,
-    #[serde(default)]
+    pub history_cap: u64,
     pub policy: Policy,
     pub pid: u32,
 }

@@ -143,28 +143,6 @@ impl Branch {
     pub(super) fn holds(&self, ends: Ends) -> bool {
         self.ids.contains_key(&ends.start) && self.ids.contains_key(&ends.end)
     }
-
-    /// Refuses if the branch is not in `now` as it was taken, since removing it would lose the change.
-    pub fn check_unchanged(&self, now: &Document) -> Result<()> {
-        let same = self
-            .source
-            .walk(self.top)
-            .all(|(_, then)| now.get(then.id).is_some_and(|n| n.is_stored_like(then)));
-        let touching = |document: &Document| {
-            let touches =
-                |ends: Ends| self.ids.contains_key(&ends.start) || self.ids.contains_key(&ends.end);
-            document
-                .connections()
-                .into_iter()
-                .filter(|c| touches(c.ends))
-                .cloned()
-                .collect::<Vec<_>>()
-        };
-        if same && touching(now) == touching(&self.source) {
-            return Ok(());
-        }
-        Err(Error::Conflict("the branch changed while it was being moved".into()))
-    }
 }
 
 impl Document {

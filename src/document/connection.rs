@@ -167,6 +167,11 @@ impl Document {
         sorted(self.connections.between(low, high).filter(|(_, connection)| self.shows(connection)))
     }
 
+    /// The ends of the connections that start or end at a node.
+    pub fn connections_at(&self, id: NodeId) -> impl Iterator<Item = Ends> {
+        self.connections.at(id).filter(|&ends| self.connection(ends).is_some())
+    }
+
     pub fn connection(&self, ends: Ends) -> Option<&Connection> {
         self.connections.get(ends).filter(|connection| self.shows(connection))
     }
@@ -232,6 +237,13 @@ impl Document {
             .transpose()?;
         let connection = self.new_connection(model.as_ref(), ends, label, arrows)?;
         self.connections.replace(old.unwrap_or(ends), Some(connection));
+        Ok(())
+    }
+
+    pub(super) fn reconnect(&mut self, ends: Ends, from: &Self) -> Result<()> {
+        let old = from.connection(ends).ok_or(Error::ConnectionGone)?;
+        let connection = self.new_connection(Some(old), ends, old.label(), old.arrows())?;
+        self.connections.replace(ends, Some(connection));
         Ok(())
     }
 

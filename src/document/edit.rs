@@ -38,6 +38,17 @@ pub enum Edit {
         parent: Parent,
         branch: Branch,
     },
+    /// Adds a node as the last child, with all that it holds in another version but its children.
+    Revive {
+        id: NodeId,
+        parent: Parent,
+        from: Arc<Document>,
+    },
+    /// Adds a connection as another version has it.
+    Reconnect {
+        ends: Ends,
+        from: Arc<Document>,
+    },
     /// The styles come from `model`, an earlier state of the node, or else from the node as it is.
     SetTitle {
         id: NodeId,
@@ -133,7 +144,10 @@ impl Edit {
 
     /// Whether it could close a cycle of dependencies. A merge sees to that by itself.
     pub fn may_deadlock(&self) -> bool {
-        matches!(self, Self::Connect { .. } | Self::Move { .. } | Self::Graft { .. })
+        matches!(
+            self,
+            Self::Connect { .. } | Self::Reconnect { .. } | Self::Move { .. } | Self::Graft { .. }
+        )
     }
 
     /// Whether its result may come from another version, and so from another kind of container.
@@ -189,6 +203,8 @@ impl Document {
             Edit::Arrange { parent, order } => self.arrange_children(*parent, order, pending),
             Edit::Remove { id } => self.remove(*id, pending),
             Edit::Graft { parent, branch } => self.graft(*parent, branch, pending),
+            Edit::Revive { id, parent, from } => self.revive(*id, *parent, from, pending),
+            Edit::Reconnect { ends, from } => self.reconnect(*ends, from),
             Edit::SetTitle { id, text, .. } if self.node(*id)?.title() == text => Ok(()),
             Edit::SetNote { id, text, .. } if self.node(*id)?.note() == text => Ok(()),
             Edit::SetTitle { id, text, model } => {
@@ -244,6 +260,28 @@ impl Document {
         }
         let node = self.format.new_node(self, id, parent, title)?;
         self.nodes.insert(node);
+        self.attach(id, parent, pending)
+    }
+
+    fn revive(
+        &mut self,
+        id: NodeId,
+        parent: Parent,
+        from: &Self,
+        pending: &mut Pending,
+    ) -> Result<()> {
+        let old = from.node(id)?;
+        let mut node = Node { parent, children: Vec::new(), before_children: None, ..old.clone() };
+        if from.capabilities != self.capabilities {
+            self.format.arrive(self, &mut node, from)?;
+        }
+        if parent != old.parent {
+            let model = self.roots.last().and_then(|&id| self.get(id));
+            self.format.reparent(self, &mut node, old.parent, model)?;
+        }
+        self.nodes.insert(node);
+        let tags = from.all_tags_of(old).map(|tag| self.adopt_tag(tag)).collect::<Result<_>>()?;
+        self.set_tag_ids(id, tags)?;
         self.attach(id, parent, pending)
     }
 

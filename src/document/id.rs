@@ -88,6 +88,15 @@ impl Document {
         }
     }
 
+    /// An ID for a new node that starts with a short ID from another map, if that is free here.
+    pub fn fresh_id_with(&self, short: &str) -> Option<NodeId> {
+        let random = format!("{:032x}", self.fresh_id().bits());
+        let digits = format!("{short}{}", random.get(short.len()..)?);
+        let id = NodeId::from_bits(u128::from_str_radix(&digits, 16).ok()?);
+        let is_free = self.get(id).is_none() && self.digits_shared_with_others(id) < SHORT;
+        (NodeId::is_short(short) && is_free).then_some(id)
+    }
+
     /// The node with this short ID, or with this ID as it is stored.
     pub fn find(&self, text: &str) -> Option<&Node> {
         let lower = text.to_ascii_lowercase();

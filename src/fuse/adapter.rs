@@ -13,13 +13,14 @@ use super::Invalidation;
 use super::linger::Linger;
 use super::replies::{self, BLOCK, GENERATION, Replies, empty, errno, opening, text};
 use super::threads::{self, survive};
-use crate::vfs::{self, Caller, Entry, Fh, Ino, Listed, Ttl, Vfs};
+use crate::transport::{Call, Transport};
+use crate::vfs::{self, Caller, Entry, Fh, Ino, Listed, Ttl};
 
 /// How many threads read requests.
 pub const THREADS: usize = 3;
 
 pub struct Adapter {
-    vfs: Arc<Vfs>,
+    transport: Arc<Transport>,
     replies: Replies,
     /// How many of the reading threads are busy with a request.
     busy: AtomicUsize,
@@ -40,13 +41,13 @@ fn own_umask() -> u32 {
 
 impl Adapter {
     pub fn new(
-        vfs: Arc<Vfs>,
+        transport: Arc<Transport>,
         invalidation: Invalidation,
         linger: Linger,
         is_over: Arc<AtomicBool>,
     ) -> Self {
         Self {
-            vfs,
+            transport,
             replies: Replies::new(invalidation),
             busy: AtomicUsize::new(0),
             skips_opendir: false,
@@ -58,15 +59,12 @@ impl Adapter {
 
     /// Answers on this thread, unless it is the last one free to read: any request may have to wait
     /// for a slow map, and those for other maps must still get through.
-    fn serve(
-        &self,
-        request: &Request,
-        answer: impl FnOnce(&vfs::Request<'_>, Replies) + Send + 'static,
-    ) {
-        let (vfs, replies) = (self.vfs.clone(), self.replies);
-        let is_named = request.pid() != 0 && vfs.habits().names_callers;
+    fn serve(&self, request: &Request, answer: impl FnOnce(&Call<'_>, Replies) + Send + 'static) {
+        let transport = self.transport.clone();
+        let replies = self.replies;
+        let is_named = request.pid() != 0 && transport.vfs().habits().names_callers;
         let caller = if is_named { Caller::Thread(request.pid()) } else { Caller::Unknown };
-        let answer = move || survive(|| answer(&vfs.request(caller), replies));
+        let answer = move || survive(|| answer(&transport.call(caller), replies));
         if self.busy.fetch_add(1, Ordering::AcqRel) + 1 < THREADS {
             answer();
         } else {
@@ -82,7 +80,7 @@ impl Adapter {
         request: &Request,
         dir: INodeNo,
         name: &OsStr,
-        answer: impl FnOnce(&vfs::Request<'_>, Replies, vfs::Result<(Ino, &str)>) + Send + 'static,
+        answer: impl FnOnce(&Call<'_>, Replies, vfs::Result<(Ino, &str)>) + Send + 'static,
     ) {
         let (dir, name) = (Ino(dir.0), name.to_owned());
         self.serve(request, move |vfs, replies| {
@@ -103,7 +101,8 @@ impl Filesystem for Adapter {
         // Linux can be asked to behave like either kind of back end.
         #[cfg(target_os = "linux")]
         {
-            let (habits, mut wanted) = (self.vfs.habits(), InitFlags::FUSE_PARALLEL_DIROPS);
+            let (habits, mut wanted) =
+                (self.transport.vfs().habits(), InitFlags::FUSE_PARALLEL_DIROPS);
             wanted.set(InitFlags::FUSE_ATOMIC_O_TRUNC, !habits.truncates_apart);
             wanted.set(InitFlags::FUSE_DONT_MASK, !habits.masks_modes);
             if self.replies.invalidation == Invalidation::On {
@@ -132,7 +131,7 @@ impl Filesystem for Adapter {
     }
 
     fn forget(&self, _: &Request, ino: INodeNo, _: u64) {
-        self.vfs.forget(Ino(ino.0));
+        self.transport.vfs().forget(Ino(ino.0));
     }
 
     fn getattr(&self, request: &Request, ino: INodeNo, _: Option<FileHandle>, reply: ReplyAttr) {
@@ -149,7 +148,7 @@ impl Filesystem for Adapter {
         _: Option<u32>,
         size: Option<u64>,
         _: Option<TimeOrNow>,
-        modified: Option<TimeOrNow>,
+        _: Option<TimeOrNow>,
         _: Option<SystemTime>,
         fh: Option<FileHandle>,
         _: Option<SystemTime>,
@@ -159,22 +158,14 @@ impl Filesystem for Adapter {
         _: bool,
         reply: ReplyAttr,
     ) {
-        let (ino, fh) = (Ino(ino.0), fh.map(|fh| Fh(fh.0)));
-        // Where callers are named, `mkdir` is known by its name, and `unzip` sets a mode as early.
-        let may_be_mkdirs = mode.is_some() && !self.vfs.habits().names_callers;
+        let ino = Ino(ino.0);
+        let fh = fh.map(|fh| Fh(fh.0));
         self.serve(request, move |vfs, replies| {
-            if may_be_mkdirs {
+            if mode.is_some() {
                 vfs.note_mode_set(ino);
             }
-            let noted = if matches!(modified, Some(TimeOrNow::SpecificTime(_))) {
-                vfs.note_times_set(ino)
-            } else {
-                Ok(())
-            };
             replies.attr(
-                noted.and_then(|()| {
-                    size.map_or_else(|| vfs.getattr(ino), |size| vfs.truncate(ino, fh, size))
-                }),
+                size.map_or_else(|| vfs.getattr(ino), |size| vfs.truncate(ino, fh, size)),
                 reply,
             )
         });
@@ -386,7 +377,7 @@ impl Filesystem for Adapter {
         _: bool,
         reply: ReplyEmpty,
     ) {
-        if self.vfs.release_if_idle(Ino(ino.0), Fh(fh.0)) {
+        if self.transport.vfs().release_if_idle(Ino(ino.0), Fh(fh.0)) {
             reply.ok();
             return self.linger.for_next_request();
         }

@@ -1,4 +1,4 @@
-//! Turns fuser's requests into calls of `vfs`, and decides nothing.
+//! Turns fuser's requests into calls of `transport` and `vfs`, and decides nothing.
 
 mod adapter;
 mod invalidate;
@@ -15,7 +15,8 @@ use std::time::{Duration, Instant};
 
 use fuser::{BackgroundSession, Config, MountOption, Session, SessionACL};
 
-use crate::vfs::{Habits, TICK, Vfs};
+use crate::transport::Transport;
+use crate::vfs::{Habits, TICK};
 
 /// Whether the kernel is told when its answers go stale, and so may keep them.
 #[derive(Clone, Copy, PartialEq)]
@@ -67,7 +68,7 @@ fn options() -> Vec<MountOption> {
 impl Mount {
     /// Mounts the tree, and serves it from threads of its own.
     pub fn new(
-        vfs: &Arc<Vfs>,
+        transport: &Arc<Transport>,
         point: &Path,
         invalidation: Invalidation,
         access: Access,
@@ -81,25 +82,26 @@ impl Mount {
         let is_over = Arc::new(AtomicBool::new(false));
         let linger = linger::Linger::default();
         let session = Session::new(
-            adapter::Adapter::new(vfs.clone(), invalidation, linger.clone(), is_over.clone()),
+            adapter::Adapter::new(transport.clone(), invalidation, linger.clone(), is_over.clone()),
             point,
             &config,
         )?;
         if invalidation == Invalidation::On {
-            vfs.on_stale(invalidate::start(session.notifier())?);
+            transport.vfs().on_stale(invalidate::start(session.notifier())?);
             // Only Linux comes here. On macOS, fuser has no device to poll.
             linger.on(&session)?;
         }
         let session = session.spawn()?;
-        let (vfs, stop) = (vfs.clone(), is_over.clone());
+        let transport = transport.clone();
+        let stop = is_over.clone();
         std::thread::Builder::new().name("upkeep".into()).spawn(move || {
             while !stop.load(Ordering::Relaxed) {
                 let began = Instant::now();
                 threads::survive(|| {
                     // A save may wait for its map's lock, and upkeep is for all the maps.
-                    for overdue in vfs.tick() {
-                        let vfs = vfs.clone();
-                        threads::spawn("save", move || vfs.save_overdue(overdue));
+                    for ino in transport.tick() {
+                        let transport = transport.clone();
+                        threads::spawn("save", move || transport.save_overdue(ino));
                     }
                 });
                 // With many maps in use, a round takes long enough to be worth spacing out.

@@ -15,6 +15,13 @@ use crate::vfs::{self, Attr, Entry, Kind, Opening, Replacing, Ttl};
 pub const GENERATION: Generation = Generation(0);
 pub const BLOCK: u32 = 4096;
 
+/// Has a Mac drop the bytes and the size that it has cached, since a saved outline reads back under
+/// another token. With DIRECT_IO instead, Quick Look could not map the file.
+#[cfg(target_os = "macos")]
+const PURGE: FopenFlags = FopenFlags::FOPEN_PURGE_ATTR.union(FopenFlags::FOPEN_PURGE_UBC);
+#[cfg(not(target_os = "macos"))]
+const PURGE: FopenFlags = FopenFlags::empty();
+
 #[derive(Clone, Copy)]
 pub struct Replies {
     pub invalidation: Invalidation,
@@ -95,8 +102,7 @@ impl Replies {
         match (cfg!(target_os = "linux"), opening.writes) {
             (true, true) => caching,
             (true, false) => caching | FopenFlags::FOPEN_NOFLUSH,
-            // There, an open without KEEP_CACHE drops what was cached, and Quick Look can still map the file.
-            (false, _) => FopenFlags::empty(),
+            (false, _) => PURGE,
         }
     }
 

@@ -10,7 +10,7 @@ use super::touches::{system_time, touches};
 use super::{Error, Map, Policy, Result, Seq, Snapshot};
 use crate::document::{Document, Edit, dependencies, diff};
 use crate::store::history::{Entry, Intent, Kind, Known, Manifest};
-use crate::store::{Container, Intention, Member, Package, Update};
+use crate::store::{Container, Intention, MARGIN, Member, Package, Update};
 use crate::views::changes;
 
 /// Edits that are saved together or not at all.
@@ -66,6 +66,14 @@ impl Applied {
     pub fn reverse(&self) -> Edit {
         Edit::TakeBack { before: self.before.document.clone(), after: self.after.document.clone() }
     }
+}
+
+/// Whether the disk is sure to have room for a save.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Room {
+    Ample,
+    /// There is room for the file, but perhaps not for its version in history too.
+    Tight,
 }
 
 /// All that a package is made of.
@@ -133,7 +141,7 @@ impl Map {
     }
 
     /// Refuses now what saving `extra` more bytes would be refused for: shells miss errors at close.
-    pub fn check_writable(&self, snapshot: &Snapshot, extra: u64) -> Result<()> {
+    pub fn check_writable(&self, snapshot: &Snapshot, extra: u64) -> Result<Room> {
         self.shared.policy.check_may_write()?;
         snapshot.document.capabilities().check_writable()?;
         let known = {
@@ -146,8 +154,14 @@ impl Map {
                 self.patiently(Intention::Change, |session| Ok(session.current()?.contents.stamp))?
             }
         };
-        self.package().check_room(stamp, extra)?;
-        Ok(self.shared.state.check_room(snapshot.file_size + extra)?)
+        let package = self.package();
+        package.check_room(stamp, extra + MARGIN)?;
+        self.shared.state.check_room(snapshot.file_size + extra + MARGIN)?;
+        // The two may be on one disk, and history may need the old version whole beside the new.
+        let at_most = stamp.size() + 2 * (snapshot.file_size + extra) + 8 * MARGIN;
+        let is_ample = package.check_room(stamp, at_most).is_ok()
+            && self.shared.state.check_room(at_most).is_ok();
+        Ok(if is_ample { Room::Ample } else { Room::Tight })
     }
 
     /// Makes the package: a new map of the newest version, with `change` made in it.
@@ -219,6 +233,13 @@ pub(super) fn checked(before: &Document, edits: &[Edit]) -> Result<Document> {
 }
 
 impl Session<'_> {
+    /// Refuses edits that [`Self::commit`] would refuse, unless the disk fails.
+    pub(super) fn check_would_commit(&self, current: &Current, edits: &[Edit]) -> Result<()> {
+        let before = &current.snapshot.document;
+        self.map.shared.policy.check(self.additions, before, &checked(before, edits)?)?;
+        Ok(self.package.check_room(current.contents.stamp, MARGIN)?)
+    }
+
     pub(super) fn commit(
         &mut self,
         current: &Current,

@@ -120,8 +120,7 @@ impl Original {
         } else {
             outline::markdown::read(&text, blank.capabilities())
         };
-        let plan =
-            read.and_then(|outline| outline::plan(&blank, None, Default::default(), &outline));
+        let plan = read.and_then(|outline| outline::plan_from_scratch(&blank, &outline));
         let plan = plan.map_err(|error| Error::Markdown(error.to_string()))?;
         let dropped =
             plan.dropped.iter().map(|(line, what)| format!("line {line}: {what}")).collect();

@@ -67,8 +67,7 @@ impl Library {
         let mut parser = Parser::default();
         let blank = formats::DEFAULT.blank()?;
         parser.feed(WELCOME, &blank);
-        let plan =
-            parser.outline().and_then(|own| outline::plan(&blank, None, Default::default(), own));
+        let plan = parser.outline().and_then(|own| outline::plan_from_scratch(&blank, own));
         let edits = plan.map_err(|error| crate::document::Error::Damaged(error.to_string()))?.edits;
         self.map(&Self::map_path(self.root(), "Welcome")).create(&Change::from(edits))
     }

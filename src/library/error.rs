@@ -41,6 +41,8 @@ pub enum Error {
     CannotImport(String),
     #[error("{0}")]
     Markdown(String),
+    #[error("{0}; a copy stays in the target, so it is in both maps")]
+    CopyStays(Box<Error>),
     #[error("the map still has nodes")]
     NotEmpty,
     #[error("there is nothing to undo")]

@@ -199,7 +199,7 @@ impl Map {
     /// Whether there is permission and room to save it.
     pub fn check_permission(&self) -> Result<()> {
         let package = self.package();
-        Ok(package.check_room(package.stamp()?, 0)?)
+        Ok(package.check_room(package.stamp()?, store::MARGIN)?)
     }
 
     pub fn image(&self, name: &str) -> Result<Vec<u8>> {

@@ -29,18 +29,19 @@ use std::sync::Arc;
 use jiff::Timestamp;
 use parking_lot::Mutex;
 
-pub use apply::{Applied, Change, Rehearsal};
+pub use apply::{Applied, Change, Rehearsal, Room};
 pub use clock::Clock;
 pub use copy::{OnLoss, Original};
 pub use error::{Error, Result};
 pub use map::{Map, Snapshot};
 pub use policy::Policy;
+pub use transfer::Move;
 pub use undo::Reach;
 pub use versions::{Span, Version};
 
 pub use crate::store::folder::{FolderStamp, Item, Kind};
 pub use crate::store::history::{Entry, Health, Kind as EntryKind, Seq};
-pub use crate::store::{Revision, Space, Stamp};
+pub use crate::store::{Abandoned, Record, Revision, Space, Stamp};
 
 use crate::store::{self, StateFolder, folder};
 
@@ -190,8 +191,11 @@ impl Library {
 
     /// Whether there is permission and room to write in the library, and in the state folder.
     pub fn check_room(&self) -> [Result<()>; 2] {
-        [store::check_room(&self.shared.root, 0), self.shared.state.check_room(0)]
-            .map(|result| Ok(result?))
+        [
+            store::check_room(&self.shared.root, store::MARGIN),
+            self.shared.state.check_room(store::MARGIN),
+        ]
+        .map(|result| Ok(result?))
     }
 
     pub fn space(&self) -> Result<Space> {
@@ -201,6 +205,16 @@ impl Library {
     /// Where `lost+found` is, how many files it has, and their bytes.
     pub fn lost(&self) -> Result<(PathBuf, usize, u64)> {
         Ok(self.shared.state.lost()?)
+    }
+
+    /// Begins a record of bytes that cannot be saved yet. The heading must be one line.
+    pub fn begin_record(&self, heading: &[u8]) -> Result<Record> {
+        Ok(self.shared.state.begin_record(heading)?)
+    }
+
+    /// The records that killed processes have left, oldest first.
+    pub fn abandoned_records(&self) -> Result<Vec<Abandoned>> {
+        Ok(self.shared.state.abandoned_records()?)
     }
 
     /// Keeps content that was accepted but could not be saved, and says where.

@@ -1,5 +1,6 @@
 //! Reading a map's history.
 
+use std::collections::HashSet;
 use std::sync::Arc;
 
 use jiff::Timestamp;
@@ -8,7 +9,8 @@ use super::map::images_among;
 use super::session::Purpose;
 use super::touches::{NodeTimes, system_time};
 use super::{Entry, Error, Health, Library, Map, Result, Revision, Snapshot};
-use crate::document::Document;
+use crate::document::{Document, NodeId};
+use crate::store::Key;
 use crate::store::history::{History, Kind, Known};
 
 impl Map {
@@ -95,26 +97,56 @@ impl Map {
         })
     }
 
-    /// The document with this revision, or nothing if this map never had it.
-    pub fn document_at(&self, revision: Revision) -> Result<Option<Arc<Document>>> {
+    /// One of these revisions with its document, or nothing if this map never had any.
+    pub fn document_at(&self, revisions: &[Revision]) -> Result<Option<(Revision, Arc<Document>)>> {
         self.session(Purpose::Look, |session| {
-            match session.history.newest_first().find(|entry| entry.revision() == revision) {
-                Some(entry) => session.document(&entry).map(Some),
-                None if session.history.was_thinned(revision) => Err(Error::Thinned),
+            let was_thinned = |revision: &Revision| session.history.was_thinned(*revision);
+            match session.history.newest_first().find(|entry| revisions.contains(&entry.revision()))
+            {
+                Some(entry) => Ok(Some((entry.revision(), session.document(&entry)?))),
+                None if revisions.iter().any(was_thinned) => Err(Error::Thinned),
                 None => Ok(None),
             }
         })
     }
 
-    /// Whether this map has ever had the revision.
-    pub fn has_had(&self, revision: Revision) -> Result<bool> {
-        let mut writer = self.writer.lock();
-        if self.loaded.lock().snapshot.as_ref().is_some_and(|now| now.revision() == revision) {
-            return Ok(true);
+    /// The versions from just before the nodes with these short IDs were last removed, newest first.
+    ///
+    /// After them come the versions from before the removal of a node that is back now. A connection
+    /// between two nodes that were cut one after the other went with the first.
+    pub fn before_cuts(&self, short_ids: &[&str]) -> Result<Vec<Arc<Document>>> {
+        /// How many versions are read for the sake of such connections.
+        const OLDER: usize = 16;
+        let mut wanted: HashSet<_> = short_ids.iter().copied().collect();
+        let lengths: HashSet<_> = wanted.iter().map(|short| short.len().min(32)).collect();
+        if wanted.is_empty() {
+            return Ok(Vec::new());
         }
-        let history = writer.history.open(&self.path())?;
-        Ok(history.newest_first().any(|entry| entry.revision() == revision)
-            || history.was_thinned(revision))
+        self.session(Purpose::Look, |session| {
+            let now = session.current()?.snapshot.document.clone();
+            let mut versions = Vec::new();
+            let mut older = 0;
+            for entry in session.history.newest_first() {
+                let removed = entry.touches.iter().flat_map(|touches| &touches.removed);
+                let count = wanted.len();
+                let mut is_back = false;
+                for Key(bits) in removed {
+                    let digits = format!("{bits:032x}");
+                    lengths.iter().for_each(|&length| _ = wanted.remove(&digits[..length]));
+                    is_back |= !versions.is_empty() && now.get(NodeId::from_bits(*bits)).is_some();
+                }
+                older += usize::from(is_back);
+                if wanted.len() < count || is_back && older <= OLDER {
+                    let before = session.history.entry(entry.seq.previous())?;
+                    let before = before.and_then(|before| session.document(&before).ok());
+                    versions.extend(before.filter(|before| before.is_of_format_of(&now)));
+                }
+                if wanted.is_empty() && older >= OLDER {
+                    break;
+                }
+            }
+            Ok(versions)
+        })
     }
 
     /// Whether an undo, a restore or a stale save came after our change that made this revision.

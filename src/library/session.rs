@@ -217,6 +217,13 @@ impl Session<'_> {
         self.current.clone()
     }
 
+    /// The map as it is on disk after a commit of this session.
+    pub fn read_again(&mut self) -> Result<Arc<Current>> {
+        self.current = self.map.read_current(&self.package, self.lock.is_some());
+        self.observe()?;
+        self.current()
+    }
+
     pub fn document(&self, entry: &Entry) -> Result<Arc<Document>> {
         match &self.current {
             Ok(current) if current.snapshot.digest == entry.contents => {

@@ -151,15 +151,14 @@ pub fn space(path: &Path) -> Result<Space> {
     })
 }
 
+/// What a save may need beyond its own size: for the growth of a change, and to round to whole blocks.
+pub const MARGIN: u64 = 16 << 10;
+
 /// Refuses early what would later fail for want of permission or of space in this folder.
 pub fn check_room(folder: &Path, bytes: u64) -> Result<()> {
-    /// For the growth of a change, and for rounding to whole blocks.
-    const MARGIN: u64 = 16 << 10;
     check_writable(folder)?;
     match space(folder)? {
-        Space { total, free } if total > 0 && free < bytes + MARGIN => {
-            Err(Error::Full(folder.into()))
-        }
+        Space { total, free } if total > 0 && free < bytes => Err(Error::Full(folder.into())),
         _ => Ok(()),
     }
 }

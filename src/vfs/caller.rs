@@ -44,6 +44,29 @@ impl Process {
     }
 }
 
+/// The one process that has made all of some requests, if they are known to come from one.
+#[derive(Clone, Default)]
+pub struct SoleProcess {
+    last: Option<Caller>,
+    process: Option<Process>,
+}
+
+impl SoleProcess {
+    pub fn note(&mut self, caller: &Caller) {
+        match self.last.replace(caller.clone()) {
+            None => self.process = caller.process(),
+            Some(last) if last != *caller => {
+                drop(self.process.take_if(|own| Some(&*own) != caller.process().as_ref()))
+            }
+            Some(_) => {}
+        }
+    }
+
+    pub fn get(&self) -> Option<Process> {
+        self.process.clone()
+    }
+}
+
 impl Caller {
     /// This process, when it has a tree of its own.
     pub fn command() -> Self {

@@ -33,12 +33,6 @@ impl Error {
             Self::OutlineWithoutComment => {
                 (ESTALE, "read map.md again, and keep its last line when you edit it")
             }
-            Self::OutlineKept(_) => {
-                (ESTALE, "if it should go, read map.md again after 2 s and make that edit again")
-            }
-            Self::CopyIncomplete(_) => {
-                (EIO, "copy the missing nodes, or write that outline to map.md")
-            }
             Self::TaskIsASum(_) => {
                 (EINVAL, "write it to that `task` again, which sets the tasks below")
             }
@@ -69,10 +63,9 @@ impl Error {
             Self::Outline(outline::Error::NoTarget { .. }) => {
                 (EINVAL, "name the target by its exact title, its path or its [ID]")
             }
-            Self::Outline(outline::Error::Conflict { .. }) | Self::OutlineTooOld => (
-                ESTALE,
-                "read map.md again (for 2 s after a save it reads as it was written), then repeat the edit",
-            ),
+            Self::Outline(outline::Error::Conflict { .. }) | Self::OutlineTooOld => {
+                (ESTALE, "read map.md again, then repeat the edit")
+            }
             Self::Outline(outline::Error::Refused { cause, .. }) => of_document(cause),
             Self::OutlineGoesBack => (
                 ESTALE,
@@ -166,6 +159,7 @@ fn of_library(error: &library::Error) -> (i32, &'static str) {
         CannotExport(_) => (EINVAL, "end the name in .xmind, .mm, .opml, .md or .mindnode"),
         CannotImport(_) => (EINVAL, "name a .xmind, .mm, .opml, .md, .mindnode or .monkeymap"),
         Markdown(_) => (EINVAL, "mend that in the file, which must be Markdown in UTF-8"),
+        CopyStays(cause) => (of_library(cause).0, "remove one of the two copies"),
         NotEmpty => (ENOTEMPTY, "use `rm -r` to delete a map with its nodes"),
         NothingToUndo => (
             EINVAL,

@@ -51,12 +51,6 @@ pub enum Error {
         "saved without its closing comment, so lines that match an earlier reading changed nothing"
     )]
     OutlineWithoutComment,
-    #[error(
-        "saved, but {0:?} was kept: it came with an earlier save of this text, perhaps another agent's"
-    )]
-    OutlineKept(String),
-    #[error("the copy ended without {0} of the nodes in its map.md")]
-    CopyIncomplete(usize),
     #[error("the copy brought the task {0:?} for a parent, whose tasks sum up to another")]
     TaskIsASum(String),
     #[error("the copy ended without {0:?}, so this link was dropped")]

@@ -1,6 +1,6 @@
-//! Every guess about a program or a back end.
+//! How back ends differ, and the names and modes by which programs are known.
 //!
-//! A guess may change what is listed, or when a save is made. It never decides whether data is saved.
+//! A guess about a program may change what is listed, or whether a name is refused.
 
 use std::sync::LazyLock;
 
@@ -24,15 +24,8 @@ pub struct Habits {
     pub truncates_apart: bool,
     /// The flags of a `create` are not those that the program gave.
     pub rewrites_create_flags: bool,
-    /// It releases the handle of a `create` unused, and opens the file again to write it.
-    pub reopens_after_create: bool,
     /// A plain rename onto an existing name arrives as an exchange.
     pub exchanges_on_rename: bool,
-    /// All processes share one handle, which is flushed when the last writer closes. No write says
-    /// that it appends.
-    pub merges_opens: bool,
-    /// The client turns EEXIST from `symlink` into ENOENT, and ENOENT from `rename` into success.
-    pub rewrites_errnos: bool,
 }
 
 impl Habits {
@@ -43,10 +36,7 @@ impl Habits {
         masks_modes: false,
         truncates_apart: false,
         rewrites_create_flags: false,
-        reopens_after_create: false,
         exchanges_on_rename: false,
-        merges_opens: false,
-        rewrites_errnos: false,
     };
     /// From a published trace of macFUSE 5.5, and a report on 5.3.
     pub const MACFUSE: Self = Self {
@@ -56,20 +46,10 @@ impl Habits {
         masks_modes: true,
         truncates_apart: true,
         rewrites_create_flags: true,
-        reopens_after_create: true,
         exchanges_on_rename: true,
-        merges_opens: false,
-        rewrites_errnos: false,
     };
     /// From the source of fuser's server. Its invalidation takes a second, too long for one's own writes.
-    pub const NFS: Self = Self {
-        name: "nfs",
-        reopens_after_create: false,
-        exchanges_on_rename: false,
-        merges_opens: true,
-        rewrites_errnos: true,
-        ..Self::MACFUSE
-    };
+    pub const NFS: Self = Self { name: "nfs", exchanges_on_rename: false, ..Self::MACFUSE };
     pub const ALL: [Self; 3] = [Self::LINUX, Self::MACFUSE, Self::NFS];
 
     /// Whether `mkdir` was given the mode of a folder that is being copied. People pass 0777.
@@ -175,12 +155,6 @@ pub fn scratch_link(name: &str, folder_has_links: bool) -> Option<Class> {
     is_temporary.then_some(Class::Temporary)
 }
 
-/// Whether it is the temporary file of `sed -i`, which reads the old text after creating it.
-pub fn is_filters_file(name: &str) -> bool {
-    static PATTERN: LazyLock<Regex> = LazyLock::new(|| whole(r"sed\w{6}|\.!\d+!.+"));
-    PATTERN.is_match(name)
-}
-
 /// Whether it is the AppleDouble file in which macOS keeps another's attributes. The system
 /// removes it with that file, and `rm -r` would then fail on a listed one.
 pub fn goes_with_its_owner(name: &str) -> bool {
@@ -206,11 +180,6 @@ pub fn is_copier(process: &Process) -> bool {
     ["cp", "rsync", "tar", "gtar", "bsdtar", "unzip", "cpio"].contains(&&*process.program)
 }
 
-/// Whether it is also unlikely to be bringing just one file.
-pub fn copies_only_trees(process: &Process) -> bool {
-    is_copier(process) && &*process.program != "cp"
-}
-
 /// It makes folders with a plain mode, and then asks before it writes over a file that is there.
 pub fn needs_empty_folders(process: &Process) -> bool {
     &*process.program == "unzip"
@@ -219,12 +188,6 @@ pub fn needs_empty_folders(process: &Process) -> bool {
 /// It makes one folder and puts nothing in it.
 pub fn only_makes_folders(process: &Process) -> bool {
     ["mkdir", "mindfs"].contains(&&*process.program)
-}
-
-/// Whether two callers can be taken for one run of a program. That of rsync has several processes.
-pub fn is_one_run(one: Option<&Process>, other: Option<&Process>) -> bool {
-    one == other
-        || one.zip(other).is_some_and(|(a, b)| &*a.program == "rsync" && a.program == b.program)
 }
 
 #[cfg(test)]
@@ -252,7 +215,7 @@ fn names_are_classed_as_their_programs_mean_them() {
         ]
     );
     assert_eq!(scratch_file("XXabCD12", true), Some(Class::Temporary));
-    assert!(is_scratch_folder("note.sb-0a1b2c3d-AbC123") && is_filters_file(".!42!map.md"));
+    assert!(is_scratch_folder("note.sb-0a1b2c3d-AbC123"));
     assert_eq!(
         ["Customer", "CuXy12ab"].map(|name| scratch_link(name, true)),
         [None, Some(Class::Temporary)]

@@ -14,6 +14,7 @@ mod habits;
 mod ops;
 mod paths;
 mod read;
+mod recovery;
 mod request;
 mod timing;
 mod tree;
@@ -27,7 +28,7 @@ pub use attr::{Attr, Entry, FOLDER_MODE, Ino, Kind, Stale, Ttl};
 pub use caller::Caller;
 pub use error::{Error, Result};
 pub use error_log::GUIDE_POINTER;
-pub use habits::{Habits, MAX_WRITE};
+pub use habits::{Habits, MAX_WRITE, is_piece};
 pub use ops::file::Opening;
 pub use ops::rename::Replacing;
 pub use paths::Paths;
@@ -37,4 +38,6 @@ pub use tree::control::{
     LOCATION_FILE, MOUNT_FILE, NAME as CONTROL_FOLDER, REFRESH_FILE, REMOVE_FILE,
 };
 pub use write::handles::Fh;
+pub use write::sink::Moment;
 pub use write::special::REMOVE_WORD;
+pub use write::writer::Progress;

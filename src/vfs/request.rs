@@ -9,20 +9,21 @@ use super::habits::{self, Habits};
 use super::ops::file::{self, Opening};
 use super::ops::files::Files;
 use super::ops::rename::{self, Replacing};
-use super::ops::{create, link, remove};
+use super::ops::{create, link, reading, remove};
+use super::read::content::Contents;
 use super::read::getattr::getattr;
-use super::tree::copies::Sign;
 use super::tree::inodes::{File, Inode, Part, Role, Target, View};
 use super::tree::lookup::{self, Found, Name};
 use super::tree::namespace::{Namespace, Tree};
 use super::tree::transients::Removed;
 use super::tree::{control, invalidate, readdir};
-use super::upkeep::{self, Overdue};
-use super::write::copying;
+use super::upkeep;
 use super::write::handles::Fh;
 use super::write::sink::Moment;
-use crate::document::{self, text::nfc};
+use super::write::writer::{Progress, Writer};
+use crate::document::text::nfc;
 use crate::library::Library;
+use crate::views::outline::Detail;
 
 /// What the tree knows of its own mount, if it has one.
 pub struct Mounted {
@@ -64,8 +65,7 @@ enum Subject<'a> {
 
 impl Vfs {
     pub fn new(library: Library, Mounted { paths, description, habits }: Mounted) -> Self {
-        let mut files = Files::default();
-        files.contents.description = description;
+        let files = Files { contents: Contents::new(description), ..Files::default() };
         Self { namespace: Namespace::new(library, habits), files, roots: paths }
     }
 
@@ -86,18 +86,15 @@ impl Vfs {
         self.namespace.on_stale.get_or_init(|| Box::new(tell));
     }
 
-    /// One round of upkeep. It waits for no map, so it leaves the saves that are due to its caller.
-    pub fn tick(&self) -> Vec<Overdue> {
-        upkeep::tick(&self.namespace, &self.files)
+    /// One round of upkeep.
+    pub fn tick(&self) {
+        upkeep::tick(&self.namespace, &self.files);
     }
 
-    pub fn save_overdue(&self, overdue: Overdue) {
-        upkeep::expire::save(&self.namespace, &self.files, overdue, None);
-    }
-
-    /// Saves what is open and keeps what is stray, for the tree is going away.
-    pub fn close(&self) {
-        upkeep::close(&self.namespace, &self.files);
+    /// Saves what is open and keeps what is stray, for the tree is going away. Of the files that have
+    /// been truncated and not written, only the `emptied` ones were meant to stay so.
+    pub fn close(&self, emptied: &[Ino]) {
+        upkeep::close(&self.namespace, &self.files, emptied);
     }
 
     /// It falls when idle maps have been dropped.
@@ -114,7 +111,7 @@ impl Vfs {
 
     /// Releases a handle if that takes no work, as for nearly all that only read, and says whether it did.
     pub fn release_if_idle(&self, ino: Ino, fh: Fh) -> bool {
-        let is_idle = self.files.handles.with(ino, fh, |handle| !handle.may_write).unwrap_or(false)
+        let is_idle = self.files.handles.get(ino, fh).is_ok_and(|open| !open.may_write())
             && self.files.scratch.size(ino).is_none();
         if is_idle {
             self.files.handles.remove(ino, fh);
@@ -175,7 +172,7 @@ impl Request<'_> {
     }
 
     fn entry(&self, tree: &mut Tree<'_>, Found { ino, number, is_listed }: Found) -> Result<Entry> {
-        let size = file::size_for(tree, &self.vfs.files, ino, &self.caller);
+        let size = reading::size_for(tree, &self.vfs.files, ino, &self.caller);
         let attr = Attr { ino: number, ..getattr(tree, &self.vfs.files.contents, ino, size)? };
         let is_field = || matches!(tree.inodes.file(ino), Ok(File { role: Role::Field(_), .. }));
         let is_lasting = is_listed && (attr.ttl != Ttl::Zero || is_field());
@@ -218,22 +215,14 @@ impl Request<'_> {
         Ok(self.entry(&mut tree, Found { ino, number, is_listed: false })?.attr)
     }
 
-    /// Times are not stored, but a program that sets one is copying.
-    pub fn note_times_set(&self, ino: Ino) -> Result<()> {
-        let ino = self.original(ino);
-        if self.vfs.namespace.inodes.file(ino).is_err() {
-            return Ok(());
-        }
-        self.change_at_once(Subject::File(ino), |tree, _| {
-            copying::confirm(tree, ino, &self.caller, Sign::Times)
-        })
-    }
-
-    /// Modes are not stored either. A copy sets that of a folder when it has filled it, and
-    /// `mkdir -m` at once, so its files are not to be hidden after that.
+    /// Modes are not stored. A copy sets that of a folder when it has filled it, and `mkdir -m` at once,
+    /// so the folder hides nothing after that. Where processes are named, `mkdir` is known by its name.
     pub fn note_mode_set(&self, ino: Ino) {
         let namespace = &self.vfs.namespace;
-        namespace.copies.reveal(self.original(ino), None, namespace.now());
+        // `unzip` sets a mode as early as `mkdir`.
+        if !self.caller.is_known() {
+            namespace.new_folders.reveal_all(self.original(ino), namespace.now());
+        }
     }
 
     pub fn access(&self, ino: Ino, writes: bool, executes: bool) -> Result<()> {
@@ -261,6 +250,9 @@ impl Request<'_> {
     ) -> Result<()> {
         let dir = self.original(dir);
         let tree = &mut self.look(dir)?;
+        // Some copiers take a file's size from a `stat` after the listing, and read no more than that.
+        let outline = File { dir, role: Role::Outline(Detail::Brief) };
+        self.vfs.files.contents.echoes.begin_reading(&outline, tree.now());
         loop {
             let rows = readdir::page(tree, dir, after)?;
             for (cookie, name, ino) in &rows {
@@ -308,7 +300,7 @@ impl Request<'_> {
         }
         let mut tree = self.look(ino)?;
         tree.stale.urgent = Some(Vec::new());
-        file::open_to_read(&mut tree, &self.vfs.files, ino, &self.caller)
+        reading::open(&mut tree, &self.vfs.files, ino, &self.caller)
     }
 
     pub fn create(&self, dir: Ino, name: &str, opening: Opening) -> Result<(Entry, Fh)> {
@@ -321,7 +313,7 @@ impl Request<'_> {
 
     pub fn read(&self, ino: Ino, fh: Fh, offset: u64, size: usize) -> Result<Vec<u8>> {
         let tree = &mut invalidate::enter(&self.vfs.namespace, &[ino], None)?;
-        file::read(tree, &self.vfs.files, ino, fh, offset, size, &self.caller)
+        reading::read(tree, &self.vfs.files, (ino, fh), offset, size, &self.caller)
     }
 
     /// Without an offset, it appends.
@@ -332,39 +324,70 @@ impl Request<'_> {
         })
     }
 
-    pub fn truncate(&self, ino: Ino, fh: Option<Fh>, size: u64) -> Result<Attr> {
-        self.change(Subject::File(ino), |tree, files| {
-            file::truncate(
-                tree,
-                files,
-                ino,
-                fh,
-                usize::try_from(size).unwrap_or(usize::MAX),
-                &self.caller,
-            )?;
-            Ok(self.new_entry(tree, ino, false)?.attr)
-        })
+    /// With a size of 0, it begins a new value. Any other cuts or pads the value that is there.
+    pub fn resize(&self, ino: Ino, fh: Fh, size: u64) -> Result<()> {
+        let size = usize::try_from(size).unwrap_or(usize::MAX);
+        self.change(Subject::File(ino), |tree, files| file::resize(tree, files, ino, fh, size))
     }
 
-    /// One of the descriptors of a handle is closed.
-    pub fn flush(&self, ino: Ino, fh: Fh) -> Result<()> {
-        let is_outline =
-            matches!(self.vfs.namespace.inodes.file(ino), Ok(File { role: Role::Outline(_), .. }));
-        let is_opener = is_outline && self.vfs.files.handles.get(ino, fh)?.opener.is(&self.caller);
-        self.settle(ino, fh, if is_opener { Moment::OpenersClose } else { Moment::Close })
+    /// The attributes of a file that the caller has just resized. It waits for no release.
+    pub fn attr_as_written(&self, ino: Ino) -> Result<Attr> {
+        let tree = &mut invalidate::enter(&self.vfs.namespace, &[ino], None)?;
+        Ok(self.new_entry(tree, ino, false)?.attr)
     }
 
-    pub fn fsync(&self, ino: Ino, fh: Fh) -> Result<()> {
-        self.settle(ino, fh, Moment::Sync)
-    }
-
-    fn settle(&self, ino: Ino, fh: Fh, moment: Moment) -> Result<()> {
-        if !self.vfs.files.handles.with(ino, fh, |handle| handle.may_write)? {
+    /// Saves what a handle has written, as far as that is complete at this moment.
+    pub fn commit(&self, ino: Ino, fh: Fh, moment: Moment) -> Result<()> {
+        let open = self.vfs.files.handles.get(ino, fh)?;
+        if !open.may_write() {
             return Ok(());
         }
+        let is_outline =
+            matches!(self.vfs.namespace.inodes.file(ino), Ok(File { role: Role::Outline(_), .. }));
+        let is_done = moment == Moment::Close && is_outline && open.opener().is(&self.caller);
+        let moment = if is_done { Moment::Complete } else { moment };
         self.change_at_once(Subject::File(ino), |tree, files| {
-            file::settle(tree, files, ino, fh, moment)
+            file::commit(tree, files, ino, fh, moment)
         })
+    }
+
+    /// Runs `work` on the writer of a handle, if it has one, in its map's turn.
+    fn with_writer<T>(
+        &self,
+        ino: Ino,
+        fh: Fh,
+        work: impl FnOnce(&mut Tree<'_>, &mut Writer) -> T,
+    ) -> Option<T> {
+        let mut tree = self.vfs.namespace.lock(&[ino], None).ok()?;
+        let open = self.vfs.files.handles.get(ino, fh).ok()?;
+        Some(work(&mut tree, &mut open.writer()?.lock()))
+    }
+
+    pub fn progress(&self, ino: Ino, fh: Fh) -> Progress {
+        self.with_writer(ino, fh, |_, writer| writer.progress()).unwrap_or(Progress::Idle)
+    }
+
+    /// The offset of the next byte that is appended, if this is a text and no value has been begun.
+    pub fn append_offset(&self, ino: Ino, fh: Fh) -> Option<u64> {
+        drop(invalidate::enter(&self.vfs.namespace, &[ino], None));
+        self.with_writer(ino, fh, |tree, writer| {
+            writer.append_offset(tree, &self.vfs.files.contents)
+        })?
+    }
+
+    /// Gives up a value that was begun and not written.
+    pub fn cancel_begun(&self, ino: Ino, fh: Fh) {
+        self.with_writer(ino, fh, |_, writer| writer.cancel_begun());
+    }
+
+    /// Has what a handle has saved so far stand, whatever becomes of the bytes that follow.
+    pub fn keep_saved_parts(&self, ino: Ino, fh: Fh) {
+        self.with_writer(ino, fh, |_, writer| writer.keep_saved_parts());
+    }
+
+    /// Makes a handle as it was when it was opened, unless something is unsaved.
+    pub fn reset(&self, ino: Ino, fh: Fh) {
+        self.with_writer(ino, fh, |_, writer| writer.reset());
     }
 
     pub fn release(&self, ino: Ino, fh: Fh) -> Result<()> {
@@ -389,17 +412,7 @@ impl Request<'_> {
         let at = Name { dir: self.original(dir), name: &nfc(name) };
         let target = link::resolve(&self.vfs.namespace, &self.vfs.roots, at.dir, target);
         self.change(Subject::Entry(at), |tree, files| {
-            let ino =
-                link::symlink(tree, files, at, &target, &self.caller).map_err(
-                    |error| match error.in_document() {
-                        Some(document::Error::AlreadyConnected { .. })
-                            if tree.habits.rewrites_errnos =>
-                        {
-                            Error::WithErrno(libc::EPERM, error.into())
-                        }
-                        _ => error,
-                    },
-                )?;
+            let ino = link::symlink(tree, files, at, &target, &self.caller)?;
             self.new_entry(tree, ino, false)
         })
     }
@@ -434,15 +447,11 @@ impl Request<'_> {
             _ => None,
         };
         self.change(Subject::Move(from, to.dir), |tree, files| {
-            rename::rename(tree, files, (from, to), replacing, target, &self.caller).map_err(
-                |error| match error {
-                    Error::NoTarget(_) if tree.habits.rewrites_errnos => {
-                        Error::WithErrno(libc::EINVAL, error.into())
-                    }
-                    _ => error,
-                },
-            )
-        })
+            rename::rename(tree, files, (from, to), replacing, target, &self.caller)
+        })?;
+        // A copy may bring the target of a link that waits as a line of its outline.
+        link::connect_waiting(namespace, &self.vfs.roots);
+        Ok(())
     }
 
     /// Refuses a hard link or a special file. `sed -i.bak` tries a link first, and does without.

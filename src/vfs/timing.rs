@@ -20,9 +20,6 @@ pub const OLD_NAME: Duration = Duration::from_secs(300);
 /// How long a temporary file or a backup may stay closed and untouched.
 pub const SCRATCH: Duration = Duration::from_secs(30);
 
-/// How long a truncation that no handle holds waits for the `open` that may follow.
-pub const TRUNCATION: Duration = Duration::from_millis(700);
-
 /// How long after a `close` the release may take to reach us. The kernel sends it without waiting,
 /// so the next command's request can overtake it.
 pub const RELEASE_LAG: Duration = Duration::from_millis(20);

@@ -73,8 +73,8 @@ pub struct Child {
 pub struct Link {
     pub end: NodeId,
     pub name: String,
-    /// The label alone or, without one, the name of the target.
-    pub bare_name: String,
+    /// The part of its name before the `@`.
+    pub label: String,
     /// The relative path of the target.
     pub target: String,
 }
@@ -186,13 +186,7 @@ impl Names {
                     .join("@");
             }
             let name = unique(name, &mut taken, || document.short_id(end), Some(start));
-            let bare_name = if label.is_empty() { target } else { label };
-            links.push(Link {
-                end,
-                name,
-                bare_name,
-                target: self.path(document, Some(start), end),
-            });
+            links.push(Link { end, name, label, target: self.path(document, Some(start), end) });
         }
         links
     }

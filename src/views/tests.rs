@@ -83,19 +83,14 @@ fn saved(document: &Document, text: &str) -> Option<Document> {
     let mut parser = Parser::default();
     parser.feed(&fields::decode(text.as_bytes(), Extent::Whole).ok()?, document);
     let outline = parser.outline().ok()?;
-    let base = outline.token().map(|_| Base::of(document, None));
-    document
-        .edited(
-            &outline::plan(
-                document,
-                None,
-                base.as_ref().map(outline::Origin::whole).unwrap_or_default(),
-                outline,
-            )
-            .ok()?
-            .edits,
-        )
-        .ok()
+    let plan = match outline.token() {
+        Some(_) => {
+            let base = Base::of(document.clone().into(), None);
+            outline::plan(None, outline::Origin::new(&base, true), outline)
+        }
+        None => outline::plan_from_scratch(document, outline),
+    };
+    document.edited(&plan.ok()?.edits).ok()
 }
 
 #[test]

@@ -14,7 +14,6 @@ use crate::vfs::tree::lookup::{self, Name};
 use crate::vfs::tree::namespace::Tree;
 use crate::vfs::tree::transients::{Deadline, Removed, Transient};
 use crate::vfs::tree::{control, invalidate, library};
-use crate::vfs::write::copying;
 use crate::vfs::write::handles::Fh;
 use crate::vfs::write::scratch::ScratchFile;
 use crate::views::fields::Field;
@@ -89,7 +88,7 @@ fn is_placeholder(
         name.contains('@')
             && caller.process().is_none_or(|process| habits::needs_empty_folders(&process))
     };
-    (opening.mode == Some(0) || is_unzips()) && copying::may_be_copying(tree, dir, caller)
+    (opening.mode == Some(0) || is_unzips()) && tree.may_be_copying(dir, caller)
 }
 
 pub fn create(
@@ -117,6 +116,10 @@ pub fn create(
     let ino = tree.inodes.number(Inode::File(File { dir, role }));
     tree.inodes.make_volatile(ino);
     let removed = files::take_removed(tree, at);
+    // `cp -R` and `tar` create each file with O_EXCL, and fail on a folder that is there already.
+    if removed.was_hidden && opening.is_exclusive && name == names::OUTLINE {
+        tree.new_folders.expect_folders(dir, caller.process().as_ref(), tree.now());
+    }
     let fh = file::open_to_write(
         tree,
         files,
@@ -125,7 +128,6 @@ pub fn create(
         caller,
         removed,
     )?;
-    files.handles.with(ino, fh, |handle| handle.is_creator = true)?;
     if !is_fixed {
         tree.set_transient(dir, name, Transient::Created(ino), Deadline::After(timing::PAUSE));
     }
@@ -140,28 +142,11 @@ fn create_scratch(
     caller: &Caller,
 ) -> Result<(Ino, Fh)> {
     files.check_may_scratch(tree, at.dir, class)?;
-    let (ino, mut scratch) = (
-        tree.inodes.add(Inode::File(File { dir: at.dir, role: Role::Scratch })),
-        ScratchFile::default(),
-    );
-    scratch.author.filters_since = habits::is_filters_file(at.name).then(|| files.bases.readings());
-    files.scratch.insert(ino, scratch);
+    let ino = tree.inodes.add(Inode::File(File { dir: at.dir, role: Role::Scratch }));
+    files.scratch.insert(ino, ScratchFile::default());
     files::name_scratch(tree, at, ino, class);
-    let detail = if at.name.contains(names::FULL_OUTLINE) { Detail::Full } else { Detail::Brief };
-    let outline = File { dir: at.dir, role: Role::Outline(detail) };
-    if let Some(number) = tree
-        .inodes
-        .find(&Inode::File(outline.clone()))
-        .filter(|_| class == Class::Swap && at.name.contains(outline.role.name()))
-        && let Some(text) =
-            files.contents.read(tree, &outline).ok().and_then(|content| content.text)
-    {
-        files.bases.note_swap(tree.place(at.dir)?, &text.token, ino, files.handles.is_open(number));
-    }
-    Ok((
-        ino,
-        file::open_to_write(tree, files, ino, Opening::default(), caller, Removed::default())?,
-    ))
+    let fh = file::open_to_write(tree, files, ino, Opening::default(), caller, Removed::default())?;
+    Ok((ino, fh))
 }
 
 /// Refuses a name that no node or map in this folder can go by.
@@ -206,19 +191,54 @@ pub fn mkdir(
     {
         return Err(Error::PackageCopied(name.into()));
     }
-    let (ino, fixed): (_, &[_]) = match inode {
-        Inode::Folder { .. } => {
-            (library::create_map(tree, dir, name)?, &[names::OUTLINE, names::PICTURE])
-        }
-        _ => (add_node(tree, at)?, &Field::ALL.map(Field::name)),
+    let is_unzips = maker.as_ref().is_some_and(habits::needs_empty_folders);
+    let mut is_copied =
+        is_unzips || has_copied_mode && !maker.as_ref().is_some_and(habits::only_makes_folders);
+    let mut hidden: Vec<_> = Field::ALL.map(|field| field.name().to_owned()).into();
+    let ino = if let Inode::Folder { .. } = inode {
+        hidden = vec![names::OUTLINE.into(), names::PICTURE.into()];
+        library::create_map(tree, dir, name)?
+    } else if let Some(ino) = take_outlined(tree, at)? {
+        is_copied = true;
+        hidden.extend(names_below(tree, ino)?);
+        ino
+    } else {
+        add_node(tree, at)?
     };
-    tree.copies.begin(ino, maker, has_copied_mode, fixed, tree.now());
+    tree.new_folders.begin(ino, maker.clone(), is_copied, hidden, tree.now());
+    if is_unzips {
+        tree.new_folders.expect_folders(ino, maker.as_ref(), tree.now());
+    }
     Ok(ino)
+}
+
+/// The node that a copy's outline has made under this name, which is no longer hidden.
+fn take_outlined(tree: &mut Tree<'_>, Name { dir, name }: Name<'_>) -> Result<Option<Ino>> {
+    if !tree.new_folders.reveal(dir, name, tree.now()) {
+        return Ok(None);
+    }
+    tree.note_write(dir);
+    let found = lookup::find_in_map(tree, dir, name)?;
+    Ok(found.filter(|&ino| matches!(tree.inodes.get(ino), Ok(Inode::Node { .. }))))
+}
+
+/// The names of a node's children and links.
+fn names_below(tree: &mut Tree<'_>, dir: Ino) -> Result<Vec<String>> {
+    let Place { map, node } = tree.place(dir)?;
+    let document = tree.document(map)?;
+    let children = tree.open_map(map)?.names.children(&document, node);
+    let mut names: Vec<_> = children.iter().map(|child| child.name.to_string()).collect();
+    names.extend(lookup::links_in(tree, dir)?.iter().map(|link| link.name.clone()));
+    Ok(names)
 }
 
 fn add_node(tree: &mut Tree<'_>, Name { dir, name }: Name<'_>) -> Result<Ino> {
     let Place { map, node: parent } = tree.place(dir)?;
-    let (id, title) = (tree.document(map)?.fresh_id(), safe_name::to_title(name));
+    let document = tree.document(map)?;
+    // The copy of a twin has the ID in its name, by which the line in its map's outline finds it.
+    let id = name.rsplit_once('~').and_then(|(_, short)| document.fresh_id_with(short));
+    let id = id.unwrap_or_else(|| document.fresh_id());
+    let title = safe_name::to_title(name);
     let plan = |snapshot: &Snapshot| {
         let task = snapshot
             .document
@@ -231,7 +251,7 @@ fn add_node(tree: &mut Tree<'_>, Name { dir, name }: Name<'_>) -> Result<Ino> {
             .into())
     };
     invalidate::commit_and_name(tree, dir, plan, |names| names.give(id, name))?;
-    let (ino, now) = (tree.node_ino(map, id)?, tree.library.clock().now());
-    tree.inodes.set_modified(ino, now);
+    let ino = tree.node_ino(map, id)?;
+    tree.inodes.set_modified(ino, tree.library.clock().now());
     Ok(ino)
 }

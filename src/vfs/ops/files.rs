@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use crate::vfs::attr::Ino;
+use crate::vfs::caller::Caller;
 use crate::vfs::error::{Error, Result};
 use crate::vfs::habits::Class;
 use crate::vfs::read::content::Contents;
@@ -11,19 +12,31 @@ use crate::vfs::tree::inodes::{File, Role, View};
 use crate::vfs::tree::lookup::{self, Name};
 use crate::vfs::tree::namespace::{Namespace, Tree};
 use crate::vfs::tree::transients::{Deadline, Removed, Transient};
-use crate::vfs::write::bases::Bases;
 use crate::vfs::write::handles::Handles;
+use crate::vfs::write::readings::Readings;
 use crate::vfs::write::scratch::{self, Scratch};
+use crate::vfs::write::writer::Writer;
 
 #[derive(Default)]
 pub struct Files {
     pub contents: Contents,
     pub handles: Handles,
     pub scratch: Scratch,
-    pub bases: Arc<Bases>,
+    pub readings: Arc<Readings>,
 }
 
 impl Files {
+    /// `removed` is what the file had before it was removed, if that was just now.
+    pub fn writer(
+        &self,
+        tree: &mut Tree<'_>,
+        file: File,
+        caller: &Caller,
+        removed: Removed,
+    ) -> Result<Writer> {
+        Writer::new(tree, &self.contents, &self.readings, file, caller, removed)
+    }
+
     /// Takes a file of a map from its name. Those who read it through the cache keep what they had.
     pub fn unbind(&self, tree: &mut Tree<'_>, ino: Ino) -> Result<()> {
         self.pin(tree, ino)?;
@@ -33,15 +46,11 @@ impl Files {
 
     /// Has the cached readers of a file go on reading its present value.
     pub fn pin(&self, tree: &mut Tree<'_>, ino: Ino) -> Result<()> {
-        for (fh, _) in self
-            .handles
-            .on(ino)
-            .into_iter()
-            .filter(|(_, handle)| handle.is_cached && handle.reading.is_none())
+        for open in
+            self.handles.on(ino).iter().filter(|open| open.is_cached() && open.text().is_none())
         {
             let content = self.contents.read(tree, &tree.inodes.file(ino)?)?;
-            // It may have been released meanwhile.
-            drop(self.handles.with(ino, fh, |handle| handle.reading = Some((content, 0))));
+            self.handles.keep_text(ino, open.fh(), Some(content));
         }
         Ok(())
     }
@@ -108,9 +117,9 @@ pub fn mark_removed(tree: &mut Tree<'_>, Name { dir, name }: Name<'_>, removed: 
 
 /// Ends the absence of a name, and gives what was kept for its return.
 pub fn take_removed(tree: &mut Tree<'_>, Name { dir, name }: Name<'_>) -> Removed {
-    tree.copies.reveal(dir, Some(name), tree.now());
+    let was_hidden = tree.new_folders.reveal(dir, name, tree.now());
     let Some(Transient::Removed(removed)) = tree.transient(dir, name) else {
-        return Removed::default();
+        return Removed { was_hidden, ..Removed::default() };
     };
     tree.take_transient(dir, name);
     *removed

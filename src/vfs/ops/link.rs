@@ -14,7 +14,6 @@ use crate::vfs::tree::invalidate;
 use crate::vfs::tree::lookup::{self, Name};
 use crate::vfs::tree::namespace::{Namespace, Tree};
 use crate::vfs::tree::transients::{Deadline, Transient};
-use crate::vfs::write::copying;
 use crate::views::{names, safe_name};
 
 /// A link's target, and what it leads to.
@@ -58,13 +57,9 @@ impl Resolved {
 
     /// Whether a link of this name is part of a copy that has yet to bring its target.
     fn may_wait(&self, tree: &mut Tree<'_>, at: Name<'_>, caller: &Caller) -> bool {
-        let is_as_listed =
-            at.name.strip_suffix(self.last_name()).is_some_and(|label| label.ends_with('@'));
         let is_copier = || caller.process().as_ref().is_some_and(habits::is_copier);
         matches!(self.node(tree, at.dir), Err(Error::NoTarget(_)))
-            && (is_copier()
-                || copying::is_copying(tree, at.dir, caller)
-                || is_as_listed && copying::may_be_copying(tree, at.dir, caller))
+            && (is_copier() || at.name.contains('@') && tree.may_be_copying(at.dir, caller))
     }
 }
 
@@ -77,6 +72,12 @@ pub fn symlink(
 ) -> Result<Ino> {
     if lookup::find(tree, at)?.is_some() {
         return Err(Error::Exists);
+    }
+    // A copy's outline has made this link already.
+    if tree.new_folders.reveal(at.dir, at.name, tree.now())
+        && let Some(found) = lookup::find(tree, at)?
+    {
+        return lookup::link(tree, found.ino).map(|_| found.ino).map_err(|_| Error::Exists);
     }
     let has_links = lookup::links_in(tree, at.dir).is_ok_and(|links| !links.is_empty());
     let class = habits::scratch_link(at.name, has_links)
@@ -156,7 +157,9 @@ pub fn connect_waiting(namespace: &Namespace, roots: &[PathBuf]) {
         let Some(Transient::Scratch { path, .. }) = tree.take_transient(dir, &name) else {
             continue;
         };
-        if let Err(error) = connect(&mut tree, at, &target, None, None)
+        // The outline of the copy may have made the connection meanwhile.
+        let made = lookup::find_in_map(&mut tree, dir, &name).ok().flatten();
+        if let Err(error) = connect(&mut tree, at, &target, None, made)
             .and_then(|connection| carry(&mut tree, at, ino, connection))
         {
             tree.report(path, &error);
@@ -215,7 +218,7 @@ fn connect(
         let ends = Ends { start: tree.node_at(ino?).ok()?.1, end: link.end };
         Some((
             tree.document(map).ok()?.connection(ends)?.clone(),
-            [link.name, link.bare_name].iter().any(|own| own == name),
+            [link.name, link.label].iter().any(|own| own == name),
         ))
     };
     let (moved, replaced) = (existing(moved), existing(replaced));
@@ -239,9 +242,10 @@ fn connect(
     let ino = tree.inodes.number(Inode::Link { dir, target: Target::Connection(end) });
     tree.take_transient(dir, name);
     if lookup::find(tree, at)?.is_none() {
-        let is_bare =
-            Connection::is_graph_label(name) || lookup::link(tree, ino)?.bare_name == name;
-        let what = if is_bare { Transient::Unresolved } else { Transient::Alias(ino) };
+        // These names must stay free: for the next dependency, and for a move of the target to here.
+        let is_reserved = Connection::is_graph_label(name)
+            || ["", name].contains(&&*lookup::link(tree, ino)?.label);
+        let what = if is_reserved { Transient::Unresolved } else { Transient::Alias(ino) };
         tree.set_transient(dir, name, what, Deadline::After(timing::PAUSE));
     }
     Ok(ino)

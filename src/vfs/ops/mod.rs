@@ -5,6 +5,8 @@ pub mod create;
 pub mod file;
 pub mod files;
 pub mod link;
+pub mod move_image;
+pub mod reading;
 pub mod remove;
 pub mod rename;
 pub mod rename_file;

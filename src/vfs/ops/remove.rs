@@ -106,7 +106,11 @@ fn remove_file(
         files::mark_removed(
             tree,
             at,
-            Removed { model, cleared: applied.filter(|applied| applied.changed()), label: None },
+            Removed {
+                model,
+                cleared: applied.filter(|applied| applied.changed()),
+                ..Removed::default()
+            },
         );
     }
     Ok(())

@@ -37,7 +37,16 @@ pub fn rename(
         tree.stale.names.push((to.dir, to.name.into()));
         return rename_node::end_old_name(tree, from);
     }
-    let there = lookup::find(tree, to)?.map(|found| found.ino);
+    let mut there = lookup::find(tree, to)?;
+    // Another node's old name gives way to a node that is to have it.
+    if let Some(old) =
+        there.filter(|old| !old.is_listed && old.ino != ino && matches!(inode, Inode::Node { .. }))
+        && matches!(tree.inodes.get(old.ino)?, Inode::Node { .. })
+    {
+        rename_node::end_old_name(tree, to)?;
+        there = lookup::find(tree, to)?;
+    }
+    let there = there.map(|found| found.ino);
     // Only a program that saves through a temporary file may mean the exchange, and go on to remove that.
     let is_meant = !tree.habits.exchanges_on_rename || files.scratch.size(ino).is_some();
     match (there, replacing) {

@@ -2,13 +2,10 @@
 //!
 //! The inode travels with the name, as the kernel assumes, and takes on the role of its new place.
 
-use std::sync::Arc;
-
-use parking_lot::Mutex;
-
 use super::create::{self, Purpose};
 use super::file::{self, Opening};
 use super::files::{self, Files};
+use super::{move_image, reading};
 use crate::document::Edit;
 use crate::vfs::attr::Ino;
 use crate::vfs::caller::Caller;
@@ -21,9 +18,9 @@ use crate::vfs::tree::invalidate;
 use crate::vfs::tree::lookup::{self, Name};
 use crate::vfs::tree::namespace::Tree;
 use crate::vfs::tree::transients::{Deadline, Removed, Transient};
-use crate::vfs::write::draft::Draft;
+use crate::vfs::write::handles::Open;
 use crate::vfs::write::scratch::ScratchFile;
-use crate::vfs::write::writer::Writer;
+use crate::vfs::write::writer::{Progress, Writer};
 use crate::views::{names, safe_name};
 
 /// A file on its way to another name.
@@ -36,6 +33,8 @@ struct Move<'a> {
     content: ScratchFile,
     /// It is open for writing.
     is_open: bool,
+    /// The file at the new name gets the old one.
+    is_exchanged: bool,
 }
 
 impl<'a> Move<'a> {
@@ -58,20 +57,16 @@ impl<'a> Move<'a> {
             }
             (_, purpose) => purpose?,
         };
-        let content = match files.scratch.with(ino, |file| file.clone()) {
-            Ok(content) => content,
-            Err(_) => {
-                let bytes = file::written(tree, files, ino)?;
+        let content = match files.scratch.get(ino) {
+            Some(content) => content,
+            None => {
+                let bytes = reading::written(tree, files, ino)?;
                 let is_backed_up = *files.contents.read(tree, &file)?.bytes == bytes;
                 ScratchFile { bytes, is_backed_up, ..ScratchFile::default() }
             }
         };
-        let is_open = files
-            .handles
-            .on(ino)
-            .iter()
-            .any(|(_, handle)| handle.writer.is_some() || handle.may_write);
-        Ok(Self { from, to, ino, role: file.role, purpose, content, is_open })
+        let is_open = files.handles.on(ino).iter().any(Open::may_write);
+        Ok(Self { from, to, ino, role: file.role, purpose, content, is_open, is_exchanged: false })
     }
 
     /// Saves the bytes as the file at the new name, and gives the writer for those who have it open.
@@ -89,15 +84,23 @@ impl<'a> Move<'a> {
             }
         };
         let removed = files::take_removed(tree, self.to);
-        let mut writer =
-            Writer::new(tree, &files.bases, File { dir: self.to.dir, role }, caller, removed)?;
-        writer.author = self.content.author.clone();
+        let mut writer = files.writer(tree, File { dir: self.to.dir, role }, caller, removed)?;
         match self.content.bytes.is_empty() {
             // A file that is renamed while it is still open and empty is about to be written.
-            true if self.is_open => writer.truncate(tree, &files.contents, 0)?,
+            true if self.is_open => writer.resize(tree, &files.contents, 0)?,
             // An unset field has no value to bring.
             true if matches!(self.role, Role::Field(_) | Role::Property(_)) => {}
-            _ => writer.replace(tree, &files.contents, &self.content.bytes)?,
+            _ if matches!((&self.role, &writer.file().role), (Role::Image(_), Role::Image(_)))
+                && !self.is_exchanged =>
+            {
+                move_image::between(tree, self.from.dir, writer.file(), &self.content.bytes)?
+            }
+            _ => writer.replace(
+                tree,
+                &files.contents,
+                &self.content.bytes,
+                self.content.author.clone(),
+            )?,
         }
         Ok(Some(writer))
     }
@@ -124,8 +127,8 @@ impl<'a> Move<'a> {
                 files::name_scratch(tree, self.to, ino, class);
             }
             Purpose::Saved(role) => {
-                let transient = match writer.as_ref().map(|writer| &writer.draft) {
-                    Some(Draft::Truncated { .. }) => Transient::Created(ino),
+                let transient = match writer.as_ref().map(Writer::progress) {
+                    Some(Progress::Begun) => Transient::Created(ino),
                     _ => Transient::Alias(ino),
                 };
                 match role {
@@ -137,12 +140,7 @@ impl<'a> Move<'a> {
                 tree.inodes.bind(ino, Inode::File(File { dir, role }));
             }
         }
-        let writer = writer.map(|writer| Arc::new(Mutex::new(writer)));
-        for (fh, handle) in files.handles.on(ino) {
-            if handle.may_write || handle.orphaned.is_some() {
-                files.handles.with(ino, fh, |handle| handle.writer.clone_from(&writer))?;
-            }
-        }
+        files.handles.redirect_writers(ino, writer);
         tree.touch(ino);
         // The kernel has moved the name with the lifetime that it had in its old role.
         tree.stale.names.push((dir, name.into()));
@@ -175,14 +173,9 @@ pub fn rename(
     }
     there.map(|there| files.pin(tree, there)).transpose()?;
     let writer = moving.deliver(tree, files, caller)?;
-    if let (Role::Image(_), Purpose::Saved(Role::Image(_))) = (&moving.role, &moving.purpose) {
-        // An image is a thing rather than a value, so this is a move.
-        let (_, id) = tree.node_at(from.dir)?;
-        invalidate::commit(tree, from.dir, |_| Ok(Edit::SetImage { id, image: None }.into()))?;
-    }
     moving.vacate(tree, files);
     if let Some(there) = there {
-        file::cancel_truncations(files, there);
+        file::cancel_begun(files, there);
         if files.scratch.size(there).is_some() {
             files.drop_scratch(tree, there);
         }
@@ -197,10 +190,9 @@ pub fn exchange(
     (to, there): (Name<'_>, Ino),
     caller: &Caller,
 ) -> Result<()> {
-    let (first, mut second) = (
-        Move::new(tree, files, (from, ino), to, caller)?,
-        Move::new(tree, files, (to, there), from, caller)?,
-    );
+    let first = Move { is_exchanged: true, ..Move::new(tree, files, (from, ino), to, caller)? };
+    let mut second =
+        Move { is_exchanged: true, ..Move::new(tree, files, (to, there), from, caller)? };
     // If it was a plain rename, no one expects the old value under the temporary name.
     if tree.habits.exchanges_on_rename && second.content.is_backed_up {
         second.purpose = Purpose::Scratch(Class::Backup);
@@ -208,10 +200,9 @@ pub fn exchange(
     let mut writer = first.deliver(tree, files, caller)?;
     let other = second.deliver(tree, files, caller).inspect_err(|_| {
         // It is what the file had a moment ago, so only the disk could refuse it.
-        if let Some(Err(error)) = writer
-            .as_mut()
-            .map(|writer| writer.replace(tree, &files.contents, &second.content.bytes))
-        {
+        if let Some(Err(error)) = writer.as_mut().map(|writer| {
+            writer.replace(tree, &files.contents, &second.content.bytes, Default::default())
+        }) {
             let path = lookup::path_of(tree, to.dir, Some(to.name));
             tree.keep_lost(path, &second.content.bytes, &error);
         }

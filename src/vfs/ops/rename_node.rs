@@ -3,6 +3,7 @@
 use std::collections::HashSet;
 
 use crate::document::{Edit, NodeId, Parent};
+use crate::library::Move;
 use crate::vfs::attr::Ino;
 use crate::vfs::error::Result;
 use crate::vfs::tree::inodes::{Inode, Place};
@@ -89,11 +90,14 @@ fn rearrange(
 
 fn transfer(tree: &mut Tree<'_>, from: Name<'_>, map: Ino, id: NodeId, to: Name<'_>) -> Result<()> {
     let Place { map: target_map, node: parent } = tree.place(to.dir)?;
-    let (source, target, snapshot) =
-        (tree.writable(map)?, tree.writable(target_map)?, tree.snapshot(map)?);
+    let source = tree.writable(map)?;
+    let target = tree.writable(target_map)?;
     let title = new_title(from, to);
-    let (branch, [removed, grafted]) =
-        source.transfer(&snapshot, id, &target, parent, title.as_deref())?;
+    let (branch, Move { in_source: removed, in_target: grafted }) =
+        source.transfer(id, &target, parent, title.as_deref())?;
+    // Another process may have changed the branch just before.
+    let snapshot = removed.before;
+    invalidate::show(tree, map, Ok(snapshot.clone()))?;
     // The kernel moves the folder's inode, and all that it knows below it under the same names.
     for (&old, &new) in &branch.ids {
         let open = tree.open_map(map)?;

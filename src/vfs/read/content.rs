@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 use xxhash_rust::xxh3::xxh3_128;
 
 use super::echoes::{Content, Echoes};
-use super::views::{self, ViewCache};
+use super::views::ViewCache;
 use crate::document::{Document, Parent};
 use crate::library::watch::overwrite_warning;
 use crate::vfs::attr::Ino;
@@ -16,7 +16,8 @@ use crate::vfs::guide;
 use crate::vfs::tree::inodes::{File, Place, Role, View};
 use crate::vfs::tree::namespace::Tree;
 use crate::vfs::tree::{control, lookup};
-use crate::vfs::write::bases::Text;
+use crate::vfs::write::readings::Text;
+use crate::vfs::write::tokens::Tokens;
 
 /// What a folder of a mount is, in terms that hold outside it.
 #[derive(Serialize, Deserialize)]
@@ -32,7 +33,7 @@ pub struct Contents {
     pub echoes: Echoes,
     pub views: ViewCache,
     /// What the root's `.mindfs/.mount` reads.
-    pub description: String,
+    description: String,
 }
 
 /// What a field, a property or a tag's file reads in this document. Other files have no value.
@@ -64,6 +65,10 @@ pub fn fingerprint(tree: &mut Tree<'_>, file: &File) -> Result<u128> {
 }
 
 impl Contents {
+    pub fn new(description: String) -> Self {
+        Self { description, ..Self::default() }
+    }
+
     /// The value as it was last written, while that still holds.
     pub fn echo(&self, tree: &mut Tree<'_>, file: &File) -> Option<Content> {
         let (content, spells) = self.echoes.get(file, tree.now())?;
@@ -89,7 +94,10 @@ impl Contents {
             Role::Scratch | Role::Remover => Vec::new(),
             Role::View(View::Guide) => guide::for_mount(tree.library.policy()).into_bytes(),
             Role::View(View::Mount) => self.description.clone().into_bytes(),
-            Role::View(View::Location) => location(tree, file.dir)?,
+            Role::View(View::Location) => {
+                let about = lookup::parent(tree, file.dir)?;
+                serde_json::to_vec(&Location::of(tree, about)?).map_err(|_| Error::NameNotUtf8)?
+            }
             Role::View(View::Errors) => {
                 let about = lookup::parent(tree, file.dir)?;
                 tree.maps.visited().into_iter().for_each(|(map, _)| report_news(tree, map));
@@ -117,8 +125,9 @@ impl Contents {
             Role::Outline(_) => {
                 let place = tree.place(file.dir)?;
                 let snapshot = tree.snapshot(place.map)?;
-                let token = views::token(snapshot.revision(), views::token_key(tree, place)?);
-                let text = Text { token, read: Some(snapshot.document.clone()), saved: None };
+                let token = Tokens::of(&tree.slot(place.map)?.map, place.node)
+                    .of_outline(snapshot.revision());
+                let text = Text { token, document: snapshot.document.clone(), lines: None };
                 return Ok(Content { bytes: self.views.read(tree, file)?, text: Some(text) });
             }
         };
@@ -131,17 +140,18 @@ fn image(tree: &mut Tree<'_>, dir: Ino) -> Result<Vec<u8>> {
     tree.slot(tree.place(dir)?.map)?.image(&name)
 }
 
-fn location(tree: &mut Tree<'_>, control: Ino) -> Result<Vec<u8>> {
-    let about = lookup::parent(tree, control)?;
-    let location = match tree.inodes.place(about) {
-        Some(Place { map, node }) if tree.slot(map)?.past.is_none() => Location {
-            path: tree.slot(map)?.map.path(),
-            node: node.map(|id| format!("{:032x}", id.bits())),
-        },
-        Some(_) => return Err(Error::NotFound),
-        None => Location { path: tree.folders.path(about)?, node: None },
-    };
-    serde_json::to_vec(&location).map_err(|_| Error::NameNotUtf8)
+impl Location {
+    /// That of a folder or, for one in `.mindfs`, of the map or the node that this is about.
+    pub fn of(tree: &mut Tree<'_>, dir: Ino) -> Result<Self> {
+        match tree.inodes.place(dir) {
+            Some(Place { map, node }) if tree.slot(map)?.past.is_none() => Ok(Self {
+                path: tree.slot(map)?.map.path(),
+                node: node.map(|id| format!("{:032x}", id.bits())),
+            }),
+            Some(_) => Err(Error::NotFound),
+            None => Ok(Self { path: tree.folders.path(dir)?, node: None }),
+        }
+    }
 }
 
 /// Reports the outside saves of a map that seem to have overwritten ours, and damage to its history.

@@ -8,7 +8,7 @@ use std::time::{Instant, SystemTime};
 use parking_lot::Mutex;
 
 use super::echoes::Bytes;
-use crate::library::{Revision, Span, Version};
+use crate::library::{Span, Version};
 use crate::vfs::attr::Ino;
 use crate::vfs::error::{Error, Result};
 use crate::vfs::error_log::Line;
@@ -17,6 +17,7 @@ use crate::vfs::tree::inodes::{File, Inode, Place, Role, View};
 use crate::vfs::tree::maps::NODE_BUDGET;
 use crate::vfs::tree::namespace::Tree;
 use crate::vfs::tree::{invalidate, library, lookup};
+use crate::vfs::write::tokens::Tokens;
 use crate::views::images::Images;
 use crate::views::queue::{self, Row};
 use crate::views::search::{self, Query};
@@ -105,15 +106,6 @@ impl ViewCache {
     }
 }
 
-/// What the revision in an outline's closing comment is mixed with, so that it is good for that file only.
-pub fn token_key(tree: &Tree<'_>, Place { map, node }: Place) -> Result<u128> {
-    Ok(tree.slot(map)?.map.key() ^ node.map_or(0, |id| id.bits()))
-}
-
-pub fn token(revision: Revision, key: u128) -> String {
-    revision.keyed(key).to_string()
-}
-
 fn with_scope<T>(
     tree: &mut Tree<'_>,
     Place { map, node }: Place,
@@ -125,8 +117,8 @@ fn with_scope<T>(
 }
 
 fn render_map(tree: &mut Tree<'_>, place: Place, role: &Role, prefix: &str) -> Result<String> {
-    let (snapshot, library, key) =
-        (tree.snapshot(place.map)?, &tree.namespace.library, token_key(tree, place)?);
+    let snapshot = tree.snapshot(place.map)?;
+    let library = &tree.namespace.library;
     let path = library.name_of(&tree.slot(place.map)?.map.path());
     let name = place.node.map_or(&*path, |id| snapshot.document.title(id));
     let slot = tree.slot(place.map)?.clone();
@@ -145,7 +137,8 @@ fn render_map(tree: &mut Tree<'_>, place: Place, role: &Role, prefix: &str) -> R
         let (document, branch) = (scope.document, scope.branch);
         match role {
             Role::Outline(detail) => {
-                outline::render(document, branch, *detail, &token(snapshot.revision(), key))
+                let token = Tokens::of(&slot.map, branch).of_outline(snapshot.revision());
+                outline::render(document, branch, *detail, &token)
             }
             Role::Search(words) => search::render(scope, &Query::new(words)),
             Role::View(View::Overview) => overview::of_map(document, branch, name),

@@ -171,7 +171,7 @@ fn over_nfs_no_refusal_has_an_errno_that_the_client_would_change() {
         let rig = Rig::new().under(habits);
         rig.paths().symlink("../C", "M/Main/B/one").unwrap();
         rig.paths().symlink("../Missing", "M/Main/B/CuXy12ab").unwrap();
-        let again = errno(rig.paths().symlink("../C", "M/Main/B/two"));
+        let again = errno(rig.call().symlink(rig.ino("M/Main/B"), "two", "../C"));
         assert_eq!([again, errno(rig.rename("M/Main/B/CuXy12ab", "M/Main/B/one"))], errnos);
     }
 }

@@ -4,6 +4,7 @@ mod append_only;
 mod back_ends;
 mod bases;
 mod copying;
+mod cutting;
 mod fields;
 mod history;
 mod images;
@@ -15,7 +16,9 @@ mod model;
 mod names;
 mod outline;
 mod outside;
+mod plain_file;
 mod properties;
+mod recovery;
 mod saving;
 mod tasks;
 mod views;
@@ -32,6 +35,7 @@ use plist::Value;
 use super::*;
 use crate::fixture;
 use crate::library::{Clock, Library, Map, Policy, Settings};
+use crate::transport::{Call, Transport};
 
 const IN_PLACE: Opening = Opening {
     reads: true,
@@ -49,7 +53,8 @@ const SHAPE: &str = "Main(A(A1 A2) B C)";
 
 /// A library with the map `M`, a tree over it, and a clock that moves only when told.
 struct Rig {
-    vfs: Vfs,
+    vfs: Arc<Vfs>,
+    transport: Transport,
     caller: Mutex<Caller>,
     time: Arc<Mutex<SystemTime>>,
     folder: Arc<tempfile::TempDir>,
@@ -57,7 +62,7 @@ struct Rig {
 
 /// An open file.
 struct File<'a> {
-    vfs: Request<'a>,
+    vfs: Call<'a>,
     ino: Ino,
     fh: Fh,
 }
@@ -112,15 +117,9 @@ impl Rig {
             }),
         })
         .unwrap();
-        Self {
-            vfs: Vfs::new(
-                library,
-                Mounted { paths: vec!["/mnt".into()], description: String::new(), habits },
-            ),
-            caller: Mutex::default(),
-            time,
-            folder,
-        }
+        let mounted = Mounted { paths: vec!["/mnt".into()], description: String::new(), habits };
+        let vfs = Arc::new(Vfs::new(library, mounted));
+        Self { transport: Transport::new(vfs.clone()), vfs, caller: Mutex::default(), time, folder }
     }
 
     /// Another process on the same library and state folder.
@@ -139,8 +138,8 @@ impl Rig {
             Caller::Process(caller::Process { id, started: 0, program: program.into() });
     }
 
-    fn call(&self) -> Request<'_> {
-        self.vfs.request(self.caller.lock().clone())
+    fn call(&self) -> Call<'_> {
+        self.transport.call(self.caller.lock().clone())
     }
 
     /// Removes a branch in one change.
@@ -149,7 +148,7 @@ impl Rig {
     }
 
     fn paths(&self) -> Paths<'_> {
-        Paths(self.call())
+        Paths(Request::clone(&self.call()))
     }
 
     fn package(&self, name: &str) -> PathBuf {
@@ -188,12 +187,15 @@ impl Rig {
     /// Lets time pass, with a round of upkeep at its end.
     fn wait(&self, seconds: f64) {
         self.pass(seconds);
-        self.vfs.tick().into_iter().for_each(|overdue| self.vfs.save_overdue(overdue));
+        self.transport.tick().into_iter().for_each(|ino| self.transport.save_overdue(ino));
     }
 
     #[track_caller]
     fn read(&self, path: &str) -> String {
-        let bytes = self.paths().read(path).unwrap();
+        let ino = self.paths().resolve(path).unwrap().ino;
+        let (fh, _) = self.call().open(ino, Opening { reads: true, ..Opening::default() }).unwrap();
+        let bytes = self.call().read(ino, fh, 0, usize::MAX).unwrap();
+        self.call().release(ino, fh).unwrap();
         assert_eq!(
             self.paths().resolve(path).unwrap().size,
             bytes.len() as u64,

@@ -154,11 +154,11 @@ fn a_branchs_outline_edits_only_that_branch() {
 }
 
 #[test]
-fn close_saves_the_whole_lines_and_the_last_release_the_rest() {
+fn close_saves_an_unfinished_line_and_the_rest_of_it_corrects_that() {
     let rig = Rig::new();
     let file = rig.try_open("M/map.md", TRUNCATE).unwrap();
     file.write(0, "- One\n- Tw").and(file.flush()).unwrap();
-    assert_eq!(rig.shape("M"), format!("{SHAPE} One"));
+    assert_eq!(rig.shape("M"), format!("{SHAPE} One Tw"));
     file.write(10, "o").and(file.close()).unwrap();
     assert_eq!(rig.shape("M"), format!("{SHAPE} One Two"));
 }
@@ -204,7 +204,9 @@ fn an_editor_that_saves_again_without_reading_builds_on_its_own_save() {
     rig.put("M/map.md", first.replace("Tpyo", "Typo"));
     assert_eq!(rig.shape("M"), "Main(A(One Two) B C Theirs) Typo");
     rig.put("M/map.md", without(&first, &["- C "]));
-    assert_eq!(errno(rig.echo("M/map.md", first)), ESTALE, "C would be back without its image");
+    assert!(!rig.has("M/Main/C"));
+    rig.put("M/map.md", first);
+    assert!(rig.has("M/Main/C/image.png"));
 }
 
 #[test]
@@ -213,7 +215,7 @@ fn two_edits_of_one_reading_are_merged_but_going_back_to_it_is_refused() {
     let text = rig.read("M/map.md");
     for edited in [text.clone() + "- X\n", text.clone() + "- Y\n", text.replace("- A1 ", "- Z ")] {
         rig.put("M/map.md", &edited);
-        assert_eq!(rig.read("M/map.md"), edited);
+        assert_eq!(rig.paths().resolve("M/map.md").unwrap().size, edited.len() as u64);
     }
     assert_eq!(errno(rig.echo("M/map.md", &text)), ESTALE);
     assert!(rig.read("M/.mindfs/errors").contains("mindfs undo"));

@@ -150,7 +150,7 @@ fn every_way_of_saving_keeps_the_styles_and_leaves_nothing_behind() {
         }
         rig.append(NOTE, "more\n").unwrap();
         rig.wait(100.0);
-        rig.vfs.close();
+        rig.transport.close();
         assert_eq!(
             (rig.stored_note("A"), rig.lost(), rig.read(".mindfs/errors")),
             (format!("{NEW}more"), vec![], String::new()),
@@ -415,7 +415,7 @@ fn a_stray_temporary_file_goes_to_lost_and_found() {
     rig.put("M/Main/B/x.tmp", "in a deleted node");
     rig.paths().remove("M/Main/B").unwrap();
     rig.put("M/Main/#note#", "there at unmount");
-    rig.vfs.close();
+    rig.transport.close();
     assert_eq!(
         (rig.lost().len(), rig.read(".mindfs/errors").matches("lost+found").count()),
         (3, 3)

@@ -56,6 +56,11 @@ pub fn find(tree: &mut Tree<'_>, Name { dir, name }: Name<'_>) -> Result<Option<
             library::refresh(tree, dir)?;
             tree.folders.listing(dir)?.lock().find(name)
         }
+        (_, Inode::Map { .. } | Inode::Node { .. })
+            if tree.new_folders.hides(dir, name, tree.now()) =>
+        {
+            return Ok(None);
+        }
         (_, Inode::Map { .. } | Inode::Node { .. }) => find_in_map(tree, dir, name)?,
     };
     let own = match own {
@@ -90,7 +95,8 @@ fn is_current(tree: &mut Tree<'_>, dir: Ino, ino: Ino) -> bool {
     }
 }
 
-fn find_in_map(tree: &mut Tree<'_>, dir: Ino, name: &str) -> Result<Option<Ino>> {
+/// The child or the link that is listed under a name, even if its folder is new and hides it.
+pub fn find_in_map(tree: &mut Tree<'_>, dir: Ino, name: &str) -> Result<Option<Ino>> {
     let Place { map, node } = tree.place(dir)?;
     let document = match tree.document(map) {
         Err(Error::Unreadable(_)) => return Ok(None),
@@ -106,14 +112,31 @@ fn find_in_map(tree: &mut Tree<'_>, dir: Ino, name: &str) -> Result<Option<Ino>>
     Ok(end.map(|end| tree.inodes.number(Inode::Link { dir, target: Target::Connection(end) })))
 }
 
+/// The link that has this label, unless `mv` could need the name.
 fn find_bare_link(tree: &mut Tree<'_>, dir: Ino, name: &str) -> Result<Option<Ino>> {
     let links = links_in(tree, dir)?;
     // A second `ln -s ../B depends_on` must add a link, not land inside the first one's target.
     let mut bare =
-        links.iter().filter(|link| link.bare_name == name && !Connection::is_graph_label(name));
-    let only = bare.next().filter(|_| bare.next().is_none());
-    Ok(only
-        .map(|link| tree.inodes.number(Inode::Link { dir, target: Target::Connection(link.end) })))
+        links.iter().filter(|link| link.label == name && !Connection::is_graph_label(name));
+    let Some(only) = bare.next().filter(|_| bare.next().is_none()) else { return Ok(None) };
+    // The kernel refuses to move a folder onto a link, and does not ask us.
+    let document = tree.document(tree.place(dir)?.map)?;
+    let is_a_nodes_name = document.walk(None).any(|(_, node)| safe_name::suits(name, node.title()));
+    let link = Inode::Link { dir, target: Target::Connection(only.end) };
+    Ok((!is_a_nodes_name).then(|| tree.inodes.number(link)))
+}
+
+/// The swap file that an editor keeps for an outline. With two, either editor could be at work.
+pub fn swap_beside(tree: &Tree<'_>, file: &File) -> Option<Ino> {
+    let names = matches!(file.role, Role::Outline(_))
+        .then(|| tree.transients.in_folder(file.dir, tree.now()))?;
+    let mut swaps = names.into_iter().filter_map(|(name, what)| match what {
+        Transient::Scratch { ino, class: Class::Swap, .. } if name.contains(file.role.name()) => {
+            Some(ino)
+        }
+        _ => None,
+    });
+    swaps.next().filter(|_| swaps.next().is_none())
 }
 
 /// The name in `resources/` and the size of a node's image, if the package has it.
@@ -149,7 +172,7 @@ pub fn fixed_files(tree: &mut Tree<'_>, dir: Ino) -> Result<Vec<Role>> {
         |name| matches!(tree.transients.get(dir, name, now), Some(Transient::Removed(_)));
     let absent: Vec<_> = files
         .iter()
-        .filter(|role| is_removed(role.name()) || tree.copies.hides(dir, role.name(), now))
+        .filter(|role| is_removed(role.name()) || tree.new_folders.hides(dir, role.name(), now))
         .cloned()
         .collect();
     files.retain(|role| !absent.contains(role));

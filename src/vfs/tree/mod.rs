@@ -1,7 +1,6 @@
 //! Names and inode numbers: what each leads to, and how they follow the maps as those change.
 
 pub mod control;
-pub mod copies;
 pub mod folders;
 pub mod inodes;
 pub mod invalidate;
@@ -10,6 +9,7 @@ pub mod library;
 pub mod lookup;
 pub mod maps;
 pub mod namespace;
+pub mod new_folders;
 pub mod readdir;
 pub mod retitle;
 pub mod transients;

@@ -7,25 +7,26 @@ use std::time::{Duration, Instant, SystemTime};
 
 use parking_lot::{ArcMutexGuard, RawMutex};
 
-use super::copies::Copies;
 use super::folders::Folders;
 use super::inodes::{Inode, Inodes, Place};
 use super::leases::Leases;
 use super::maps::{Maps, OpenMap, Slot, Usage};
+use super::new_folders::NewFolders;
 use super::transients::{Deadline, Transient, Transients};
 use crate::document::{Document, NodeId};
-use crate::library::{self, Library, Map, Snapshot};
+use crate::library::{self, Library, Map, Room, Snapshot};
 use crate::vfs::attr::{Ino, Stale, Ttl};
+use crate::vfs::caller::Caller;
 use crate::vfs::error::{Error, Result};
 use crate::vfs::error_log::{ErrorLog, Line};
-use crate::vfs::habits::Habits;
+use crate::vfs::habits::{self, Habits};
 
 pub struct Namespace {
     pub library: Library,
     pub habits: Habits,
     pub inodes: Inodes,
     pub transients: Transients,
-    pub copies: Copies,
+    pub new_folders: NewFolders,
     pub folders: Folders,
     pub maps: Maps,
     pub leases: Leases,
@@ -54,7 +55,9 @@ pub struct Tree<'a> {
 
 impl Namespace {
     pub fn new(library: Library, habits: Habits) -> Self {
-        let (inodes, folders, maps) = (Inodes::default(), Folders::default(), Maps::default());
+        let inodes = Inodes::default();
+        let folders = Folders::default();
+        let maps = Maps::default();
         folders.ino(library.root(), !library.is_one_map(), || Ino::ROOT);
         if library.is_one_map() {
             inodes.set(Ino::ROOT, Inode::Map { parent: Ino::ROOT });
@@ -62,22 +65,20 @@ impl Namespace {
         } else {
             inodes.set(Ino::ROOT, Inode::Folder { parent: Ino::ROOT });
         }
-        let (leases, rounds, transients, copies, errors, generation, on_stale) = Default::default();
-        let started = library.clock().now();
         Self {
+            started: library.clock().now(),
             library,
             habits,
             inodes,
-            transients,
-            copies,
+            transients: Transients::default(),
+            new_folders: NewFolders::default(),
             folders,
             maps,
-            leases,
-            rounds,
-            errors,
-            generation,
-            started,
-            on_stale,
+            leases: Leases::default(),
+            rounds: AtomicUsize::new(0),
+            errors: ErrorLog::default(),
+            generation: AtomicU64::new(0),
+            on_stale: OnceLock::new(),
         }
     }
 
@@ -217,7 +218,7 @@ impl Tree<'_> {
     }
 
     /// Refuses what the disk would refuse later.
-    pub fn check_room(&mut self, map: Ino, bytes: usize) -> Result<()> {
+    pub fn check_room(&mut self, map: Ino, bytes: usize) -> Result<Room> {
         Ok(self.writable(map)?.check_writable(&*self.snapshot(map)?, bytes as u64)?)
     }
 
@@ -247,7 +248,15 @@ impl Tree<'_> {
     pub fn note_write(&mut self, ino: Ino) {
         let (dirs, now) = (self.lineage(ino), self.now());
         self.transients.note_write(&dirs, now);
-        self.copies.note_write(&dirs, now);
+        self.new_folders.note_write(&dirs, now);
+    }
+
+    /// Whether the caller may be copying a tree into this folder, for all that is known.
+    pub fn may_be_copying(&mut self, dir: Ino, caller: &Caller) -> bool {
+        let process = caller.process();
+        let dirs = self.lineage(dir);
+        process.as_ref().is_some_and(habits::is_copier)
+            || self.new_folders.may_be_copying(&dirs, process.as_ref(), self.now())
     }
 
     /// Moves the time of a file or folder whose content has changed.

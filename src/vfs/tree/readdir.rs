@@ -12,6 +12,8 @@ use crate::vfs::habits::{self, Class};
 /// The first cookie of each kind of entry, after the dots and the fixed names.
 const CHILDREN: u64 = 1 << 8;
 const LINKS: u64 = 1 << 49;
+/// A map's own files follow its nodes, so that a copy has made those before it brings the outline.
+const MAP_FILES: u64 = LINKS + (1 << 48);
 const SCRATCH: u64 = 1 << 50;
 /// The most entries that are worked out at a time, which is more than fit in a reply.
 pub const PAGE: usize = 256;
@@ -19,9 +21,9 @@ pub const PAGE: usize = 256;
 /// Up to a page of the entries after a cookie.
 pub fn page(tree: &mut Tree<'_>, dir: Ino, after: u64) -> Result<Vec<Row>> {
     // Whoever lists a folder is no `cp`, and should find its files.
-    tree.copies.reveal(dir, None, tree.now());
+    tree.new_folders.reveal_all(dir, tree.now());
     let mut rows = vec![(1, ".".into(), dir), (2, "..".into(), lookup::parent(tree, dir)?)];
-    if after < CHILDREN {
+    if after < CHILDREN || tree.maps.get(dir).is_ok() {
         for (index, role) in lookup::fixed_files(tree, dir)?.into_iter().enumerate() {
             let cookie = fixed_cookie(tree, dir, &role).unwrap_or(3 + index as u64);
             rows.push((
@@ -65,8 +67,9 @@ fn fixed_cookie(tree: &Tree<'_>, dir: Ino, role: &Role) -> Option<u64> {
     match role {
         _ if matches!(tree.inodes.get(dir), Ok(Inode::Control { .. })) => None,
         Role::Field(field) => Some(3 + *field as u64),
-        Role::Outline(_) => Some(3),
-        Role::Image(_) | Role::View(View::Picture) => Some(7),
+        Role::Outline(_) => Some(MAP_FILES),
+        Role::View(View::Picture) => Some(MAP_FILES + 1),
+        Role::Image(_) => Some(7),
         Role::View(View::Guide) => Some(8),
         _ => None,
     }

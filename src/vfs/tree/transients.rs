@@ -34,6 +34,8 @@ pub struct Removed {
     pub cleared: Option<Applied>,
     /// Of a link, for an `ln -sf` that removes it and then makes the new one.
     pub label: Option<String>,
+    /// It was not removed: its folder is new, and seemed to lack it.
+    pub was_hidden: bool,
 }
 
 /// When a name ends.

@@ -31,16 +31,13 @@ pub fn run(namespace: &Namespace, files: &Files) {
                 .and_then(|mut tree| tree.unload(map))
                 .is_ok()
         {
-            files.bases.unload(map);
+            files.readings.unload(map);
             dropped.push(map);
             total -= nodes;
         }
     }
     let is_shown = |map: Ino| !dropped.contains(&map) && namespace.maps.get(map).is_ok();
-    files
-        .contents
-        .echoes
-        .retain(|echo| echo.until.is_none_or(|until| now < until) && is_shown(echo.map));
+    files.contents.echoes.tidy(now, is_shown);
     // A `grep -r` leaves two views behind for every map.
     for file in files
         .contents
@@ -57,7 +54,7 @@ pub fn run(namespace: &Namespace, files: &Files) {
     for ino in namespace.folders.long_missing(now) {
         let is_in_use = loaded.iter().any(|(.., map)| *map == ino) && !dropped.contains(&ino);
         if let Some(mut tree) = namespace.lock(&[], None).ok().filter(|_| !is_in_use) {
-            files.bases.unload(ino);
+            files.readings.forget(ino);
             library::forget(&mut tree, ino);
         }
     }

@@ -4,35 +4,45 @@ pub mod evict;
 pub mod expire;
 pub mod poll;
 
-pub use expire::Overdue;
-
+use super::attr::Ino;
+use super::error::{Error, Result};
+use super::ops::file;
 use super::ops::files::Files;
 use super::timing;
 use super::tree::namespace::Namespace;
-use super::write::draft::Draft;
+use super::tree::{invalidate, lookup};
+use super::write::handles::Open;
 
-pub fn tick(namespace: &Namespace, files: &Files) -> Vec<Overdue> {
+pub fn tick(namespace: &Namespace, files: &Files) {
     poll::look_in_passing(namespace);
     evict::run(namespace, files);
     namespace.library.tend();
-    expire::run(namespace, files, Some(namespace.now()))
+    expire::run(namespace, files, Some(namespace.now()));
 }
 
-pub fn close(namespace: &Namespace, files: &Files) {
-    let mut open = Vec::new();
-    for (ino, fh) in files.handles.find(|handle| handle.orphaned.is_none()) {
-        // Its writer never got to write, and did not mean to leave it empty.
-        let writer = files.handles.get(ino, fh).ok().and_then(|handle| handle.writer);
-        if let Some(mut writer) =
-            writer.as_ref().and_then(|writer| writer.try_lock_for(timing::BUSY_MAP))
-            && matches!(writer.draft, Draft::Truncated { .. })
-        {
-            writer.draft = Draft::Clean(None);
+/// Releases every handle. A value that was begun and not written is saved only for the `emptied`
+/// files: any other has a writer who never got to write, and did not mean to leave it empty.
+pub fn close(namespace: &Namespace, files: &Files, emptied: &[Ino]) {
+    for (ino, open) in files.handles.all() {
+        // A map that hangs must not keep the process from ending.
+        let writer = || open.writer()?.try_lock_for(timing::BUSY_MAP);
+        if let Some(mut writer) = writer().filter(|_| !emptied.contains(&ino)) {
+            writer.cancel_begun();
         }
-        open.push(Overdue::Release(ino, fh));
+        match release(namespace, files, ino, &open) {
+            Ok(()) | Err(Error::Reported(_) | Error::BadHandle | Error::Gone) => {}
+            Err(error) => {
+                let unsaved = writer().and_then(|writer| Some(writer.input()?.bytes().to_vec()));
+                let path =
+                    namespace.lock(&[], None).map(|mut tree| lookup::path_of(&mut tree, ino, None));
+                namespace.keep_lost(path.unwrap_or_default(), &unsaved.unwrap_or_default(), &error);
+            }
+        }
     }
-    // A map that hangs must not keep the process from ending.
-    let save = |overdue| expire::save(namespace, files, overdue, Some(timing::BUSY_MAP));
-    open.into_iter().for_each(save);
-    expire::run(namespace, files, None).into_iter().for_each(save);
+    expire::run(namespace, files, None);
+}
+
+fn release(namespace: &Namespace, files: &Files, ino: Ino, open: &Open) -> Result<()> {
+    let mut tree = invalidate::enter(namespace, &[ino], Some(timing::BUSY_MAP))?;
+    file::release(&mut tree, files, ino, open.fh())
 }

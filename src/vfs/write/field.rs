@@ -2,15 +2,15 @@
 
 use std::ops::Range;
 
-use super::draft::Input;
 use super::sink::{Context, Due, Saved, Sink, check_new_text};
+use super::unsaved::Input;
 use crate::document::text::excerpt;
 use crate::document::{Document, Edit, Node, Parent, Part};
 use crate::library::{Change, Policy, Snapshot};
 use crate::vfs::error::{Error, Result};
 use crate::vfs::habits::is_piece;
 use crate::vfs::read::content::value_in;
-use crate::vfs::read::echoes::Content;
+use crate::vfs::read::echoes::Spelling;
 use crate::vfs::tree::control::listed_tag;
 use crate::vfs::tree::inodes::Role;
 use crate::views::fields::{self, Extent, Field};
@@ -147,7 +147,7 @@ impl Sink for ValueSink {
         self.model = model.filter(|_| matches!(input, Input::Whole(_)));
         let differs = self.value(&applied.after.document)?.as_bytes() != written;
         Ok(Saved {
-            echo: differs.then(|| Content { bytes: written.into(), text: None }),
+            echo: differs.then(|| Spelling::Value(written.into())),
             notices: dropped
                 .iter()
                 .map(|title| Error::LinkTitleDropped(excerpt(title, 500)))

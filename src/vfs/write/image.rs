@@ -2,8 +2,8 @@
 
 use std::ops::Range;
 
-use super::draft::Input;
 use super::sink::{Context, Due, Moment, Saved, Sink};
+use super::unsaved::Input;
 use crate::document::image;
 use crate::document::{self, Edit, NodeId, limits};
 use crate::library::{Change, Policy, Snapshot};

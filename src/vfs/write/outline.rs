@@ -3,16 +3,16 @@
 use std::ops::Range;
 use std::sync::Arc;
 
-use super::bases::{Bases, Choice, Edited, Past, Text};
-use super::draft::Input;
+use super::bases::{Source, Start};
 use super::parsing::{Parsing, is_closed, is_closing, parse, whole_lines};
+use super::read_back::read_back;
+use super::readings::{Readings, Save};
 use super::sink::{Context, Due, Moment, Saved, Sink, check_new_text, ends_inside_a_character};
+use super::unsaved::Input;
 use crate::document::{Document, limits};
-use crate::library::{self, Change, Map, Rehearsal, Revision, Snapshot};
+use crate::library::{self, Change, Rehearsal, Snapshot};
 use crate::vfs::error::{Error, Result};
 use crate::vfs::habits::is_piece;
-use crate::vfs::read::echoes::Content;
-use crate::vfs::read::views::token;
 use crate::vfs::tree::inodes::Place;
 use crate::views::outline::{self, Base, Detail, Origin, Outline, Plan};
 
@@ -24,147 +24,167 @@ const NOTICES: usize = 30;
 pub struct OutlineSink {
     place: Place,
     detail: Detail,
-    /// What its tokens are mixed with.
-    key: u128,
-    bases: Arc<Bases>,
+    readings: Arc<Readings>,
     progress: Progress,
 }
 
-/// How far the value that is being written has been parsed and saved.
+/// How far the text that is being written has been parsed and saved.
+#[derive(Default)]
 struct Progress {
     parsing: Parsing,
+    /// How many of its bytes have been saved.
     saved: usize,
     writes: usize,
     /// The last write was in place, and the end of the old text follows it.
     has_old_tail: bool,
     /// What the lines so far would do to the map as it was then.
-    rehearsed: Option<(Plan, Rehearsal)>,
-    /// What was saved of it before.
-    earlier: Option<Text>,
-    /// The same, if that was from scratch: the nodes that it made.
-    start: Option<Base>,
+    rehearsed: Option<Proposal>,
+    start: Option<Start>,
+}
+
+/// A change that is about to be saved.
+struct Proposal {
+    plan: Plan,
+    rehearsal: Option<Rehearsal>,
+    notice: Option<Error>,
 }
 
 impl Progress {
     fn new(detail: Detail) -> Self {
-        let (saved, writes, has_old_tail, rehearsed, earlier, start) = Default::default();
-        Self {
-            parsing: Parsing::new(detail),
-            saved,
-            writes,
-            has_old_tail,
-            rehearsed,
-            earlier,
-            start,
-        }
+        Self { parsing: Parsing::new(detail), ..Self::default() }
     }
 
     /// Forgets what was parsed and saved, if any of it is at or after this offset.
     fn go_back_to(&mut self, offset: usize, detail: Detail) {
-        if offset < self.parsing.length.max(self.saved) {
-            (self.parsing, self.saved, self.start) = (Parsing::new(detail), 0, None);
+        if offset < self.parsing.length().max(self.saved) {
+            self.parsing = Parsing::new(detail);
+            self.saved = 0;
+            // Another text from scratch deletes nothing of the first.
+            self.start.take_if(|start| start.token.is_none());
         }
     }
 }
 
-struct History<'a>(&'a Map, u128);
+impl From<(Plan, Option<Error>)> for Proposal {
+    fn from((plan, notice): (Plan, Option<Error>)) -> Self {
+        Self { plan, rehearsal: None, notice }
+    }
+}
 
-impl Past for History<'_> {
-    fn document(&self, token: &str) -> Result<Option<Arc<Document>>> {
-        let Ok(named) = Revision::try_from(token.to_owned()) else { return Ok(None) };
-        self.0.document_at(named.keyed(self.1)).map_err(|error| match error {
-            library::Error::Thinned => Error::OutlineTooOld,
-            other => other.into(),
-        })
+impl Proposal {
+    fn rehearse(self, context: &Context<'_>) -> Result<Self> {
+        let tried = context.map.rehearse(&context.snapshot.document, &self.plan.edits);
+        let rehearsal = tried.map_err(|error| with_line(error.into(), &self.plan))?;
+        Ok(Self { rehearsal: Some(rehearsal), ..self })
     }
 
-    fn went_back_since(&self, revision: Revision) -> Result<bool> {
-        Ok(self.0.went_back_since(revision)?)
+    fn notices(&self) -> Vec<Error> {
+        let unknown =
+            self.plan.unknown_ids.iter().cloned().map(|(line, id)| Error::UnknownId { line, id });
+        let dropped =
+            self.plan.dropped.iter().cloned().map(|(line, what)| Error::Dropped { line, what });
+        let mut notices: Vec<_> = unknown.chain(dropped).collect();
+        let more = notices.len().saturating_sub(NOTICES);
+        notices.truncate(NOTICES);
+        notices.extend((more > 0).then_some(Error::DroppedMore(more)));
+        notices.extend(self.notice.clone());
+        notices
     }
 }
 
 /// Names the line behind an edit that the map refused.
-fn with_line(error: Error, lines: &[usize]) -> Error {
-    match error {
-        Error::Library(library::Error::Edit { index, cause }) if index < lines.len() => {
-            outline::Error::Refused { line: lines[index], cause }.into()
+fn with_line(error: Error, plan: &Plan) -> Error {
+    match &error {
+        Error::Library(library::Error::Edit { index, cause }) => {
+            plan.explain(*index, cause).map_or(error, Error::from)
         }
-        other => other,
+        _ => error,
     }
-}
-
-fn rehearse(context: &Context<'_>, plan: Plan) -> Result<(Plan, Rehearsal)> {
-    let tried = context.map.rehearse(&context.snapshot.document, &plan.edits);
-    let tried = tried.map_err(|error| with_line(error.into(), &plan.lines))?;
-    Ok((plan, tried))
 }
 
 fn awaits_more<T>(result: &Result<T>) -> bool {
     matches!(result, Err(Error::Outline(error)) if error.awaits_more())
 }
 
+/// Saves what `propose` makes of the map as it is on disk, and gives the plan that was saved.
+fn commit(
+    context: &Context<'_>,
+    mut propose: impl FnMut(&Snapshot) -> Result<Proposal>,
+) -> Result<(Saved, Plan)> {
+    let mut last = None;
+    let applied = context.map.apply(|snapshot: &Snapshot| {
+        last = None;
+        let proposal = last.insert(propose(snapshot)?);
+        let edits = std::mem::take(&mut proposal.plan.edits);
+        Ok(Change { rehearsal: proposal.rehearsal.take(), ..edits.into() })
+    });
+    let Some(proposal) = last else { return Err(applied.err().unwrap_or(Error::Gone)) };
+    let applied = applied.map_err(|error| with_line(error, &proposal.plan))?;
+    Ok((Saved { applied, echo: None, notices: proposal.notices() }, proposal.plan))
+}
+
 impl OutlineSink {
-    pub fn new(place: Place, detail: Detail, key: u128, bases: Arc<Bases>) -> Self {
-        Self { place, detail, key, bases, progress: Progress::new(detail) }
+    pub fn new(place: Place, detail: Detail, readings: Arc<Readings>) -> Self {
+        Self { place, detail, readings, progress: Progress::new(detail) }
     }
 
-    fn text_of(&self, snapshot: &Snapshot) -> Text {
-        Text {
-            token: token(snapshot.revision(), self.key),
-            read: Some(snapshot.document.clone()),
-            saved: None,
+    fn source<'a>(&'a self, context: &Context<'a>) -> Source<'a> {
+        Source {
+            place: self.place,
+            map: context.map,
+            snapshot: context.snapshot,
+            readings: &self.readings,
         }
     }
 
-    fn choose(&self, context: &Context<'_>, outline: &Outline) -> Result<Choice> {
-        let (now, earlier) = (self.text_of(context.snapshot), self.progress.earlier.as_ref());
-        self.bases.choose(
-            self.place,
-            outline,
-            context.author,
-            &now,
-            earlier,
-            &History(context.map, self.key),
-        )
-    }
-
-    fn plan(
-        &self,
-        choice: &Choice,
-        document: &Document,
-        outline: &Outline,
-    ) -> Result<(Plan, Option<Error>)> {
-        match &self.progress.start {
-            // In Markdown, later lines can give the first ones another meaning, so it is an edit of those.
-            Some(made) if choice.token.is_none() && outline.token().is_none() => {
-                Ok((outline::plan(document, self.place.node, Origin::whole(made), outline)?, None))
-            }
-            _ => choice.plan(document, self.place.node, outline),
-        }
-    }
-
-    fn rehearse_whole(&self, context: &Context<'_>, bytes: &[u8]) -> Result<(Plan, Rehearsal)> {
+    fn rehearse_whole(&self, context: &Context<'_>, bytes: &[u8]) -> Result<Proposal> {
         let document = &context.snapshot.document;
         let outline = self.progress.parsing.outline(bytes, document)?;
-        rehearse(context, self.plan(&self.choose(context, &outline)?, document, &outline)?.0)
+        let choice =
+            self.source(context).choose(&outline, context.program, self.progress.start.as_ref())?;
+        Proposal::from(choice.plan(document, &outline)?).rehearse(context)
     }
 
-    /// The outline as it is now with lines after its end, and the edits for those.
-    fn plan_appended(&self, snapshot: &Snapshot, tail: &[u8]) -> Result<(Vec<u8>, Plan)> {
-        let (document, branch) = (&snapshot.document, self.place.node);
-        let text = [
-            outline::render(document, branch, self.detail, &self.text_of(snapshot).token)
-                .as_bytes(),
-            tail,
-        ]
-        .concat();
-        let plan = outline::plan(
-            document,
-            branch,
-            Origin::whole(&Base::of(document, branch)),
-            &parse(&text, self.detail, document)?,
-        )?;
-        Ok((text, plan))
+    /// The outline of a snapshot with lines after its end, as bytes and as lines.
+    fn with_tail(
+        &self,
+        context: &Context<'_>,
+        snapshot: &Snapshot,
+        tail: &[u8],
+    ) -> Result<(Vec<u8>, Outline)> {
+        let token = self.source(context).tokens().of_outline(snapshot.revision());
+        let mut bytes =
+            outline::render(&snapshot.document, self.place.node, self.detail, &token).into_bytes();
+        bytes.extend(tail);
+        let outline = parse(&bytes, self.detail, &snapshot.document)?;
+        Ok((bytes, outline))
+    }
+
+    /// The versions that the IDs in appended lines may be from.
+    fn before_cuts(&self, context: &Context<'_>, tail: &[u8]) -> Result<Vec<Arc<Document>>> {
+        let document = &*context.snapshot.document;
+        let has_brackets = tail.contains(&b'[');
+        let outline =
+            has_brackets.then(|| self.with_tail(context, context.snapshot, tail)).transpose()?;
+        let unknown = outline.as_ref().map(|(_, outline)| outline.unknown_ids([document; 2]));
+        Ok(context.map.before_cuts(&unknown.unwrap_or_default())?)
+    }
+
+    fn propose_appended(
+        &self,
+        snapshot: &Snapshot,
+        outline: &Outline,
+        before_cuts: &[Arc<Document>],
+    ) -> Result<Proposal> {
+        let base = Base::of(snapshot.document.clone(), self.place.node);
+        let origin = Origin { before_cuts, ..Origin::new(&base, true) };
+        Ok((outline::plan(self.place.node, origin, outline)?, None).into())
+    }
+
+    fn rehearse_appended(&self, context: &Context<'_>, tail: &[u8]) -> Result<Proposal> {
+        let (_, outline) = self.with_tail(context, context.snapshot, tail)?;
+        self.propose_appended(context.snapshot, &outline, &self.before_cuts(context, tail)?)?
+            .rehearse(context)
     }
 
     /// Parses the lines that a write has completed. The closing comment among them ends the wait.
@@ -174,7 +194,8 @@ impl OutlineSink {
         mut bytes: &[u8],
         new: Range<usize>,
     ) -> Result<Due> {
-        let (progress, document) = (&mut self.progress, &context.snapshot.document);
+        let progress = &mut self.progress;
+        let document = &context.snapshot.document;
         progress.go_back_to(new.start, self.detail);
         // In place, what lies after a new closing comment is the end of the old text.
         progress.has_old_tail = new.end < bytes.len() && !is_closed(&bytes[..new.end]);
@@ -184,7 +205,7 @@ impl OutlineSink {
         bytes = &bytes[..new.end];
         let was_closed = progress.parsing.is_closed();
         progress.parsing.feed(bytes, document)?;
-        let (lines, rest) = bytes.split_at(progress.parsing.length);
+        let (lines, rest) = bytes.split_at(progress.parsing.length());
         if !was_closed && (progress.parsing.is_closed() || is_closing(rest)) {
             return Ok(Due::Now(new.end));
         }
@@ -200,77 +221,62 @@ impl OutlineSink {
     }
 
     fn save_whole(&mut self, context: &Context<'_>, bytes: &[u8]) -> Result<Saved> {
-        let mut rehearsed =
-            self.progress.rehearsed.take().filter(|_| self.progress.parsing.length == bytes.len());
+        let is_parsed = self.progress.parsing.length() == bytes.len();
+        let mut rehearsed = self.progress.rehearsed.take().filter(|_| is_parsed);
         let outline = self.progress.parsing.outline(bytes, &context.snapshot.document)?;
-        let choice = self.choose(context, &outline)?;
-        let (mut saved, base) = commit(context, |snapshot| {
-            match rehearsed.take().filter(|(_, tried)| tried.is_of(&snapshot.document)) {
-                Some((plan, tried)) => Ok((plan, Some(tried), None)),
-                None => self
-                    .plan(&choice, &snapshot.document, &outline)
-                    .map(|(plan, notice)| (plan, None, notice)),
+        let source = self.source(context);
+        let choice = source.choose(&outline, context.program, self.progress.start.as_ref())?;
+        let (mut saved, plan) = commit(context, |snapshot| {
+            let is_of_this = |tried: &Rehearsal| tried.is_of(&snapshot.document);
+            match rehearsed
+                .take()
+                .filter(|proposal| proposal.rehearsal.as_ref().is_some_and(is_of_this))
+            {
+                Some(proposal) => Ok(proposal),
+                None => Ok(choice.plan(&snapshot.document, &outline)?.into()),
             }
         })?;
-        saved.echo = Some(Content { bytes: bytes.into(), text: None });
-        self.progress.saved = bytes.len();
-        let Some(token) = choice.token.clone() else {
-            (self.progress.start, self.progress.earlier) = (Some(base), None);
-            return Ok(saved);
-        };
-        // A filter that finds nothing to change in a stale text must not keep that text in the file.
-        let document = &saved.applied.after.document;
-        if choice.is_whole && !saved.applied.changed() && base.is_behind(document, self.place.node)
-        {
-            saved.echo = None;
+        let after = &saved.applied.after;
+        let text = plan.written_base(&after.document);
+        if let Some(token) = &choice.token {
+            let save = Save {
+                text: text.clone(),
+                revision: after.revision(),
+                by: context.program.clone(),
+            };
+            self.readings.note_save(self.place, token, save);
         }
-        let edited = Arc::new(Edited { base, revision: saved.applied.after.revision() });
-        self.bases.note_save(self.place, &token, context.author, &edited);
-        self.progress.earlier =
-            Some(Text { token, read: choice.read_document(), saved: Some(edited) });
-        saved.echo.iter_mut().for_each(|echo| echo.text.clone_from(&self.progress.earlier));
+        let is_anothers = outline.token().is_some() && !choice.is_whole;
+        let own = (!is_anothers).then_some((&*outline, &plan));
+        saved.echo =
+            Some(read_back(bytes, self.detail, own, &Source { snapshot: after, ..source }));
+        self.progress.saved = bytes.len();
+        self.progress.start = Some(Start { token: choice.token, text });
         Ok(saved)
     }
 
     fn save_appended(&self, context: &Context<'_>, tail: &[u8]) -> Result<Saved> {
-        let mut bytes = Vec::new();
-        let (mut saved, base) = commit(context, |snapshot| {
-            let plan;
-            (bytes, plan) = self.plan_appended(snapshot, tail)?;
-            Ok((plan, None, None))
+        let before_cuts = self.before_cuts(context, tail)?;
+        let mut written = Default::default();
+        let (mut saved, plan) = commit(context, |snapshot| {
+            written = self.with_tail(context, snapshot, tail)?;
+            self.propose_appended(snapshot, &written.1, &before_cuts)
         })?;
-        let edited = Arc::new(Edited { base, revision: saved.applied.after.revision() });
-        let text = Text { saved: Some(edited), ..self.text_of(&saved.applied.before) };
-        saved.echo = Some(Content { bytes: bytes.into(), text: Some(text) });
+        let (bytes, outline) = &written;
+        let source = Source { snapshot: &saved.applied.after, ..self.source(context) };
+        saved.echo = Some(read_back(bytes, self.detail, Some((outline, &plan)), &source));
         Ok(saved)
     }
-}
 
-/// Saves what `plan` gives: edits, perhaps with their rehearsal and a notice. It also gives what the outline says.
-fn commit(
-    context: &Context<'_>,
-    mut plan: impl FnMut(&Snapshot) -> Result<(Plan, Option<Rehearsal>, Option<Error>)>,
-) -> Result<(Saved, Base)> {
-    let (mut lines, mut written, mut notices) = (Vec::new(), Base::default(), Vec::new());
-    let applied = context.map.apply(|snapshot: &Snapshot| {
-        let (plan, rehearsal, notice) = plan(snapshot)?;
-        let dropped = plan.dropped.into_iter().map(|(line, what)| Error::Dropped { line, what });
-        notices = plan
-            .unknown_ids
-            .into_iter()
-            .map(|(line, id)| Error::UnknownId { line, id })
-            .chain(dropped)
-            .collect();
-        let more = notices.len().saturating_sub(NOTICES);
-        notices.truncate(NOTICES);
-        notices.extend((more > 0).then_some(Error::DroppedMore(more)).into_iter().chain(notice));
-        (lines, written) = (plan.lines, plan.written);
-        Ok(Change { rehearsal, ..plan.edits.into() })
-    });
-    Ok((
-        Saved { applied: applied.map_err(|error| with_line(error, &lines))?, echo: None, notices },
-        written,
-    ))
+    /// Whether these lines are from a text that mindfs wrote, and its closing comment has not come.
+    fn lack_their_comment(&self, context: &Context<'_>, lines: &[u8]) -> Result<bool> {
+        let parsing = &self.progress.parsing;
+        if parsing.length() == lines.len() && !parsing.is_ours() {
+            return Ok(false);
+        }
+        let outline = parsing.outline(lines, &context.snapshot.document)?;
+        Ok(outline.token().is_none() && !outline.has_no_ids())
+    }
 }
 
 impl Sink for OutlineSink {
@@ -280,15 +286,16 @@ impl Sink for OutlineSink {
 
     fn check(&mut self, context: &Context<'_>, input: Input<'_>, new: Range<usize>) -> Result<Due> {
         check_new_text(input.bytes(), &new)?;
-        (self.progress.writes, self.progress.rehearsed) = (self.progress.writes + 1, None);
+        self.progress.writes += 1;
+        self.progress.rehearsed = None;
         match input {
             Input::Whole(bytes) => return self.check_whole(context, bytes, new),
             Input::Appended(_)
                 if is_piece(new.len()) || self.progress.writes > REHEARSED_WRITES => {}
             Input::Appended(tail) => {
-                let planned = self.plan_appended(context.snapshot, &tail[..whole_lines(tail)]);
-                if !(awaits_more(&planned) && whole_lines(tail) < tail.len()) {
-                    rehearse(context, planned?.1)?;
+                let rehearsed = self.rehearse_appended(context, &tail[..whole_lines(tail)]);
+                if !(awaits_more(&rehearsed) && whole_lines(tail) < tail.len()) {
+                    rehearsed?;
                 }
             }
         }
@@ -301,39 +308,26 @@ impl Sink for OutlineSink {
         input: Input<'_>,
         moment: Moment,
     ) -> Result<Option<usize>> {
-        let (bytes, lines) = (input.bytes(), whole_lines(input.bytes()));
-        let Input::Whole(_) = input else {
-            return Ok(Some(if moment == Moment::Last { bytes.len() } else { lines })
-                .filter(|length| *length > 0));
-        };
-        // Without its comment yet, a text that mindfs wrote does not say what it is an edit of.
-        let lacks_its_comment = || {
-            let parsing = &self.progress.parsing;
-            let is_markdown = parsing.length == lines && !parsing.is_ours();
-            let outline = (!is_markdown)
-                .then(|| parsing.outline(&bytes[..lines], &context.snapshot.document))
-                .transpose()?;
-            Ok::<_, Error>(
-                outline.is_some_and(|outline| outline.token().is_none() && !outline.has_no_ids()),
-            )
-        };
-        let rehearse = |bytes| self.rehearse_whole(context, bytes);
-        let length = match moment {
-            Moment::Last => bytes.len(),
-            Moment::Sync if self.progress.has_old_tail => 0,
-            Moment::Sync if lacks_its_comment()? => 0,
+        let bytes = input.bytes();
+        let lines = &bytes[..whole_lines(bytes)];
+        let length = match (input, moment) {
+            (_, Moment::Complete | Moment::Last) => bytes.len(),
+            // A line that has been appended cannot be corrected when the rest of it comes.
+            (Input::Appended(_), _) => lines.len(),
+            (_, Moment::Sync) if self.progress.has_old_tail => 0,
+            // Until its comment comes, the text does not say what it is an edit of.
+            (_, Moment::Sync) if self.lack_their_comment(context, lines)? => 0,
+            (_, Moment::Sync) => lines.len(),
             // This may be the last that its writer hears, so a fault in the lines so far is told now.
-            Moment::Close if lacks_its_comment()? => match rehearse(&bytes[..lines]) {
-                Err(Error::OutlineGoesBack | Error::Outline(outline::Error::NoTarget { .. })) => 0,
-                rehearsed => rehearsed.map(|_| 0)?,
-            },
-            Moment::Sync => lines,
-            _ if lines == bytes.len() => lines,
-            // A fault in the last line is told now, since no one hears of the release.
-            _ => {
-                rehearse(bytes)?;
-                if rehearse(&bytes[..lines]).is_ok() { lines } else { bytes.len() }
+            (_, Moment::Close) if self.lack_their_comment(context, lines)? => {
+                match self.rehearse_whole(context, lines) {
+                    Err(
+                        Error::OutlineGoesBack | Error::Outline(outline::Error::NoTarget { .. }),
+                    ) => 0,
+                    rehearsed => rehearsed.map(|_| 0)?,
+                }
             }
+            (_, Moment::Close) => bytes.len(),
         };
         let is_new = length > self.progress.saved || length > 0 && length == bytes.len();
         Ok(is_new.then_some(length))
@@ -353,7 +347,8 @@ impl Sink for OutlineSink {
     }
 
     fn note_cut(&mut self, size: usize) {
-        (self.progress.has_old_tail, self.progress.rehearsed) = (false, None);
+        self.progress.has_old_tail = false;
+        self.progress.rehearsed = None;
         self.progress.go_back_to(size, self.detail);
     }
 

@@ -9,11 +9,12 @@ use crate::views::outline::{Detail, Outline, Parser, markdown};
 
 /// Follows a text as it is written. Our own grammar goes a line at a time, but Markdown from
 /// elsewhere can only be read as a whole.
+#[derive(Default)]
 pub struct Parsing {
     detail: Detail,
     parser: Parser,
     /// How many bytes the parser has had.
-    pub length: usize,
+    length: usize,
     /// What those say as Markdown, if that has been asked.
     markdown: Option<Outline>,
     /// The grammar has refused a line, and Markdown has taken it.
@@ -63,6 +64,10 @@ impl Parsing {
             markdown: None,
             is_past_a_fault: false,
         }
+    }
+
+    pub fn length(&self) -> usize {
+        self.length
     }
 
     pub fn is_closed(&self) -> bool {

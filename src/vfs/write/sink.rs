@@ -2,22 +2,22 @@
 
 use std::ops::Range;
 
-use super::bases::Author;
-use super::draft::Input;
+use super::readings::Program;
+use super::unsaved::Input;
 use crate::library::{Applied, Map, Policy, Snapshot};
 use crate::vfs::error::{Error, Result};
-use crate::vfs::read::echoes::Content;
+use crate::vfs::read::echoes::Spelling;
 use crate::views::fields::{self, Extent};
 
-/// Why a draft is being looked at.
+/// Why unsaved bytes are being committed.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Moment {
-    /// Over NFS one follows every write, so it does not mean that the content is complete.
+    /// `fsync`. Over NFS one follows every write, so it does not mean that the content is complete.
     Sync,
-    /// Perhaps only of a child process's copy of the descriptor.
+    /// `close`, but perhaps only of a child process's copy of the descriptor.
     Close,
-    /// By the process that opened the file, which is most likely done with it.
-    OpenersClose,
+    /// The content says that it is complete, or the process that opened the file has closed it.
+    Complete,
     /// The handle will write no more.
     Last,
 }
@@ -34,7 +34,7 @@ pub struct Context<'a> {
     pub map: &'a Map,
     pub snapshot: &'a Snapshot,
     pub policy: Policy,
-    pub author: &'a Author,
+    pub program: &'a Program,
     /// How the file spells its value in that snapshot, if it has an echo.
     pub echo: Option<&'a [u8]>,
     /// The value that the bytes are an edit of, if it must still be that.
@@ -44,7 +44,7 @@ pub struct Context<'a> {
 pub struct Saved {
     pub applied: Applied,
     /// What the file is to read, if that is not just its value.
-    pub echo: Option<Content>,
+    pub echo: Option<Spelling>,
     /// What the writer should know, although the save worked.
     pub notices: Vec<Error>,
 }

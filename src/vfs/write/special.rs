@@ -2,8 +2,8 @@
 
 use std::ops::Range;
 
-use super::draft::Input;
 use super::sink::{Context, Due, Saved, Sink};
+use super::unsaved::Input;
 use crate::document::{Edit, NodeId, limits};
 use crate::library::Change;
 use crate::vfs::error::{Error, Result};

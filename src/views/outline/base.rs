@@ -1,8 +1,8 @@
-//! All that an outline shows of a map, by node. Bases are what the three-way merge compares.
+//! A text that can be edited: what each of its lines says, and the document that it is an outline of.
 
 use std::collections::{HashMap, HashSet};
+use std::sync::Arc;
 
-use super::Outline;
 use crate::document::{Arrows, Document, Node, NodeId, Parent, Task};
 
 #[derive(Clone, Debug, PartialEq)]
@@ -11,15 +11,15 @@ pub struct Link {
     pub arrows: Arrows,
 }
 
+/// What a text says of one node.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Row {
     pub parent: Parent,
     pub title: String,
     pub task: Option<Task>,
     pub tags: Vec<String>,
-    /// An outline shows no notes, but it can set one, and must not overwrite a newer one unseen.
+    /// Where the text does not show the note, this is the note that the node had.
     pub note: String,
-    pub image: Option<String>,
     /// By their ends, in order.
     pub links: Vec<(NodeId, Link)>,
 }
@@ -33,118 +33,119 @@ impl Row {
             task: document.own_task(node),
             tags: document.tag_names(node).into_iter().map(String::from).collect(),
             note: node.note().into(),
-            image: node.image().map(String::from),
             links: links
                 .map(|c| (c.ends.end, Link { label: c.label().into(), arrows: c.arrows() }))
                 .collect(),
         }
     }
-
-    /// What every outline shows of it.
-    fn line(&self) -> (Parent, &str, Option<Task>, &[String], HashSet<NodeId>) {
-        let ends = self.links.iter().map(|(end, _)| *end).collect();
-        (self.parent, &self.title, self.task, &self.tags, ends)
-    }
 }
 
+/// The lines of a text, by the node that each is.
 #[derive(Clone, Debug, Default)]
-pub struct Base {
+pub struct Lines {
     pub(super) rows: HashMap<NodeId, Row>,
     pub(super) children: HashMap<Parent, Vec<NodeId>>,
-    /// The short IDs as the outline showed them.
+    /// The short IDs as the text spells them.
     pub(super) ids: HashMap<String, NodeId>,
     /// The nodes whose lines were typed into this text and so have no ID, in the order of the lines.
     pub(super) typed: Vec<NodeId>,
+    /// The nodes whose notes were typed into this text as `>` lines.
+    pub(super) with_notes: HashSet<NodeId>,
 }
 
-/// The typed lines of other texts, which an outline may have inherited from one of them.
-#[derive(Clone, Debug, Default)]
-pub struct TypedLines(pub(super) HashMap<(Parent, String), (NodeId, Row)>);
+#[derive(Clone, Copy, PartialEq)]
+pub enum Likeness {
+    Same,
+    /// The map has stored something in its own way, such as a parent's box on the leaves below it.
+    SpelledOtherwise,
+    /// The map has nodes or connections that the lines lack.
+    Lacking,
+}
 
-/// What a saved outline is an edit of. With nothing, its lines are taken at their word.
-#[derive(Clone, Copy, Default)]
+/// What a saved outline is an edit of.
+#[derive(Clone, Debug)]
+pub struct Base {
+    pub document: Arc<Document>,
+    pub lines: Arc<Lines>,
+}
+
+/// All that an outline's lines are looked up in.
+#[derive(Clone, Copy)]
 pub struct Origin<'a> {
-    pub base: Option<&'a Base>,
-    /// The outline has its own closing comment, so a line that it lacks was removed.
+    pub base: &'a Base,
+    /// The outline is an edit of all of the base, so a line that it lacks was removed.
     pub is_whole: bool,
-    pub inherited: Option<&'a TypedLines>,
+    /// The map as it is now.
+    pub current: &'a Arc<Document>,
+    /// The versions from just before nodes were removed whose IDs the outline has, newest first.
+    pub before_cuts: &'a [Arc<Document>],
+    /// The text that was last saved as an edit of the same base, by this writer or another.
+    pub last_saved: Option<&'a Lines>,
 }
 
 impl<'a> Origin<'a> {
-    pub fn whole(base: &'a Base) -> Self {
-        Self { base: Some(base), is_whole: true, inherited: None }
-    }
-}
-
-impl TypedLines {
-    pub fn add(&mut self, text: &Base) {
-        for (id, row) in text.typed.iter().filter_map(|id| Some((*id, text.rows.get(id)?))) {
-            self.0.insert((row.parent, row.title.clone()), (id, row.clone()));
-        }
+    /// For an outline whose base is the map as it is.
+    pub fn new(base: &'a Base, is_whole: bool) -> Self {
+        Self { base, is_whole, current: &base.document, before_cuts: &[], last_saved: None }
     }
 }
 
 impl Base {
-    pub fn of(document: &Document, branch: Parent) -> Self {
-        let mut base = Self::default();
+    /// The outline of a branch, as mindfs writes it.
+    pub fn of(document: Arc<Document>, branch: Parent) -> Self {
+        let mut lines = Lines::default();
         for (_, node) in document.walk(branch) {
-            base.push(node.id, Row::of(document, node));
-            base.ids.insert(document.short_id(node.id), node.id);
+            lines.push(node.id, Row::of(&document, node));
+            lines.ids.insert(document.short_id(node.id), node.id);
         }
-        base
+        Self { document, lines: Arc::new(lines) }
     }
 
+    /// For an outline from scratch, whose writer has seen nothing of the document.
+    pub fn unseen(document: Arc<Document>) -> Self {
+        Self { document, lines: Arc::default() }
+    }
+}
+
+impl Lines {
     /// Whether the two say the same of every node.
-    pub fn says_the_same(&self, other: &Self) -> bool {
+    pub fn say_the_same(&self, other: &Self) -> bool {
         self.rows == other.rows && self.children == other.children
     }
 
     /// Whether `next` goes on with each change by which this text differs from `read`. Someone
     /// else's edit of `read` would have those lines as they were.
-    pub fn is_continued_by(&self, read: &Self, next: &Self) -> bool {
-        self.rows.iter().all(|(id, row)| match (read.rows.get(id), next.rows.get(id)) {
+    pub fn are_continued_by(&self, read: &Self, next: &Self) -> bool {
+        let stays_cut = |id: &NodeId| self.rows.contains_key(id) || !next.rows.contains_key(id);
+        let goes_on = |(id, row): (&NodeId, &Row)| match (read.rows.get(id), next.rows.get(id)) {
             (Some(was), now) => was == row || now != Some(was),
-            (None, Some(now)) => now.title.chars().next() == row.title.chars().next(),
+            (None, Some(now)) => {
+                now.title.starts_with(&row.title) || row.title.starts_with(&now.title)
+            }
             (None, None) => false,
-        })
-    }
-
-    /// The title of a line that this text changed in `read` and that `next` has as it was.
-    pub fn change_not_in<'a>(&'a self, read: &Self, next: &Self) -> Option<&'a str> {
-        let is_back = |(id, row): &(&NodeId, &Row)| {
-            read.rows.get(id).is_some_and(|was| was != *row && next.rows.get(id) == Some(was))
         };
-        self.rows.iter().filter(is_back).map(|(_, row)| &*row.title).min()
+        let stays_sorted = |(parent, order): (&Parent, &Vec<NodeId>)| {
+            read.children(*parent) == order || read.children(*parent) != next.children(*parent)
+        };
+        read.rows.keys().all(stays_cut)
+            && self.rows.iter().all(goes_on)
+            && self.children.iter().all(stays_sorted)
     }
 
-    /// Whether the map has lines that this text lacks or has otherwise.
-    pub fn is_behind(&self, document: &Document, branch: Parent) -> bool {
-        let now = Self::of(document, branch);
-        now.children != self.children
-            || now.rows.iter().any(|(id, row)| self.rows.get(id).map(Row::line) != Some(row.line()))
-    }
-
-    /// The title of a line that was typed into this text and that `outline` lacks.
-    pub fn typed_line_not_in(&self, outline: &Outline) -> Option<&str> {
-        let titles: HashSet<_> = outline.entries.iter().map(|entry| &*entry.item.title).collect();
-        let mut typed = self.typed.iter().filter_map(|id| Some(&*self.rows.get(id)?.title));
-        typed.find(|title| !titles.contains(title))
-    }
-
-    pub(super) fn remove(&mut self, ids: &HashSet<NodeId>) {
-        if !ids.is_empty() {
-            self.rows.retain(|id, _| !ids.contains(id));
-            self.children.values_mut().for_each(|children| children.retain(|id| !ids.contains(id)));
-        }
-    }
-
-    /// Adds the nodes of `other` that this lacks.
-    pub(super) fn fill_from(&mut self, other: &Self) {
-        for id in other.children.values().flatten().filter(|id| !other.typed.contains(id)) {
-            if !self.rows.contains_key(id) {
-                self.push(*id, other.rows[id].clone());
+    /// How these lines compare with the outline of a branch.
+    pub fn compare(&self, document: &Document, branch: Parent) -> Likeness {
+        let mut likeness = Likeness::Same;
+        for (_, node) in document.walk(branch) {
+            let stored = Row::of(document, node);
+            let Some(row) = self.rows.get(&node.id) else { return Likeness::Lacking };
+            let ends: HashSet<_> = row.links.iter().map(|(end, _)| end).collect();
+            if stored.links.iter().any(|(end, _)| !ends.contains(end)) {
+                return Likeness::Lacking;
+            } else if *row != stored || self.children(Some(node.id)) != node.children() {
+                likeness = Likeness::SpelledOtherwise;
             }
         }
+        likeness
     }
 
     pub(super) fn push(&mut self, id: NodeId, row: Row) {

@@ -3,7 +3,6 @@
 use std::collections::HashMap;
 
 use super::{Detail, Outline, as_written};
-use crate::document::text::nfc;
 use crate::document::{Document, NodeId, Parent, diff};
 
 impl Outline {
@@ -37,27 +36,5 @@ impl Outline {
             .iter()
             .map(|(parent, ids)| diff::out_of_order(document.children(*parent), ids).len());
         (!siblings.is_empty()).then(|| distance + swapped.sum::<usize>())
-    }
-
-    /// How many of the lines the document lacks, going by titles alone.
-    pub fn lines_not_in(&self, document: &Document) -> usize {
-        let mut titles = HashMap::<(usize, String), usize>::new();
-        for (depth, node) in document.walk(None) {
-            *titles.entry((depth, nfc(node.title()).into())).or_default() += 1;
-        }
-        let (mut depths, mut missing) = (Vec::<usize>::new(), 0);
-        for entry in &self.entries {
-            let depth = entry.parent.map_or(0, |above| depths[above] + 1);
-            depths.push(depth);
-            match titles.get_mut(&(depth, nfc(&entry.item.title).into())) {
-                Some(left @ 1..) => *left -= 1,
-                _ => missing += 1,
-            }
-        }
-        missing
-    }
-
-    pub fn line_count(&self) -> usize {
-        self.entries.len()
     }
 }

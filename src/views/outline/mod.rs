@@ -1,9 +1,12 @@
 //! `map.md`: a map or a branch as an outline that can be edited and saved.
 //!
-//! Saving goes from text to [`Outline`] (what the lines say), then to a [`Base`] (which nodes they
-//! are), and then, by comparing that with the base that was read, to edits.
+//! Saving goes from text to [`Outline`], which is what the lines say. Each line is then found its node,
+//! and compared with its line in the [`Base`], the text that was read. That gives edits of the base's
+//! document, and the [`Plan`] merges their result with the map as it is now.
 
 mod base;
+mod cuts;
+mod edits;
 mod escape;
 mod identify;
 mod likeness;
@@ -12,15 +15,16 @@ pub mod markdown;
 mod parse;
 mod paths;
 mod plan;
+mod targets;
 mod tree;
 mod typed;
 
 use std::fmt::Write;
 
-pub use base::{Base, Origin, TypedLines};
+pub use base::{Base, Likeness, Lines, Origin};
 pub use escape::title as escape_title;
 pub use parse::{Outline, Parser};
-pub use plan::{Plan, plan};
+pub use plan::{Plan, plan, plan_from_scratch};
 
 use crate::document::{Arrows, Document, Parent};
 
@@ -110,7 +114,12 @@ pub fn render(document: &Document, branch: Parent, detail: Detail, token: &str) 
             );
         }
     }
-    out + "<!-- mindfs " + token + if detail == Detail::Full { WITH_NOTES } else { "" } + " -->\n"
+    out + &closing_comment(token, detail)
+}
+
+/// The last line of an outline.
+pub fn closing_comment(token: &str, detail: Detail) -> String {
+    format!("<!-- mindfs {token}{} -->\n", if detail == Detail::Full { WITH_NOTES } else { "" })
 }
 
 /// A note as its `>` lines read back.

@@ -3,7 +3,7 @@
 use super::line::{self, Item, Line, LinkLine};
 use super::tree::{Shape, Tree};
 use super::{Detail, Error, WITH_NOTES, ambiguous};
-use crate::document::{self, Document, Mark, limits};
+use crate::document::{Document, Mark};
 use crate::views::inline::Fence;
 
 /// A node's line and what stands under it.
@@ -35,6 +35,21 @@ pub struct Outline {
 impl Outline {
     pub fn token(&self) -> Option<&str> {
         self.closing.as_ref().map(|(token, _)| token.as_str())
+    }
+
+    /// Whether the two have the same lines, with no links in their texts.
+    pub fn says_the_same(&self, other: &Self) -> bool {
+        let is_same = |(one, other): (&Entry, &Entry)| {
+            one.parent == other.parent
+                && one.item.title == other.item.title
+                && one.item.task == other.item.task
+                && one.item.tags == other.item.tags
+                && one.note == other.note
+                && one.links.len() == other.links.len()
+                && one.urls.iter().chain(&other.urls).all(Vec::is_empty)
+        };
+        self.entries.len() == other.entries.len()
+            && self.entries.iter().zip(&other.entries).all(is_same)
     }
 
     /// Whether it is typed from scratch, rather than a text that mindfs wrote.
@@ -157,11 +172,8 @@ impl Parser {
     }
 
     fn add_to_note(&mut self, indent: &str, text: &str) -> Result<(), Error> {
-        let (line, owner) = (self.lines, self.tree.owner(self.lines, indent, "note")?);
+        let owner = self.tree.owner(self.lines, indent, "note")?;
         match &mut self.tree.outline.entries[owner].note {
-            Some(note) if note.len() > limits::NOTE_BYTES => {
-                return Err(Error::Refused { line, cause: document::Error::NOTE_TOO_LONG });
-            }
             Some(note) => note.extend(["\n", text]),
             none => *none = Some(text.into()),
         }

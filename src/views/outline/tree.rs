@@ -94,7 +94,6 @@ impl Tree {
         let refusal = [
             (self.open.len() >= limits::LEVELS, document::Error::TooDeep),
             (entries.len() >= limits::NODES, document::Error::TooManyNodes),
-            (item.title.len() > limits::TITLE_BYTES, document::Error::TITLE_TOO_LONG),
         ];
         if let Some((_, cause)) = refusal.into_iter().find(|(applies, _)| *applies) {
             return Err(Error::Refused { line, cause });

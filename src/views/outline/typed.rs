@@ -17,21 +17,23 @@ pub struct Typed<'a> {
 }
 
 impl<'a> Typed<'a> {
-    /// `known` has the node of each line that names one, and `claimed` has all those nodes.
+    /// `has_node` says of each line whether its ID names a node, and `claimed` has all those nodes.
     pub fn new(
         origin: Origin<'a>,
         outline: &Outline,
-        known: &[Option<NodeId>],
-        claimed: &HashMap<NodeId, usize>,
+        has_node: &[bool],
+        claimed: &HashSet<NodeId>,
     ) -> Self {
         let mut typed = Self::default();
-        let Some(base) = origin.base.filter(|base| !base.typed.is_empty()) else { return typed };
-        let rows = || {
-            base.typed.iter().filter(|id| !claimed.contains_key(id)).map(|id| (*id, &base.rows[id]))
-        };
+        let base = &origin.base.lines;
+        if base.typed.is_empty() {
+            return typed;
+        }
+        let rows =
+            || base.typed.iter().filter(|id| !claimed.contains(id)).map(|id| (*id, &base.rows[id]));
         let mut counts = HashMap::<&str, [usize; 2]>::new();
         rows().for_each(|(_, row)| counts.entry(&row.title).or_default()[0] += 1);
-        for (entry, _) in outline.entries.iter().zip(known).filter(|(_, node)| node.is_none()) {
+        for (entry, _) in outline.entries.iter().zip(has_node).filter(|(_, has_node)| !**has_node) {
             counts.entry(&entry.item.title).or_default()[1] += 1;
         }
         for (id, row) in rows() {

@@ -102,12 +102,7 @@ fn words(text: &str) -> HashSet<&str> {
 
 fn imported(text: &str) -> Result<(Document, String), outline::Error> {
     let blank = DEFAULT.blank().unwrap();
-    let plan = outline::plan(
-        &blank,
-        None,
-        Default::default(),
-        &markdown::read(text, blank.capabilities())?,
-    )?;
+    let plan = outline::plan_from_scratch(&blank, &markdown::read(text, blank.capabilities())?)?;
     let document = blank
         .edited(&plan.edits)
         .map_err(|(line, cause)| outline::Error::Refused { line, cause })?;

@@ -5,11 +5,11 @@ use std::ops::Range;
 use crate::vfs::error::{Error, Result};
 
 #[derive(Debug)]
-pub enum Draft {
+pub enum Unsaved {
     /// Nothing is unsaved. It has the bytes that it last saved, if its writer may go on from there.
     Clean(Option<Vec<u8>>),
     /// It has emptied the file, whose value was `over`, and has written nothing since.
-    Truncated {
+    Begun {
         over: Option<String>,
     },
     Writing(Vec<u8>),
@@ -40,11 +40,11 @@ impl<'a> Input<'a> {
     }
 }
 
-impl Draft {
+impl Unsaved {
     pub fn input(&self) -> Option<Input<'_>> {
         match self {
             Self::Clean(_) | Self::Refused(_) => None,
-            Self::Truncated { .. } => Some(Input::Whole(&[])),
+            Self::Begun { .. } => Some(Input::Whole(&[])),
             Self::Writing(bytes) => Some(Input::Whole(bytes)),
             Self::Appending(tail) => Some(Input::Appended(tail)),
         }
@@ -70,13 +70,15 @@ impl Draft {
         }
         if let (None, Self::Appending(tail)) = (offset, &mut *self) {
             // Some programs start whatever they write with a byte order mark.
-            let (start, mark) = (tail.len(), "\u{feff}".as_bytes());
+            let mark = "\u{feff}".as_bytes();
+            let start = tail.len();
             tail.extend(data.strip_prefix(mark).filter(|_| start == 0).unwrap_or(data));
             return Ok(start..tail.len());
         }
         let end = self.end_of(offset, data.len());
         let mut bytes = self.take_whole(saved)?;
-        let (length, start) = (bytes.len(), end - data.len());
+        let length = bytes.len();
+        let start = end - data.len();
         bytes.resize(end.max(length), 0);
         bytes[start..end].copy_from_slice(data);
         *self = Self::Writing(bytes);
@@ -97,10 +99,17 @@ impl Draft {
         Ok(match self {
             Self::Clean(Some(bytes)) | Self::Writing(bytes) => std::mem::take(bytes),
             Self::Clean(None) => saved()?,
-            Self::Truncated { .. } => Vec::new(),
+            Self::Begun { .. } => Vec::new(),
             Self::Appending(tail) => [&saved()?[..], tail].concat(),
             Self::Refused(error) => return Err(error.clone()),
         })
+    }
+
+    /// Drops what follows the end of a value that has been written in place.
+    pub fn cut(&mut self, length: usize) {
+        if let Self::Writing(bytes) = self {
+            bytes.truncate(length);
+        }
     }
 
     /// Notes that the start of the input has been saved.
@@ -111,7 +120,7 @@ impl Draft {
             Self::Writing(bytes) if length == bytes.len() => {
                 *self = Self::Clean(Some(std::mem::take(bytes)))
             }
-            Self::Truncated { .. } => *self = Self::Clean(Some(Vec::new())),
+            Self::Begun { .. } => *self = Self::Clean(Some(Vec::new())),
             _ => {}
         }
     }
@@ -119,16 +128,17 @@ impl Draft {
 
 #[cfg(test)]
 #[test]
-fn a_draft_goes_on_from_what_it_saved_but_appends_to_no_value_of_its_own() {
-    let (mut draft, saved) = (Draft::Clean(None), || Ok(b"old".to_vec()));
-    assert_eq!(draft.write(Some(1), b"n", saved).unwrap(), 1..2);
-    draft.mark_saved(3);
-    assert!(draft.input().is_none());
-    assert_eq!(draft.write(Some(4), b"!", || Err(Error::Gone)).unwrap(), 3..5);
-    assert!(matches!(draft.input(), Some(Input::Whole(b"ond\0!"))));
-    draft.mark_saved(5);
-    draft.write(None, b"a\nb", saved).unwrap();
-    draft.mark_saved(2);
-    assert!(matches!(draft.input(), Some(Input::Appended(b"b"))));
-    assert!(Draft::Refused(Error::Gone).write(None, b"x", saved).is_err());
+fn a_handle_goes_on_from_what_it_saved_but_appends_to_no_value_of_its_own() {
+    let mut unsaved = Unsaved::Clean(None);
+    let saved = || Ok(b"old".to_vec());
+    assert_eq!(unsaved.write(Some(1), b"n", saved).unwrap(), 1..2);
+    unsaved.mark_saved(3);
+    assert!(unsaved.input().is_none());
+    assert_eq!(unsaved.write(Some(4), b"!", || Err(Error::Gone)).unwrap(), 3..5);
+    assert!(matches!(unsaved.input(), Some(Input::Whole(b"ond\0!"))));
+    unsaved.mark_saved(5);
+    unsaved.write(None, b"a\nb", saved).unwrap();
+    unsaved.mark_saved(2);
+    assert!(matches!(unsaved.input(), Some(Input::Appended(b"b"))));
+    assert!(Unsaved::Refused(Error::Gone).write(None, b"x", saved).is_err());
 }

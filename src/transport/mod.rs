@@ -1,0 +1,203 @@
+//! Turns what a back end sends about open files into the tree's begin, write and commit.
+//!
+//! Linux passes on each call as the program made it. A Mac's back ends truncate apart from the `open`,
+//! open a new file twice, or share one handle among all processes. Each has an adapter that undoes this.
+
+mod macfuse;
+mod nfs;
+mod truncations;
+
+use std::ops::Deref;
+use std::sync::Arc;
+use std::time::Instant;
+
+use crate::vfs::{
+    Attr, Caller, Entry, Error, Fh, Habits, Ino, Moment, Opening, Replacing, Request, Result, Ttl,
+    Vfs,
+};
+
+/// The defaults are right for Linux.
+trait Adapter: Send + Sync {
+    fn open(&self, vfs: &Request<'_>, ino: Ino, opening: Opening) -> Result<(Fh, Ttl)> {
+        vfs.open(ino, opening)
+    }
+
+    /// Notes a handle that `create` has opened.
+    fn created(&self, _: Ino, _: Fh) {}
+
+    fn read(
+        &self,
+        vfs: &Request<'_>,
+        ino: Ino,
+        fh: Fh,
+        offset: u64,
+        size: usize,
+    ) -> Result<Vec<u8>> {
+        vfs.read(ino, fh, offset, size)
+    }
+
+    fn truncate(&self, vfs: &Request<'_>, ino: Ino, fh: Option<Fh>, size: u64) -> Result<()> {
+        match fh {
+            Some(fh) => vfs.resize(ino, fh, size),
+            None => {
+                truncations::through_own_handle(vfs, ino, size).and_then(|fh| vfs.release(ino, fh))
+            }
+        }
+    }
+
+    /// Without an offset, it appends.
+    fn write(
+        &self,
+        vfs: &Request<'_>,
+        ino: Ino,
+        fh: Fh,
+        offset: Option<u64>,
+        data: &[u8],
+    ) -> Result<()> {
+        vfs.write(ino, fh, offset, data)
+    }
+
+    fn fsync(&self, vfs: &Request<'_>, ino: Ino, fh: Fh) -> Result<()> {
+        vfs.commit(ino, fh, Moment::Sync)
+    }
+
+    fn flush(&self, vfs: &Request<'_>, ino: Ino, fh: Fh) -> Result<()> {
+        vfs.commit(ino, fh, Moment::Close)
+    }
+
+    fn release(&self, vfs: &Request<'_>, ino: Ino, fh: Fh) -> Result<()> {
+        vfs.release(ino, fh)
+    }
+
+    /// The files with a truncation that has waited long enough by `now` or, without a time, at all.
+    fn overdue(&self, _now: Option<Instant>) -> Vec<Ino> {
+        Vec::new()
+    }
+
+    /// Saves the truncations of a file that were found overdue.
+    fn save_overdue(&self, _: &Request<'_>, _: Ino) {}
+
+    /// The refusal of a `symlink`, with an errno that the client passes on.
+    fn symlink_refusal(&self, error: Error) -> Error {
+        error
+    }
+
+    /// The same for a `rename`.
+    fn rename_refusal(&self, error: Error) -> Error {
+        error
+    }
+}
+
+struct Linux;
+
+impl Adapter for Linux {}
+
+/// A tree, behind the adapter of its back end.
+pub struct Transport {
+    vfs: Arc<Vfs>,
+    adapter: Box<dyn Adapter>,
+}
+
+/// A request of one caller. What no adapter has a say in goes straight to the tree.
+#[derive(Clone)]
+pub struct Call<'a> {
+    request: Request<'a>,
+    adapter: &'a dyn Adapter,
+}
+
+impl Transport {
+    pub fn new(vfs: Arc<Vfs>) -> Self {
+        let adapter: Box<dyn Adapter> = match vfs.habits() {
+            Habits::MACFUSE => Box::new(macfuse::Macfuse::default()),
+            Habits::NFS => Box::new(nfs::Nfs::default()),
+            _ => Box::new(Linux),
+        };
+        Self { vfs, adapter }
+    }
+
+    pub fn vfs(&self) -> &Vfs {
+        &self.vfs
+    }
+
+    pub fn call(&self, caller: Caller) -> Call<'_> {
+        Call { request: self.vfs.request(caller), adapter: &*self.adapter }
+    }
+
+    /// One round of upkeep. It waits for no map, so it gives the files that are to be saved now.
+    pub fn tick(&self) -> Vec<Ino> {
+        self.vfs.tick();
+        self.adapter.overdue(Some(self.vfs.library().clock().instant()))
+    }
+
+    pub fn save_overdue(&self, ino: Ino) {
+        self.adapter.save_overdue(&self.vfs.request(Caller::Unknown), ino);
+    }
+
+    /// Saves what is open and keeps what is stray, for the tree is going away.
+    pub fn close(&self) {
+        self.vfs.close(&self.adapter.overdue(None));
+    }
+}
+
+impl<'a> Deref for Call<'a> {
+    type Target = Request<'a>;
+
+    fn deref(&self) -> &Request<'a> {
+        &self.request
+    }
+}
+
+impl Call<'_> {
+    pub fn open(&self, ino: Ino, opening: Opening) -> Result<(Fh, Ttl)> {
+        self.adapter.open(self, ino, opening)
+    }
+
+    pub fn create(&self, dir: Ino, name: &str, opening: Opening) -> Result<(Entry, Fh)> {
+        // The kernel asks to create a file that it has not looked up, although that may be there.
+        if let Some(entry) = self
+            .lookup(dir, name)
+            .ok()
+            .filter(|_| self.vfs.habits().truncates_apart && !opening.is_exclusive)
+        {
+            return Ok((entry, self.open(entry.attr.ino, opening)?.0));
+        }
+        let (entry, fh) = self.request.create(dir, name, opening)?;
+        self.adapter.created(entry.attr.ino, fh);
+        Ok((entry, fh))
+    }
+
+    pub fn read(&self, ino: Ino, fh: Fh, offset: u64, size: usize) -> Result<Vec<u8>> {
+        self.adapter.read(self, ino, fh, offset, size)
+    }
+
+    pub fn truncate(&self, ino: Ino, fh: Option<Fh>, size: u64) -> Result<Attr> {
+        self.adapter.truncate(self, ino, fh, size)?;
+        self.attr_as_written(ino)
+    }
+
+    /// Without an offset, it appends.
+    pub fn write(&self, ino: Ino, fh: Fh, offset: Option<u64>, data: &[u8]) -> Result<()> {
+        self.adapter.write(self, ino, fh, offset, data)
+    }
+
+    pub fn fsync(&self, ino: Ino, fh: Fh) -> Result<()> {
+        self.adapter.fsync(self, ino, fh)
+    }
+
+    /// One of the descriptors of a handle is closed.
+    pub fn flush(&self, ino: Ino, fh: Fh) -> Result<()> {
+        self.adapter.flush(self, ino, fh)
+    }
+
+    pub fn release(&self, ino: Ino, fh: Fh) -> Result<()> {
+        self.adapter.release(self, ino, fh)
+    }
+
+    pub fn symlink(&self, dir: Ino, name: &str, target: &str) -> Result<Entry> {
+        self.request.symlink(dir, name, target).map_err(|error| self.adapter.symlink_refusal(error))
+    }
+
+    pub fn rename(&self, from: (Ino, &str), to: (Ino, &str), replacing: Replacing) -> Result<()> {
+        self.request.rename(from, to, replacing).map_err(|error| self.adapter.rename_refusal(error))
+    }
+}

@@ -36,7 +36,7 @@ fn the_library_is_the_flags_then_the_variables_then_iclouds() {
     );
     assert_eq!(
         listed.split_whitespace().collect::<Vec<_>>().join(" "),
-        "map.md map.svg README.md Main README.md M README.md Cloud"
+        "README.md Main map.md map.svg README.md M README.md Cloud"
     );
 }
 

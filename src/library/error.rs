@@ -4,6 +4,7 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use super::Revision;
+use crate::views::outline;
 use crate::{document, store};
 
 pub type Result<T, E = Error> = std::result::Result<T, E>;
@@ -17,6 +18,8 @@ pub enum Error {
     Edit { index: usize, cause: document::Error },
     #[error(transparent)]
     Store(#[from] store::Error),
+    #[error(transparent)]
+    Outline(#[from] outline::Error),
     #[error("cannot open the library {}: {cause}", path.display())]
     NoLibrary { path: PathBuf, cause: Arc<std::io::Error> },
     #[error("the state folder {} is inside the library", .0.display())]

@@ -9,6 +9,7 @@ use std::time::{Duration, Instant, SystemTime};
 use parking_lot::{Condvar, Mutex, MutexGuard};
 
 use super::kinds::FileKind;
+use super::outlines::Readings;
 use super::session::Writer;
 use super::touches::NodeTimes;
 use super::{Error, Result, Revision, Shared};
@@ -132,13 +133,20 @@ pub struct Map {
     pub(super) writer: Mutex<Writer>,
     /// Entries that history gained and that no one has been told of.
     pub(super) news: Mutex<Vec<super::Entry>>,
+    pub(super) readings: Readings,
 }
 
 impl Map {
     pub(super) fn new(shared: Arc<Shared>, path: PathBuf) -> Arc<Self> {
-        let writer = Mutex::new(Writer::new(&shared, &path));
-        let (loaded, load_ended, news) = Default::default();
-        Arc::new(Self { shared, path: Mutex::new(path), loaded, load_ended, writer, news })
+        Arc::new(Self {
+            writer: Mutex::new(Writer::new(&shared, &path)),
+            shared,
+            path: Mutex::new(path),
+            loaded: Mutex::default(),
+            load_ended: Condvar::new(),
+            news: Mutex::default(),
+            readings: Readings::default(),
+        })
     }
 
     pub fn path(&self) -> PathBuf {
@@ -265,6 +273,7 @@ impl Map {
 
     /// Frees the document. The next use reads it again.
     pub fn unload(&self) {
+        self.readings.unload();
         let mut loaded = self.loaded.lock();
         loaded.snapshot = None;
         loaded.unrecorded.clear();

@@ -3,6 +3,7 @@
 //! Linux passes on each call as the program made it. A Mac's back ends truncate apart from the `open`,
 //! open a new file twice, or share one handle among all processes. Each has an adapter that undoes this.
 
+mod habits;
 mod macfuse;
 mod nfs;
 mod truncations;

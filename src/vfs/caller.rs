@@ -1,6 +1,6 @@
 //! Who made a request, as far as the back end tells.
 
-use std::fs;
+use crate::library::Process;
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub enum Caller {
@@ -9,39 +9,6 @@ pub enum Caller {
     /// Linux names the thread. Finding its process takes two reads, so that waits until it matters.
     Thread(u32),
     Process(Process),
-}
-
-#[derive(Clone, Debug)]
-pub struct Process {
-    pub id: u32,
-    /// When it started, which tells it from a later one with the same ID.
-    pub started: u64,
-    pub program: Box<str>,
-}
-
-/// A process stays the same when it runs another program.
-impl PartialEq for Process {
-    fn eq(&self, other: &Self) -> bool {
-        (self.id, self.started) == (other.id, other.started)
-    }
-}
-
-impl Process {
-    fn of_thread(thread: u32) -> Option<Self> {
-        let status = fs::read(format!("/proc/{thread}/status")).ok()?;
-        let status = String::from_utf8_lossy(&status);
-        let id = status.lines().find_map(|line| line.strip_prefix("Tgid:"))?.trim().parse().ok()?;
-        // The name is in brackets and may hold anything. The start time is the 20th field after it.
-        let stat = fs::read(format!("/proc/{id}/stat")).ok()?;
-        let stat = String::from_utf8_lossy(&stat);
-        let (program, rest) = stat.split_once('(')?.1.rsplit_once(')')?;
-        let started = rest.split_whitespace().nth(19)?.parse().ok()?;
-        Some(Self { id, started, program: program.into() })
-    }
-
-    pub fn is_running(&self) -> bool {
-        Self::of_thread(self.id).as_ref() == Some(self)
-    }
 }
 
 /// The one process that has made all of some requests, if they are known to come from one.

@@ -9,7 +9,8 @@ use libc::{EACCES, EBADF, EBUSY, EEXIST, EFBIG, EINVAL, EIO, EISDIR, ELOOP, EMLI
 use libc::{ENAMETOOLONG, ENOENT, ENOSPC, ENOTDIR, ENOTEMPTY, EPERM, EROFS, ESTALE};
 
 use super::error::Error;
-use crate::views::{fields, outline};
+use crate::views::fields;
+use crate::views::outline::{self, Notice};
 use crate::{document, library, store};
 
 #[derive(Clone, Copy, Debug)]
@@ -30,7 +31,7 @@ impl Error {
             Self::Library(error) => of_library(error),
             Self::Reported(error) => return error.advice(),
             Self::WithErrno(errno, error) => (*errno, error.advice().hint),
-            Self::OutlineWithoutComment => {
+            Self::Notice(Notice::WithoutComment) => {
                 (ESTALE, "read map.md again, and keep its last line when you edit it")
             }
             Self::TaskIsASum(_) => {
@@ -42,7 +43,8 @@ impl Error {
             Self::PackageCopied(_) => {
                 (EPERM, "copy it into the library's folder on disk, which `mindfs doctor` names")
             }
-            Self::Field(fields::Error::NotUtf8(_) | fields::Error::Nul(_)) => {
+            Self::Field(fields::Error::NotUtf8(_) | fields::Error::Nul(_))
+            | Self::Outline(outline::Error::NotText(_)) => {
                 (EINVAL, "save it as UTF-8, or convert it, as with `iconv -f UTF-16 -t UTF-8`")
             }
             Self::Field(fields::Error::BadTask(_)) => (
@@ -54,7 +56,8 @@ impl Error {
             Self::Field(fields::Error::SeveralValues(_)) => {
                 (EINVAL, "write one, or put several into `tags`")
             }
-            Self::Dropped { .. } | Self::DroppedMore(_) | Self::LinkTitleDropped(_) => {
+            Self::Notice(Notice::Dropped { .. } | Notice::DroppedMore(_))
+            | Self::LinkTitleDropped(_) => {
                 (EINVAL, "all else was saved; if this matters, write it to a note")
             }
             Self::Outline(outline::Error::Ambiguous { .. } | outline::Error::NoNode { .. }) => {
@@ -63,15 +66,15 @@ impl Error {
             Self::Outline(outline::Error::NoTarget { .. }) => {
                 (EINVAL, "name the target by its exact title, its path or its [ID]")
             }
-            Self::Outline(outline::Error::Conflict { .. }) | Self::OutlineTooOld => {
+            Self::Outline(outline::Error::Conflict { .. } | outline::Error::TooOld) => {
                 (ESTALE, "read map.md again, then repeat the edit")
             }
             Self::Outline(outline::Error::Refused { cause, .. }) => of_document(cause),
-            Self::OutlineGoesBack => (
+            Self::Outline(outline::Error::GoesBack) => (
                 ESTALE,
                 "take the save back with `mindfs undo MAP --one`, or read map.md again and edit that",
             ),
-            Self::UnknownId { .. } => (
+            Self::Notice(Notice::UnknownId { .. }) => (
                 EINVAL,
                 "if it is part of the title, write it again with a backslash before the bracket",
             ),
@@ -138,6 +141,10 @@ fn of_library(error: &library::Error) -> (i32, &'static str) {
     use library::Error::*;
     match error {
         Document(cause) | Edit { cause, .. } => of_document(cause),
+        Outline(cause) => {
+            let Advice { errno, hint } = Error::from(cause.clone()).advice();
+            (errno, hint)
+        }
         Store(cause) => of_store(cause),
         NoLibrary { cause, .. } if cause.kind() == io::ErrorKind::PermissionDenied => {
             (EACCES, CONSENT)

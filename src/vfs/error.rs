@@ -8,11 +8,13 @@ pub type Result<T, E = Error> = std::result::Result<T, E>;
 #[derive(Clone, Debug, thiserror::Error)]
 pub enum Error {
     #[error(transparent)]
-    Library(#[from] library::Error),
+    Library(library::Error),
     #[error(transparent)]
     Field(#[from] fields::Error),
     #[error(transparent)]
-    Outline(#[from] outline::Error),
+    Outline(outline::Error),
+    #[error(transparent)]
+    Notice(#[from] outline::Notice),
     /// It is in `errors` already, or is not the last word and does not belong there.
     #[error(transparent)]
     Reported(Box<Error>),
@@ -41,28 +43,12 @@ pub enum Error {
     NameNotUtf8,
     #[error("the value changed after the file was opened")]
     ChangedSinceOpen,
-    #[error("this map.md was read too long ago to be merged")]
-    OutlineTooOld,
-    #[error(
-        "this only takes back an earlier save of map.md, perhaps another agent's, which a merge would keep"
-    )]
-    OutlineGoesBack,
-    #[error(
-        "saved without its closing comment, so lines that match an earlier reading changed nothing"
-    )]
-    OutlineWithoutComment,
     #[error("the copy brought the task {0:?} for a parent, whose tasks sum up to another")]
     TaskIsASum(String),
     #[error("the copy ended without {0:?}, so this link was dropped")]
     TargetNeverCame(String),
     #[error("{0:?} is a map's own file, which cannot be copied into a mount")]
     PackageCopied(String),
-    #[error("line {line}: saved without [{id}], which is no node's ID")]
-    UnknownId { line: usize, id: String },
-    #[error("line {line}: saved without {what}")]
-    Dropped { line: usize, what: String },
-    #[error("saved without {0} more such things")]
-    DroppedMore(usize),
     #[error("saved without a link's title {0:?}")]
     LinkTitleDropped(String),
     #[error("a node or map of that name is there already")]
@@ -99,6 +85,24 @@ pub enum Error {
     OutlineTooLong,
     #[error("there are too many levels of symlinks")]
     LinkLoop,
+}
+
+impl From<library::Error> for Error {
+    fn from(error: library::Error) -> Self {
+        match error {
+            library::Error::Outline(cause) => cause.into(),
+            other => Self::Library(other),
+        }
+    }
+}
+
+impl From<outline::Error> for Error {
+    fn from(error: outline::Error) -> Self {
+        match error {
+            outline::Error::NotText(cause) => Self::Field(cause),
+            other => Self::Outline(other),
+        }
+    }
 }
 
 impl From<document::Error> for Error {

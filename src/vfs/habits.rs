@@ -7,10 +7,10 @@ use std::sync::LazyLock;
 use regex_lite::Regex;
 
 use super::attr::FOLDER_MODE;
-use super::caller::Process;
+use crate::library::Process;
 use crate::views::names::has_image_extension;
 
-/// How a back end passes on what programs do. Any of them can be had on Linux, for testing.
+/// How a back end passes on what programs do.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Habits {
     pub name: &'static str,
@@ -29,29 +29,6 @@ pub struct Habits {
 }
 
 impl Habits {
-    pub const LINUX: Self = Self {
-        name: "linux",
-        names_callers: true,
-        takes_invalidation: true,
-        masks_modes: false,
-        truncates_apart: false,
-        rewrites_create_flags: false,
-        exchanges_on_rename: false,
-    };
-    /// From a published trace of macFUSE 5.5, and a report on 5.3.
-    pub const MACFUSE: Self = Self {
-        name: "macfuse",
-        names_callers: false,
-        takes_invalidation: false,
-        masks_modes: true,
-        truncates_apart: true,
-        rewrites_create_flags: true,
-        exchanges_on_rename: true,
-    };
-    /// From the source of fuser's server. Its invalidation takes a second, too long for one's own writes.
-    pub const NFS: Self = Self { name: "nfs", exchanges_on_rename: false, ..Self::MACFUSE };
-    pub const ALL: [Self; 3] = [Self::LINUX, Self::MACFUSE, Self::NFS];
-
     /// Whether `mkdir` was given the mode of a folder that is being copied. People pass 0777.
     pub fn is_copied_mode(self, mode: u32, umask: u32) -> bool {
         match mode & 0o777 {

@@ -16,7 +16,7 @@ use crate::vfs::tree::namespace::Tree;
 use crate::vfs::tree::transients::{Removed, Transient};
 use crate::vfs::write::handles::{Fh, Handle, Open};
 use crate::vfs::write::sink::Moment;
-use crate::vfs::write::writer::Progress;
+use crate::vfs::write::writer::{Progress, Writer};
 use crate::views::fields::Field;
 
 /// The flags of `open` that matter here, and the mode if it creates the file.
@@ -62,7 +62,7 @@ pub fn open_to_write(
     }
     // After `: > note`, an append may come before the release that would save the empty value.
     let appends_to_a_value = opening.appends && !matches!(file.role, Role::Outline(_));
-    let mut writer = files.writer(tree, file, caller, removed)?;
+    let mut writer = Writer::new(tree, &files.contents, file, caller, removed)?;
     if opening.truncates || appends_to_a_value && cancel_begun(files, ino) {
         cancel_begun(files, ino);
         writer.resize(tree, &files.contents, 0)?;

@@ -1,9 +1,6 @@
 //! The owners of what is in files, and the steps that several requests take with them.
 
-use std::sync::Arc;
-
 use crate::vfs::attr::Ino;
-use crate::vfs::caller::Caller;
 use crate::vfs::error::{Error, Result};
 use crate::vfs::habits::Class;
 use crate::vfs::read::content::Contents;
@@ -13,30 +10,16 @@ use crate::vfs::tree::lookup::{self, Name};
 use crate::vfs::tree::namespace::{Namespace, Tree};
 use crate::vfs::tree::transients::{Deadline, Removed, Transient};
 use crate::vfs::write::handles::Handles;
-use crate::vfs::write::readings::Readings;
 use crate::vfs::write::scratch::{self, Scratch};
-use crate::vfs::write::writer::Writer;
 
 #[derive(Default)]
 pub struct Files {
     pub contents: Contents,
     pub handles: Handles,
     pub scratch: Scratch,
-    pub readings: Arc<Readings>,
 }
 
 impl Files {
-    /// `removed` is what the file had before it was removed, if that was just now.
-    pub fn writer(
-        &self,
-        tree: &mut Tree<'_>,
-        file: File,
-        caller: &Caller,
-        removed: Removed,
-    ) -> Result<Writer> {
-        Writer::new(tree, &self.contents, &self.readings, file, caller, removed)
-    }
-
     /// Takes a file of a map from its name. Those who read it through the cache keep what they had.
     pub fn unbind(&self, tree: &mut Tree<'_>, ino: Ino) -> Result<()> {
         self.pin(tree, ino)?;

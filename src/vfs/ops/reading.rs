@@ -1,6 +1,7 @@
 //! Reading an open file. One open reads one text from start to end, and no one else's unsaved bytes.
 
 use super::files::Files;
+use crate::library::outlines::Program;
 use crate::vfs::attr::{Ino, Ttl};
 use crate::vfs::caller::Caller;
 use crate::vfs::error::Result;
@@ -9,7 +10,6 @@ use crate::vfs::tree::inodes::{File, Role};
 use crate::vfs::tree::lookup;
 use crate::vfs::tree::namespace::Tree;
 use crate::vfs::write::handles::{Fh, Handle, Open};
-use crate::vfs::write::readings::Program;
 use crate::vfs::write::unsaved::Input;
 
 /// Gives a handle, and how long the kernel may keep what is read through it.
@@ -105,7 +105,8 @@ pub fn read(
             process: caller.process(),
             swap: if open.may_write() { lookup::swap_beside(tree, &file) } else { open.swap() },
         };
-        files.readings.note_reading(tree.place(file.dir)?, text, reader);
+        let place = tree.place(file.dir)?;
+        tree.slot(place.map)?.map.note_reading(place.node, text, reader);
     }
     let bytes = part(&content.bytes);
     files.handles.note_read(ino, fh, content);

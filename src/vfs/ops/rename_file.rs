@@ -84,7 +84,8 @@ impl<'a> Move<'a> {
             }
         };
         let removed = files::take_removed(tree, self.to);
-        let mut writer = files.writer(tree, File { dir: self.to.dir, role }, caller, removed)?;
+        let mut writer =
+            Writer::new(tree, &files.contents, File { dir: self.to.dir, role }, caller, removed)?;
         match self.content.bytes.is_empty() {
             // A file that is renamed while it is still open and empty is about to be written.
             true if self.is_open => writer.resize(tree, &files.contents, 0)?,

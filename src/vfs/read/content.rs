@@ -8,6 +8,7 @@ use xxhash_rust::xxh3::xxh3_128;
 use super::echoes::{Content, Echoes};
 use super::views::ViewCache;
 use crate::document::{Document, Parent};
+use crate::library::outlines::OutlineFile;
 use crate::library::watch::overwrite_warning;
 use crate::vfs::attr::Ino;
 use crate::vfs::error::{Error, Result};
@@ -16,8 +17,6 @@ use crate::vfs::guide;
 use crate::vfs::tree::inodes::{File, Place, Role, View};
 use crate::vfs::tree::namespace::Tree;
 use crate::vfs::tree::{control, lookup};
-use crate::vfs::write::readings::Text;
-use crate::vfs::write::tokens::Tokens;
 
 /// What a folder of a mount is, in terms that hold outside it.
 #[derive(Serialize, Deserialize)]
@@ -122,12 +121,11 @@ impl Contents {
             Role::View(_) | Role::Search(_) => {
                 return Ok(Content { bytes: self.views.read(tree, file)?, text: None });
             }
-            Role::Outline(_) => {
-                let place = tree.place(file.dir)?;
-                let snapshot = tree.snapshot(place.map)?;
-                let token = Tokens::of(&tree.slot(place.map)?.map, place.node)
-                    .of_outline(snapshot.revision());
-                let text = Text { token, document: snapshot.document.clone(), lines: None };
+            &Role::Outline(detail) => {
+                let Place { map, node: branch } = tree.place(file.dir)?;
+                let snapshot = &tree.snapshot(map)?;
+                let text = OutlineFile { map: &tree.slot(map)?.map, snapshot, branch, detail }
+                    .current_text();
                 return Ok(Content { bytes: self.views.read(tree, file)?, text: Some(text) });
             }
         };

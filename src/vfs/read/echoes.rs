@@ -6,9 +6,9 @@ use std::time::Instant;
 
 use parking_lot::Mutex;
 
+use crate::library::outlines::Text;
 use crate::vfs::attr::Ino;
 use crate::vfs::tree::inodes::File;
-use crate::vfs::write::readings::Text;
 
 pub type Bytes = Arc<[u8]>;
 

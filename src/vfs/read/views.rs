@@ -8,6 +8,7 @@ use std::time::{Instant, SystemTime};
 use parking_lot::Mutex;
 
 use super::echoes::Bytes;
+use crate::library::outlines::OutlineFile;
 use crate::library::{Span, Version};
 use crate::vfs::attr::Ino;
 use crate::vfs::error::{Error, Result};
@@ -17,12 +18,11 @@ use crate::vfs::tree::inodes::{File, Inode, Place, Role, View};
 use crate::vfs::tree::maps::NODE_BUDGET;
 use crate::vfs::tree::namespace::Tree;
 use crate::vfs::tree::{invalidate, library, lookup};
-use crate::vfs::write::tokens::Tokens;
 use crate::views::images::Images;
 use crate::views::queue::{self, Row};
 use crate::views::search::{self, Query};
 use crate::views::table::row;
-use crate::views::{Scope, export, html, json, outline, overview, related, suggestions, svg};
+use crate::views::{Scope, export, html, json, overview, related, suggestions, svg};
 
 /// Any `ls -l` of its folder renders it, so it has an end.
 const LOG: Span = Span { since: jiff::Timestamp::MIN, most: 500 };
@@ -136,9 +136,8 @@ fn render_map(tree: &mut Tree<'_>, place: Place, role: &Role, prefix: &str) -> R
     with_scope(tree, place, prefix, |scope| {
         let (document, branch) = (scope.document, scope.branch);
         match role {
-            Role::Outline(detail) => {
-                let token = Tokens::of(&slot.map, branch).of_outline(snapshot.revision());
-                outline::render(document, branch, *detail, &token)
+            &Role::Outline(detail) => {
+                OutlineFile { map: &slot.map, snapshot: &snapshot, branch, detail }.render()
             }
             Role::Search(words) => search::render(scope, &Query::new(words)),
             Role::View(View::Overview) => overview::of_map(document, branch, name),

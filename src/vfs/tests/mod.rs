@@ -135,7 +135,7 @@ impl Rig {
     /// Has the requests that follow come from a process.
     fn become_process(&self, id: u32, program: &str) {
         *self.caller.lock() =
-            Caller::Process(caller::Process { id, started: 0, program: program.into() });
+            Caller::Process(crate::library::Process { id, started: 0, program: program.into() });
     }
 
     fn call(&self) -> Call<'_> {

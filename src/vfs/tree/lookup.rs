@@ -6,6 +6,7 @@ use super::transients::Transient;
 use super::{control, invalidate, library};
 use crate::document::Connection;
 use crate::document::text::nfc;
+use crate::library::outlines::SwapFile;
 use crate::vfs::attr::Ino;
 use crate::vfs::error::{Error, Result};
 use crate::vfs::guide;
@@ -127,12 +128,12 @@ fn find_bare_link(tree: &mut Tree<'_>, dir: Ino, name: &str) -> Result<Option<In
 }
 
 /// The swap file that an editor keeps for an outline. With two, either editor could be at work.
-pub fn swap_beside(tree: &Tree<'_>, file: &File) -> Option<Ino> {
+pub fn swap_beside(tree: &Tree<'_>, file: &File) -> Option<SwapFile> {
     let names = matches!(file.role, Role::Outline(_))
         .then(|| tree.transients.in_folder(file.dir, tree.now()))?;
     let mut swaps = names.into_iter().filter_map(|(name, what)| match what {
         Transient::Scratch { ino, class: Class::Swap, .. } if name.contains(file.role.name()) => {
-            Some(ino)
+            Some(SwapFile(ino.0))
         }
         _ => None,
     });

@@ -9,8 +9,8 @@ use std::time::Instant;
 
 use parking_lot::Mutex;
 
+use crate::library::Process;
 use crate::vfs::attr::Ino;
-use crate::vfs::caller::Process;
 use crate::vfs::timing;
 use crate::views::fields::Field;
 

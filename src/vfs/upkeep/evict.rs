@@ -31,7 +31,6 @@ pub fn run(namespace: &Namespace, files: &Files) {
                 .and_then(|mut tree| tree.unload(map))
                 .is_ok()
         {
-            files.readings.unload(map);
             dropped.push(map);
             total -= nodes;
         }
@@ -54,7 +53,6 @@ pub fn run(namespace: &Namespace, files: &Files) {
     for ino in namespace.folders.long_missing(now) {
         let is_in_use = loaded.iter().any(|(.., map)| *map == ino) && !dropped.contains(&ino);
         if let Some(mut tree) = namespace.lock(&[], None).ok().filter(|_| !is_in_use) {
-            files.readings.forget(ino);
             library::forget(&mut tree, ino);
         }
     }

@@ -7,6 +7,7 @@ use foldhash::HashMap;
 use parking_lot::Mutex;
 
 use super::writer::Writer;
+use crate::library::outlines::SwapFile;
 use crate::vfs::attr::Ino;
 use crate::vfs::caller::Caller;
 use crate::vfs::error::{Error, Result};
@@ -40,7 +41,7 @@ pub struct Open {
     text: Option<Content>,
     has_read: bool,
     /// The swap file that stood beside an outline when it was opened for reading.
-    swap: Option<Ino>,
+    swap: Option<SwapFile>,
     /// A `close` has left something unsaved, which the release is to save.
     due: Option<DueRelease>,
 }
@@ -82,7 +83,7 @@ impl Open {
         self.has_read
     }
 
-    pub fn swap(&self) -> Option<Ino> {
+    pub fn swap(&self) -> Option<SwapFile> {
         self.swap
     }
 
@@ -153,7 +154,7 @@ impl Handles {
         self.change(ino, fh, |open| open.text = text);
     }
 
-    pub fn note_swap(&self, ino: Ino, fh: Fh, swap: Ino) {
+    pub fn note_swap(&self, ino: Ino, fh: Fh, swap: SwapFile) {
         self.change(ino, fh, |open| open.swap = Some(swap));
     }
 

@@ -1,30 +1,22 @@
-//! The sink of `map.md` and `full.md`: when an outline is complete enough to save, and saving it.
+//! The sink of `map.md` and `full.md`: when an outline is complete enough to save.
 
 use std::ops::Range;
-use std::sync::Arc;
 
-use super::bases::{Source, Start};
-use super::parsing::{Parsing, is_closed, is_closing, parse, whole_lines};
-use super::read_back::read_back;
-use super::readings::{Readings, Save};
 use super::sink::{Context, Due, Moment, Saved, Sink, check_new_text, ends_inside_a_character};
 use super::unsaved::Input;
-use crate::document::{Document, limits};
-use crate::library::{self, Change, Rehearsal, Snapshot};
+use crate::document::{Parent, limits};
+use crate::library::outlines::{OutlineFile, Proposal, ReadBack, SavedOutline, Start};
 use crate::vfs::error::{Error, Result};
 use crate::vfs::habits::is_piece;
-use crate::vfs::tree::inodes::Place;
-use crate::views::outline::{self, Base, Detail, Origin, Outline, Plan};
+use crate::vfs::read::echoes::{Content, Spelling};
+use crate::views::outline::{self, Detail, Parsing, is_closed, is_closing, whole_lines};
 
 /// How many of a handle's writes are tried against the map, so that a shell hears of a refusal.
 const REHEARSED_WRITES: usize = 32;
-/// How many of the things that a save left out get a line of their own in `errors`, which shows 50.
-const NOTICES: usize = 30;
 
 pub struct OutlineSink {
-    place: Place,
+    branch: Parent,
     detail: Detail,
-    readings: Arc<Readings>,
     progress: Progress,
 }
 
@@ -42,13 +34,6 @@ struct Progress {
     start: Option<Start>,
 }
 
-/// A change that is about to be saved.
-struct Proposal {
-    plan: Plan,
-    rehearsal: Option<Rehearsal>,
-    notice: Option<Error>,
-}
-
 impl Progress {
     fn new(detail: Detail) -> Self {
         Self { parsing: Parsing::new(detail), ..Self::default() }
@@ -60,45 +45,8 @@ impl Progress {
             self.parsing = Parsing::new(detail);
             self.saved = 0;
             // Another text from scratch deletes nothing of the first.
-            self.start.take_if(|start| start.token.is_none());
+            self.start.take_if(|start| start.is_from_scratch());
         }
-    }
-}
-
-impl From<(Plan, Option<Error>)> for Proposal {
-    fn from((plan, notice): (Plan, Option<Error>)) -> Self {
-        Self { plan, rehearsal: None, notice }
-    }
-}
-
-impl Proposal {
-    fn rehearse(self, context: &Context<'_>) -> Result<Self> {
-        let tried = context.map.rehearse(&context.snapshot.document, &self.plan.edits);
-        let rehearsal = tried.map_err(|error| with_line(error.into(), &self.plan))?;
-        Ok(Self { rehearsal: Some(rehearsal), ..self })
-    }
-
-    fn notices(&self) -> Vec<Error> {
-        let unknown =
-            self.plan.unknown_ids.iter().cloned().map(|(line, id)| Error::UnknownId { line, id });
-        let dropped =
-            self.plan.dropped.iter().cloned().map(|(line, what)| Error::Dropped { line, what });
-        let mut notices: Vec<_> = unknown.chain(dropped).collect();
-        let more = notices.len().saturating_sub(NOTICES);
-        notices.truncate(NOTICES);
-        notices.extend((more > 0).then_some(Error::DroppedMore(more)));
-        notices.extend(self.notice.clone());
-        notices
-    }
-}
-
-/// Names the line behind an edit that the map refused.
-fn with_line(error: Error, plan: &Plan) -> Error {
-    match &error {
-        Error::Library(library::Error::Edit { index, cause }) => {
-            plan.explain(*index, cause).map_or(error, Error::from)
-        }
-        _ => error,
     }
 }
 
@@ -106,85 +54,32 @@ fn awaits_more<T>(result: &Result<T>) -> bool {
     matches!(result, Err(Error::Outline(error)) if error.awaits_more())
 }
 
-/// Saves what `propose` makes of the map as it is on disk, and gives the plan that was saved.
-fn commit(
-    context: &Context<'_>,
-    mut propose: impl FnMut(&Snapshot) -> Result<Proposal>,
-) -> Result<(Saved, Plan)> {
-    let mut last = None;
-    let applied = context.map.apply(|snapshot: &Snapshot| {
-        last = None;
-        let proposal = last.insert(propose(snapshot)?);
-        let edits = std::mem::take(&mut proposal.plan.edits);
-        Ok(Change { rehearsal: proposal.rehearsal.take(), ..edits.into() })
-    });
-    let Some(proposal) = last else { return Err(applied.err().unwrap_or(Error::Gone)) };
-    let applied = applied.map_err(|error| with_line(error, &proposal.plan))?;
-    Ok((Saved { applied, echo: None, notices: proposal.notices() }, proposal.plan))
+fn spelling(ReadBack { saved, served }: ReadBack) -> Spelling {
+    let read_back = served.map(|(bytes, text)| Content { bytes: bytes.into(), text: Some(text) });
+    let shown = read_back.clone().filter(|text| text.bytes.len() == saved.len());
+    Spelling::Outline {
+        shown: shown.unwrap_or_else(|| Content { bytes: saved.into(), text: None }),
+        read_back,
+    }
 }
 
 impl OutlineSink {
-    pub fn new(place: Place, detail: Detail, readings: Arc<Readings>) -> Self {
-        Self { place, detail, readings, progress: Progress::new(detail) }
+    pub fn new(branch: Parent, detail: Detail) -> Self {
+        Self { branch, detail, progress: Progress::new(detail) }
     }
 
-    fn source<'a>(&'a self, context: &Context<'a>) -> Source<'a> {
-        Source {
-            place: self.place,
+    fn file<'a>(&self, context: &Context<'a>) -> OutlineFile<'a> {
+        OutlineFile {
             map: context.map,
             snapshot: context.snapshot,
-            readings: &self.readings,
+            branch: self.branch,
+            detail: self.detail,
         }
     }
 
     fn rehearse_whole(&self, context: &Context<'_>, bytes: &[u8]) -> Result<Proposal> {
-        let document = &context.snapshot.document;
-        let outline = self.progress.parsing.outline(bytes, document)?;
-        let choice =
-            self.source(context).choose(&outline, context.program, self.progress.start.as_ref())?;
-        Proposal::from(choice.plan(document, &outline)?).rehearse(context)
-    }
-
-    /// The outline of a snapshot with lines after its end, as bytes and as lines.
-    fn with_tail(
-        &self,
-        context: &Context<'_>,
-        snapshot: &Snapshot,
-        tail: &[u8],
-    ) -> Result<(Vec<u8>, Outline)> {
-        let token = self.source(context).tokens().of_outline(snapshot.revision());
-        let mut bytes =
-            outline::render(&snapshot.document, self.place.node, self.detail, &token).into_bytes();
-        bytes.extend(tail);
-        let outline = parse(&bytes, self.detail, &snapshot.document)?;
-        Ok((bytes, outline))
-    }
-
-    /// The versions that the IDs in appended lines may be from.
-    fn before_cuts(&self, context: &Context<'_>, tail: &[u8]) -> Result<Vec<Arc<Document>>> {
-        let document = &*context.snapshot.document;
-        let has_brackets = tail.contains(&b'[');
-        let outline =
-            has_brackets.then(|| self.with_tail(context, context.snapshot, tail)).transpose()?;
-        let unknown = outline.as_ref().map(|(_, outline)| outline.unknown_ids([document; 2]));
-        Ok(context.map.before_cuts(&unknown.unwrap_or_default())?)
-    }
-
-    fn propose_appended(
-        &self,
-        snapshot: &Snapshot,
-        outline: &Outline,
-        before_cuts: &[Arc<Document>],
-    ) -> Result<Proposal> {
-        let base = Base::of(snapshot.document.clone(), self.place.node);
-        let origin = Origin { before_cuts, ..Origin::new(&base, true) };
-        Ok((outline::plan(self.place.node, origin, outline)?, None).into())
-    }
-
-    fn rehearse_appended(&self, context: &Context<'_>, tail: &[u8]) -> Result<Proposal> {
-        let (_, outline) = self.with_tail(context, context.snapshot, tail)?;
-        self.propose_appended(context.snapshot, &outline, &self.before_cuts(context, tail)?)?
-            .rehearse(context)
+        let outline = self.progress.parsing.outline(bytes, &context.snapshot.document)?;
+        Ok(self.file(context).rehearse(&outline, context.program, self.progress.start.as_ref())?)
     }
 
     /// Parses the lines that a write has completed. The closing comment among them ends the wait.
@@ -212,7 +107,8 @@ impl OutlineSink {
         let is_tried = progress.writes <= REHEARSED_WRITES || progress.parsing.is_in_doubt();
         if !progress.parsing.is_ours() && !is_piece(new.len()) && is_tried {
             let checked = progress.parsing.check_markdown(bytes, document);
-            let rehearsed = checked.and_then(|()| self.rehearse_whole(context, lines));
+            let rehearsed =
+                checked.map_err(Error::from).and_then(|()| self.rehearse_whole(context, lines));
             if !awaits_more(&rehearsed) {
                 self.progress.rehearsed = Some(rehearsed?);
             }
@@ -220,52 +116,12 @@ impl OutlineSink {
         Ok(Due::Later)
     }
 
-    fn save_whole(&mut self, context: &Context<'_>, bytes: &[u8]) -> Result<Saved> {
-        let is_parsed = self.progress.parsing.length() == bytes.len();
-        let mut rehearsed = self.progress.rehearsed.take().filter(|_| is_parsed);
-        let outline = self.progress.parsing.outline(bytes, &context.snapshot.document)?;
-        let source = self.source(context);
-        let choice = source.choose(&outline, context.program, self.progress.start.as_ref())?;
-        let (mut saved, plan) = commit(context, |snapshot| {
-            let is_of_this = |tried: &Rehearsal| tried.is_of(&snapshot.document);
-            match rehearsed
-                .take()
-                .filter(|proposal| proposal.rehearsal.as_ref().is_some_and(is_of_this))
-            {
-                Some(proposal) => Ok(proposal),
-                None => Ok(choice.plan(&snapshot.document, &outline)?.into()),
-            }
-        })?;
-        let after = &saved.applied.after;
-        let text = plan.written_base(&after.document);
-        if let Some(token) = &choice.token {
-            let save = Save {
-                text: text.clone(),
-                revision: after.revision(),
-                by: context.program.clone(),
-            };
-            self.readings.note_save(self.place, token, save);
-        }
-        let is_anothers = outline.token().is_some() && !choice.is_whole;
-        let own = (!is_anothers).then_some((&*outline, &plan));
-        saved.echo =
-            Some(read_back(bytes, self.detail, own, &Source { snapshot: after, ..source }));
-        self.progress.saved = bytes.len();
-        self.progress.start = Some(Start { token: choice.token, text });
-        Ok(saved)
-    }
-
-    fn save_appended(&self, context: &Context<'_>, tail: &[u8]) -> Result<Saved> {
-        let before_cuts = self.before_cuts(context, tail)?;
-        let mut written = Default::default();
-        let (mut saved, plan) = commit(context, |snapshot| {
-            written = self.with_tail(context, snapshot, tail)?;
-            self.propose_appended(snapshot, &written.1, &before_cuts)
-        })?;
-        let (bytes, outline) = &written;
-        let source = Source { snapshot: &saved.applied.after, ..self.source(context) };
-        saved.echo = Some(read_back(bytes, self.detail, Some((outline, &plan)), &source));
-        Ok(saved)
+    fn save_whole(&mut self, context: &Context<'_>, bytes: &[u8]) -> Result<SavedOutline> {
+        let file = self.file(context);
+        let Progress { parsing, rehearsed, start, .. } = &mut self.progress;
+        let rehearsed = rehearsed.take().filter(|_| parsing.length() == bytes.len());
+        let outline = parsing.outline(bytes, &context.snapshot.document)?;
+        Ok(file.save(bytes, &outline, context.program, start.as_ref(), rehearsed)?)
     }
 
     /// Whether these lines are from a text that mindfs wrote, and its closing comment has not come.
@@ -293,7 +149,10 @@ impl Sink for OutlineSink {
             Input::Appended(_)
                 if is_piece(new.len()) || self.progress.writes > REHEARSED_WRITES => {}
             Input::Appended(tail) => {
-                let rehearsed = self.rehearse_appended(context, &tail[..whole_lines(tail)]);
+                let rehearsed = self
+                    .file(context)
+                    .rehearse_append(&tail[..whole_lines(tail)])
+                    .map_err(Error::from);
                 if !(awaits_more(&rehearsed) && whole_lines(tail) < tail.len()) {
                     rehearsed?;
                 }
@@ -321,9 +180,9 @@ impl Sink for OutlineSink {
             // This may be the last that its writer hears, so a fault in the lines so far is told now.
             (_, Moment::Close) if self.lack_their_comment(context, lines)? => {
                 match self.rehearse_whole(context, lines) {
-                    Err(
-                        Error::OutlineGoesBack | Error::Outline(outline::Error::NoTarget { .. }),
-                    ) => 0,
+                    Err(Error::Outline(
+                        outline::Error::GoesBack | outline::Error::NoTarget { .. },
+                    )) => 0,
                     rehearsed => rehearsed.map(|_| 0)?,
                 }
             }
@@ -334,15 +193,28 @@ impl Sink for OutlineSink {
     }
 
     fn save(&mut self, context: &Context<'_>, input: Input<'_>) -> Result<Saved> {
-        match input {
-            Input::Whole(bytes) => self.save_whole(context, bytes),
-            Input::Appended(tail) => self.save_appended(context, tail),
+        let SavedOutline { applied, notices, read_back, start } = match input {
+            Input::Whole(bytes) => self.save_whole(context, bytes)?,
+            Input::Appended(tail) => self.file(context).append(tail)?,
+        };
+        if let Input::Whole(bytes) = input {
+            self.progress.saved = bytes.len();
+            self.progress.start = Some(start);
         }
+        let notices = notices.into_iter().map(Error::from).collect();
+        Ok(Saved { applied, echo: Some(spelling(read_back)), notices })
     }
 
     fn may_mend(&self, error: &Error, bytes: &[u8]) -> bool {
         matches!(error, Error::Outline(error) if error.awaits_more())
-            || matches!(error, Error::Outline(_)) && whole_lines(bytes) < bytes.len()
+            || matches!(
+                error,
+                Error::Outline(
+                    outline::Error::Ambiguous { .. }
+                        | outline::Error::Refused { .. }
+                        | outline::Error::Conflict { .. }
+                )
+            ) && whole_lines(bytes) < bytes.len()
             || ends_inside_a_character(error, bytes)
     }
 

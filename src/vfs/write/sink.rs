@@ -2,8 +2,8 @@
 
 use std::ops::Range;
 
-use super::readings::Program;
 use super::unsaved::Input;
+use crate::library::outlines::Program;
 use crate::library::{Applied, Map, Policy, Snapshot};
 use crate::vfs::error::{Error, Result};
 use crate::vfs::read::echoes::Spelling;

@@ -1,11 +1,8 @@
 //! Which sink each kind of file has.
 
-use std::sync::Arc;
-
 use super::field::ValueSink;
 use super::image::ImageSink;
 use super::outline::OutlineSink;
-use super::readings::Readings;
 use super::sink::Sink;
 use super::special::{PictureSink, RemoverSink};
 use crate::document::Node;
@@ -23,7 +20,6 @@ use crate::views::outline::Detail;
 pub fn sink_for(
     tree: &mut Tree<'_>,
     contents: &Contents,
-    readings: &Arc<Readings>,
     file: &File,
     caller: &Caller,
     model: Option<Node>,
@@ -41,7 +37,7 @@ pub fn sink_for(
             }
             Box::new(ImageSink { node, may_replace })
         }
-        (Role::Outline(detail), _) => Box::new(OutlineSink::new(place, *detail, readings.clone())),
+        (Role::Outline(detail), _) => Box::new(OutlineSink::new(place.node, *detail)),
         (Role::Field(_) | Role::Property(_) | Role::Tag(_), node) => {
             Box::new(ValueSink { node, role: file.role.clone(), model })
         }

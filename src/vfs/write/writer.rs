@@ -3,14 +3,12 @@
 //! For `echo x > note`, a shell opens and truncates, closes a copy of the descriptor, writes, and closes.
 //! So a value that is begun and not written is saved, as an empty one, only at the release.
 
-use std::sync::Arc;
-
-use super::readings::{Program, Readings};
 use super::recorder::Recorder;
 use super::saved;
 use super::sink::{Context, Due, Moment, Sink};
 use super::sinks::sink_for;
 use super::unsaved::{Input, Unsaved};
+use crate::library::outlines::Program;
 use crate::library::{Applied, Room};
 use crate::vfs::caller::{Caller, SoleProcess};
 use crate::vfs::error::{Error, Result};
@@ -62,12 +60,11 @@ impl Writer {
     pub fn new(
         tree: &mut Tree<'_>,
         contents: &Contents,
-        readings: &Arc<Readings>,
         file: File,
         caller: &Caller,
         removed: Removed,
     ) -> Result<Self> {
-        let sink = sink_for(tree, contents, readings, &file, caller, removed.model)?;
+        let sink = sink_for(tree, contents, &file, caller, removed.model)?;
         Ok(Self {
             unsaved: Unsaved::Clean(None),
             sink,
@@ -393,7 +390,7 @@ impl Writer {
             sink.save(context, input.prefix(length))
         });
         // Its writer is told to read the outline again, which must then be as the map has it.
-        if let Err(Error::OutlineGoesBack | Error::Outline(outline::Error::Conflict { .. })) =
+        if let Err(Error::Outline(outline::Error::GoesBack | outline::Error::Conflict { .. })) =
             outcome
         {
             saved::set_echo(tree, contents, &self.file, None)?;

@@ -13,6 +13,7 @@ mod likeness;
 mod line;
 pub mod markdown;
 mod parse;
+mod parsing;
 mod paths;
 mod plan;
 mod targets;
@@ -24,6 +25,7 @@ use std::fmt::Write;
 pub use base::{Base, Likeness, Lines, Origin};
 pub use escape::title as escape_title;
 pub use parse::{Outline, Parser};
+pub use parsing::{Parsing, is_closed, is_closing, parse, whole_lines};
 pub use plan::{Plan, plan, plan_from_scratch};
 
 use crate::document::{Arrows, Document, Parent};
@@ -61,6 +63,29 @@ pub enum Error {
     Conflict { line: usize, cause: String },
     #[error("line {line}: {cause}")]
     Refused { line: usize, cause: crate::document::Error },
+    #[error(transparent)]
+    NotText(#[from] super::fields::Error),
+    #[error("this map.md was read too long ago to be merged")]
+    TooOld,
+    #[error(
+        "this only takes back an earlier save of map.md, perhaps another agent's, which a merge would keep"
+    )]
+    GoesBack,
+}
+
+/// What the writer of an outline should know, although it was saved.
+#[derive(Clone, Debug, PartialEq, thiserror::Error)]
+pub enum Notice {
+    #[error("line {line}: saved without [{id}], which is no node's ID")]
+    UnknownId { line: usize, id: String },
+    #[error("line {line}: saved without {what}")]
+    Dropped { line: usize, what: String },
+    #[error("saved without {0} more such things")]
+    DroppedMore(usize),
+    #[error(
+        "saved without its closing comment, so lines that match an earlier reading changed nothing"
+    )]
+    WithoutComment,
 }
 
 impl Error {

@@ -8,16 +8,19 @@ use super::base::Lines;
 use super::edits::{self, Edits};
 use super::identify::Context;
 use super::targets::Targets;
-use super::{Base, Error, Origin, Outline};
+use super::{Base, Error, Notice, Origin, Outline};
 use crate::document::merge::{Conflict, Side};
 use crate::document::text::excerpt;
 use crate::document::{self, Document, Edit, NodeId, Parent, dependencies};
+
+/// How many of the things that a save left out get a line of their own in `errors`, which shows 50.
+const NOTICES: usize = 30;
 
 pub struct Plan {
     /// What is to be done to the map as it is now.
     pub edits: Vec<Edit>,
     /// The lines of new nodes that ended in an unknown ID, which may have been meant as text.
-    pub unknown_ids: Vec<(usize, String)>,
+    unknown_ids: Vec<(usize, String)>,
     /// What else the outline has and the map will not, by line.
     pub dropped: Vec<(usize, String)>,
     /// What the outline says.
@@ -27,6 +30,7 @@ pub struct Plan {
     /// The edited base, if the map has changed since the base was read.
     theirs: Option<Arc<Document>>,
     base: Arc<Document>,
+    notice: Option<Notice>,
     /// The line behind each edit of the base.
     edit_lines: Vec<usize>,
     node_lines: HashMap<NodeId, usize>,
@@ -57,6 +61,7 @@ pub fn plan(branch: Parent, origin: Origin<'_>, outline: &Outline) -> Result<Pla
         written: Arc::new(written),
         has_partial_lines,
         theirs: None,
+        notice: None,
         base,
         edit_lines: lines,
         node_lines: node_lines.collect(),
@@ -93,6 +98,27 @@ fn with_newer_nodes(
 }
 
 impl Plan {
+    pub fn with_notice(self, notice: Notice) -> Self {
+        Self { notice: Some(notice), ..self }
+    }
+
+    pub fn notices(&self) -> Vec<Notice> {
+        let unknown =
+            self.unknown_ids.iter().cloned().map(|(line, id)| Notice::UnknownId { line, id });
+        let dropped =
+            self.dropped.iter().cloned().map(|(line, what)| Notice::Dropped { line, what });
+        let mut notices: Vec<_> = unknown.chain(dropped).collect();
+        let more = notices.len().saturating_sub(NOTICES);
+        notices.truncate(NOTICES);
+        notices.extend((more > 0).then_some(Notice::DroppedMore(more)));
+        notices.extend(self.notice.clone());
+        notices
+    }
+
+    pub fn take_edits(&mut self) -> Vec<Edit> {
+        std::mem::take(&mut self.edits)
+    }
+
     fn edited_base(&self) -> Result<Document, Error> {
         let refused = |index: usize, cause| {
             let line = self.edit_lines.get(index).copied().unwrap_or(self.closing_line);

@@ -2,26 +2,24 @@
 
 use std::sync::Arc;
 
-use super::readings::{Authorship, Program, Readings, Save, Text};
+use super::OutlineFile;
+use super::readings::{Authorship, Program, Save, Text};
 use super::tokens::Tokens;
 use crate::document::{Document, Parent};
-use crate::library::{Map, Snapshot};
-use crate::vfs::error::{Error, Result};
-use crate::vfs::tree::inodes::Place;
+use crate::library::Result;
 use crate::views::outline::{self, Base, Origin, Outline, Plan};
-
-/// An outline's file, and where the texts that it has served are found.
-pub struct Source<'a> {
-    pub place: Place,
-    pub map: &'a Map,
-    pub snapshot: &'a Snapshot,
-    pub readings: &'a Readings,
-}
 
 /// What the same open file has saved of the text that is being written.
 pub struct Start {
-    pub token: Option<String>,
-    pub text: Base,
+    pub(super) token: Option<String>,
+    pub(super) text: Base,
+}
+
+impl Start {
+    /// Whether the text is from scratch, and so has no base but these, its own first lines.
+    pub fn is_from_scratch(&self) -> bool {
+        self.token.is_none()
+    }
 }
 
 /// The answer for one outline.
@@ -37,9 +35,9 @@ pub struct Choice {
     before_cuts: Vec<Arc<Document>>,
 }
 
-impl Source<'_> {
-    pub fn tokens(&self) -> Tokens {
-        Tokens::of(self.map, self.place.node)
+impl OutlineFile<'_> {
+    pub(super) fn tokens(&self) -> Tokens {
+        Tokens::of(self.map, self.branch)
     }
 
     /// The outline as mindfs would write it now.
@@ -53,7 +51,7 @@ impl Source<'_> {
         let load = |(token, text): (String, Option<Text>)| {
             text.or_else(|| self.in_history(&token).ok()?)
         };
-        let earlier = self.readings.recent(self.place).into_iter().filter_map(load);
+        let earlier = self.map.readings.recent(self.branch).into_iter().filter_map(load);
         std::iter::once(self.current_text()).chain(earlier)
     }
 
@@ -64,7 +62,7 @@ impl Source<'_> {
 
     fn named(&self, token: &str) -> Result<Option<Text>> {
         let current = || Some(self.current_text()).filter(|text| text.token == token);
-        match self.readings.text(self.place, token).or_else(current) {
+        match self.map.readings.text(self.branch, token).or_else(current) {
             Some(text) => Ok(Some(text)),
             None => self.in_history(token),
         }
@@ -82,7 +80,7 @@ impl Source<'_> {
         measured.min_by_key(|(distance, _)| *distance).map(|(_, text)| text)
     }
 
-    pub fn choose(
+    pub(super) fn choose(
         &self,
         outline: &Outline,
         saving: &Program,
@@ -94,7 +92,7 @@ impl Source<'_> {
         let token = text.as_ref().map(|text| text.token.clone());
         let read = text.map(|Text { document, lines, .. }| match lines {
             Some(lines) => Base { document, lines },
-            None => Base::of(document, self.place.node),
+            None => Base::of(document, self.branch),
         });
         let saved = match (start.filter(|start| start.token == token), &token) {
             (Some(start), _) => vec![(start.text.clone(), Authorship::Same)],
@@ -107,14 +105,14 @@ impl Source<'_> {
         let base = own.map(|(text, _)| text).or(read.as_ref());
         let unknown = outline.unknown_ids([current, base.map_or(current, |base| &base.document)]);
         let before_cuts = self.map.before_cuts(&unknown)?;
-        Ok(Choice { branch: self.place.node, token, is_whole, read, saved, before_cuts })
+        Ok(Choice { branch: self.branch, token, is_whole, read, saved, before_cuts })
     }
 
     /// The saves of a token that no undo, restore or stale save may have taken back.
     fn standing_saves(&self, token: &str, saving: &Program) -> Vec<(Base, Authorship)> {
         let stands =
             |save: &Save| self.map.went_back_since(save.revision).is_ok_and(|went_back| !went_back);
-        let saves = self.readings.saves(self.place, token, saving).into_iter();
+        let saves = self.map.readings.saves(self.branch, token, saving).into_iter();
         saves
             .take_while(|(save, _)| stands(save))
             .map(|(save, authorship)| (save.text, authorship))
@@ -123,12 +121,8 @@ impl Source<'_> {
 }
 
 impl Choice {
-    /// The change that the outline asks of the map as it is, and what its writer should be told.
-    pub fn plan(
-        &self,
-        current: &Arc<Document>,
-        outline: &Outline,
-    ) -> Result<(Plan, Option<Error>)> {
+    /// The change that the outline asks of the map as it is.
+    pub fn plan(&self, current: &Arc<Document>, outline: &Outline) -> Result<Plan> {
         let last_saved = self.saved.first().map(|(text, _)| &*text.lines);
         let against = |base: &Base, is_whole: bool| {
             let origin =
@@ -138,14 +132,14 @@ impl Choice {
         let Some(read) = &self.read else {
             return match self.saved.first() {
                 // In Markdown, later lines can give the first ones another meaning, so it is an edit of those.
-                Some((start, _)) => Ok((against(start, outline.token().is_none())?, None)),
-                None => Ok((against(&Base::unseen(current.clone()), false)?, None)),
+                Some((start, _)) => Ok(against(start, outline.token().is_none())?),
+                None => Ok(against(&Base::unseen(current.clone()), false)?),
             };
         };
         if let Some((own, _)) =
             self.saved.iter().find(|(_, authorship)| *authorship == Authorship::Same)
         {
-            return Ok((against(own, self.is_whole)?, None));
+            return Ok(against(own, self.is_whole)?);
         }
         for (own, _) in
             self.saved.iter().filter(|(_, authorship)| *authorship == Authorship::Likely)
@@ -153,7 +147,7 @@ impl Choice {
             if let Ok(plan) = against(own, self.is_whole)
                 && own.lines.are_continued_by(&read.lines, &plan.written)
             {
-                return Ok((plan, None));
+                return Ok(plan);
             }
         }
         let plan = against(read, self.is_whole)?;
@@ -166,8 +160,8 @@ impl Choice {
         };
         // To a merge this is no edit at all, but its writer wants the map to be as the text has it.
         if plan.edits.is_empty() && (is_stale || means_to_go_back()) {
-            return Err(Error::OutlineGoesBack);
+            return Err(outline::Error::GoesBack.into());
         }
-        Ok((plan, is_stale.then_some(Error::OutlineWithoutComment)))
+        Ok(if is_stale { plan.with_notice(outline::Notice::WithoutComment) } else { plan })
     }
 }

@@ -6,8 +6,8 @@
 use std::sync::Arc;
 
 use crate::document::{Document, Parent};
-use crate::library::{self, Map, Revision};
-use crate::vfs::error::{Error, Result};
+use crate::library::{Error, Map, Result, Revision};
+use crate::views::outline;
 
 /// What tells the token of a saved text from that of the outline as mindfs writes it.
 const SAVED: u128 = 0x5a7e_d7e8_75a7 << 80;
@@ -41,8 +41,8 @@ impl Tokens {
         let revisions = [0, SAVED, SPELLED_OTHERWISE].map(|kind| named.keyed(self.0 ^ kind));
         match map.document_at(&revisions) {
             // History does not have that spelling, so an unchanged line would look like an edit.
-            Ok(Some((found, _))) if found == revisions[2] => Err(Error::OutlineTooOld),
-            Err(library::Error::Thinned) => Err(Error::OutlineTooOld),
+            Ok(Some((found, _))) if found == revisions[2] => Err(outline::Error::TooOld.into()),
+            Err(Error::Thinned) => Err(outline::Error::TooOld.into()),
             other => Ok(other?.map(|(_, document)| document)),
         }
     }

@@ -2,10 +2,11 @@
 
 use std::borrow::Cow;
 
+use super::{Detail, Error, Outline, Parser, markdown};
 use crate::document::Document;
-use crate::vfs::error::Result;
 use crate::views::fields::{self, Extent};
-use crate::views::outline::{Detail, Outline, Parser, markdown};
+
+type Result<T> = std::result::Result<T, Error>;
 
 /// Follows a text as it is written. Our own grammar goes a line at a time, but Markdown from
 /// elsewhere can only be read as a whole.
@@ -45,9 +46,9 @@ pub fn parse(bytes: &[u8], detail: Detail, document: &Document) -> Result<Outlin
     let (mut parser, text) = (Parser::new(detail), fields::decode(bytes, Extent::Whole)?);
     parser.feed(&text, document);
     if is_markdown(&parser, bytes) {
-        Ok(markdown::read(&text, document.capabilities())?)
+        markdown::read(&text, document.capabilities())
     } else {
-        Ok(parser.into_outline()?)
+        parser.into_outline()
     }
 }
 

@@ -1,4 +1,4 @@
-//! The texts that have been read from each outline's file, by token, and the last saves of each.
+//! The texts that have been read from a map's outlines, by token, and the last saves of each.
 //!
 //! A saved outline is an edit of the text that its token names. Two saves of one token are two writers,
 //! and both are kept. The one exception is an editor that saves again without reading: its second save
@@ -9,11 +9,8 @@ use std::sync::Arc;
 
 use parking_lot::Mutex;
 
-use crate::document::Document;
-use crate::library::Revision;
-use crate::vfs::attr::Ino;
-use crate::vfs::caller::Process;
-use crate::vfs::tree::inodes::Place;
+use crate::document::{Document, Parent};
+use crate::library::{Process, Revision};
 use crate::views::outline::{Base, Lines};
 
 /// How many tokens of one file are remembered.
@@ -34,12 +31,16 @@ pub struct Text {
     pub lines: Option<Arc<Lines>>,
 }
 
+/// Tells one swap file from any other, also from a later one of its name.
+#[derive(Clone, Copy, PartialEq)]
+pub struct SwapFile(pub u64);
+
 /// What is known of the program that reads or saves a text.
 #[derive(Clone, Default)]
 pub struct Program {
     pub process: Option<Process>,
     /// The swap file that stood beside the outline at that time.
-    pub swap: Option<Ino>,
+    pub swap: Option<SwapFile>,
 }
 
 #[derive(Clone)]
@@ -68,9 +69,9 @@ struct Reading {
     saves: Vec<Save>,
 }
 
-/// For each file, the reading that was last used comes first.
+/// For each branch, the reading that was last used comes first.
 #[derive(Default)]
-pub struct Readings(Mutex<HashMap<Place, VecDeque<Reading>>>);
+pub struct Readings(Mutex<HashMap<Parent, VecDeque<Reading>>>);
 
 impl Reading {
     fn authorship(&self, saved_by: &Program, saving: &Program) -> Authorship {
@@ -100,9 +101,9 @@ impl Reading {
 }
 
 impl Readings {
-    fn with<T>(&self, place: Place, token: &str, work: impl FnOnce(&mut Reading) -> T) -> T {
+    fn with<T>(&self, branch: Parent, token: &str, work: impl FnOnce(&mut Reading) -> T) -> T {
         let mut files = self.0.lock();
-        let readings = files.entry(place).or_default();
+        let readings = files.entry(branch).or_default();
         let known = readings.iter().position(|reading| reading.token == token);
         let mut reading = known
             .and_then(|index| readings.remove(index))
@@ -114,37 +115,37 @@ impl Readings {
         result
     }
 
-    pub fn note_reading(&self, place: Place, text: &Text, reader: Program) {
-        self.with(place, &text.token, |reading| {
+    pub fn note_reading(&self, branch: Parent, text: &Text, reader: Program) {
+        self.with(branch, &text.token, |reading| {
             reading.text = Some(text.clone());
             reading.readers.truncate(READERS);
             reading.readers.push(reader);
         });
     }
 
-    pub fn note_save(&self, place: Place, token: &str, save: Save) {
-        self.with(place, token, |reading| {
+    pub fn note_save(&self, branch: Parent, token: &str, save: Save) {
+        self.with(branch, token, |reading| {
             reading.saves.insert(0, save);
             reading.saves.truncate(SAVES);
         });
     }
 
-    pub fn text(&self, place: Place, token: &str) -> Option<Text> {
-        self.0.lock().get(&place)?.iter().find(|reading| reading.token == token)?.text.clone()
+    pub fn text(&self, branch: Parent, token: &str) -> Option<Text> {
+        self.0.lock().get(&branch)?.iter().find(|reading| reading.token == token)?.text.clone()
     }
 
     /// The tokens that were read last, each with its text if that is still in memory.
-    pub fn recent(&self, place: Place) -> Vec<(String, Option<Text>)> {
+    pub fn recent(&self, branch: Parent) -> Vec<(String, Option<Text>)> {
         let files = self.0.lock();
-        let readings = files.get(&place).into_iter().flatten().take(TEXTS);
+        let readings = files.get(&branch).into_iter().flatten().take(TEXTS);
         readings.map(|reading| (reading.token.clone(), reading.text.clone())).collect()
     }
 
     /// The last saves of a token, newest first, each with whether it came from the same program.
-    pub fn saves(&self, place: Place, token: &str, saving: &Program) -> Vec<(Save, Authorship)> {
+    pub fn saves(&self, branch: Parent, token: &str, saving: &Program) -> Vec<(Save, Authorship)> {
         let files = self.0.lock();
         let reading =
-            files.get(&place).into_iter().flatten().find(|reading| reading.token == token);
+            files.get(&branch).into_iter().flatten().find(|reading| reading.token == token);
         let Some(reading) = reading else { return Vec::new() };
         reading
             .saves
@@ -154,13 +155,7 @@ impl Readings {
     }
 
     /// Frees what can be had again, or what no editor needs, of a map that is not in use.
-    pub fn unload(&self, map: Ino) {
-        let mut files = self.0.lock();
-        let of_the_map = files.iter_mut().filter(|(place, _)| place.map == map);
-        of_the_map.flat_map(|(_, readings)| readings).for_each(Reading::lighten);
-    }
-
-    pub fn forget(&self, map: Ino) {
-        self.0.lock().retain(|place, _| place.map != map);
+    pub fn unload(&self) {
+        self.0.lock().values_mut().flatten().for_each(Reading::lighten);
     }
 }

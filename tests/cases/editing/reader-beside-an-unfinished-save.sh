@@ -1,0 +1,9 @@
+# One open reads one text, and none of another writer's unsaved bytes.
+mkdir -p M/Trip/{Fly,Sleep}
+cp M/map.md "$T/old"
+exec 3< M/map.md
+dd bs=4 count=1 <&3 > "$T/read" 2> /dev/null
+exec 4> M/map.md
+sed '$d; s/Trip/A longer trip/' "$T/old" >&4
+cat <&3 >> "$T/read"
+cmp "$T/old" "$T/read"

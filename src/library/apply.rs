@@ -8,7 +8,9 @@ use super::members::Members;
 use super::session::{Current, Purpose, Session};
 use super::touches::{system_time, touches};
 use super::{Error, Map, Policy, Result, Seq, Snapshot};
-use crate::document::{Document, Edit, dependencies, diff};
+use crate::document::diff::{self, Aspect, Difference};
+use crate::document::text::excerpt;
+use crate::document::{self, Document, Edit, dependencies};
 use crate::store::history::{Entry, Intent, Kind, Known, Manifest};
 use crate::store::{Container, Intention, MARGIN, Member, Package, Update};
 use crate::views::changes;
@@ -119,8 +121,9 @@ impl Map {
             };
             // The save that came between may have changed the same thing, and then it stays.
             if let Some((base, edits)) = overtaken.take().filter(|_| !change.only_appends) {
-                let theirs = Arc::new(checked(&base, &edits)?);
-                checked(document, &[Edit::merge(base, theirs)])?;
+                let first = Arc::new(checked(&base, &edits)?);
+                let merged = checked(document, &[Edit::merge(base, first)])?;
+                check_keeps_the_other_save(&merged, &checked(document, &change.edits)?)?;
             }
             let committed = session.commit(&current, &change, &RecordAs::CHANGE);
             overtaken = Some((document.clone(), change.edits));
@@ -224,6 +227,21 @@ impl Map {
     }
 }
 
+/// A merge joins two changes of a note or of tags, but a change that is made again may replace them whole.
+fn check_keeps_the_other_save(merged: &Document, made_again: &Document) -> Result<()> {
+    for difference in diff::between(merged, made_again) {
+        if let Difference::Changed(id, aspect @ (Aspect::Note | Aspect::Tags)) = difference {
+            let cause = format!(
+                "{:?} has had its {} changed",
+                excerpt(merged.title(id), 60),
+                aspect.word()
+            );
+            return Err(document::Error::Conflict(cause).into());
+        }
+    }
+    Ok(())
+}
+
 pub(super) fn checked(before: &Document, edits: &[Edit]) -> Result<Document> {
     let after = before.edited(edits).map_err(|(index, cause)| Error::Edit { index, cause })?;
     if edits.iter().any(Edit::may_deadlock) {
@@ -292,7 +310,8 @@ impl Session<'_> {
         }
 
         self.package.check_room(current.contents.stamp, 0)?;
-        shared.state.check_room(0)?;
+        // History must be able to say that the commit has ended.
+        shared.state.check_room(MARGIN / 4)?;
         let intent = Intent {
             entry,
             added: added.iter().map(|(name, _)| name.clone()).collect(),

@@ -148,7 +148,7 @@ impl Filesystem for Adapter {
         _: Option<u32>,
         size: Option<u64>,
         _: Option<TimeOrNow>,
-        _: Option<TimeOrNow>,
+        modified: Option<TimeOrNow>,
         _: Option<SystemTime>,
         fh: Option<FileHandle>,
         _: Option<SystemTime>,
@@ -161,6 +161,9 @@ impl Filesystem for Adapter {
         let ino = Ino(ino.0);
         let fh = fh.map(|fh| Fh(fh.0));
         self.serve(request, move |vfs, replies| {
+            if let Some(TimeOrNow::SpecificTime(_)) = modified {
+                vfs.note_times_set(ino);
+            }
             if mode.is_some() {
                 vfs.note_mode_set(ino);
             }

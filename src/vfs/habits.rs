@@ -132,6 +132,11 @@ pub fn scratch_link(name: &str, folder_has_links: bool) -> Option<Class> {
     is_temporary.then_some(Class::Temporary)
 }
 
+/// Vim and nano make their swap file, such as `.map.md.swp`, and then read the file. Others read first.
+pub fn is_made_before_reading(swap: &str) -> bool {
+    swap.rsplit_once('.').is_some_and(|(_, ending)| ending.len() == 3 && ending.starts_with('s'))
+}
+
 /// Whether it is the AppleDouble file in which macOS keeps another's attributes. The system
 /// removes it with that file, and `rm -r` would then fail on a listed one.
 pub fn goes_with_its_owner(name: &str) -> bool {

@@ -215,6 +215,18 @@ impl Request<'_> {
         Ok(self.entry(&mut tree, Found { ino, number, is_listed: false })?.attr)
     }
 
+    /// Times are not stored, but a copy sets them.
+    pub fn note_times_set(&self, ino: Ino) {
+        let namespace = &self.vfs.namespace;
+        if let Ok(File { dir, role: Role::Outline(_) }) = namespace.inodes.file(ino) {
+            namespace.new_folders.note_times_set(
+                dir,
+                self.caller.process().as_ref(),
+                namespace.now(),
+            );
+        }
+    }
+
     /// Modes are not stored. A copy sets that of a folder when it has filled it, and `mkdir -m` at once,
     /// so the folder hides nothing after that. Where processes are named, `mkdir` is known by its name.
     pub fn note_mode_set(&self, ino: Ino) {

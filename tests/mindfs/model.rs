@@ -19,6 +19,8 @@ pub enum Action<'a> {
     Rename(&'a str, &'a str),
     Link(&'a str, &'a str),
     RemoveTree(&'a str),
+    /// Copies the whole map to a new one of this name, in a way that the number picks.
+    CopyMap(&'a str, u64),
     /// Of the last change.
     Undo,
 }
@@ -155,8 +157,18 @@ impl Model {
     }
 
     pub fn check(&self, subject: &impl Subject) -> Outcome {
+        self.check_map(subject, "M")
+    }
+
+    /// A copy of the map has all that the model has, as soon as its copier has ended.
+    fn check_copy(&self, subject: &impl Subject, name: &str, way: u64) -> Outcome {
+        subject.attempt(Action::CopyMap(name, way))?;
+        self.check_map(subject, name)
+    }
+
+    fn check_map(&self, subject: &impl Subject, map: &str) -> Outcome {
         for node in &self.0 {
-            let path = self.path(node.key);
+            let path = format!("../{map}/{}", self.path(node.key));
             let children: Vec<_> = self
                 .0
                 .iter()
@@ -299,6 +311,10 @@ pub fn run(subject: &impl Subject, seed: u64, length: usize, is_append_only: boo
             model = next;
         }
         model.check(subject).unwrap_or_else(|fault| panic!("{context}: {fault}"));
+        if random.u8(..12) == 0 {
+            let copied = model.check_copy(subject, &format!("copy{step}"), random.u64(..));
+            copied.unwrap_or_else(|fault| panic!("{context}, in a copy: {fault}"));
+        }
     }
     model
 }

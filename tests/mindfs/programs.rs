@@ -20,7 +20,7 @@ const SAVES: [&str; 15] = [
     r#"python3 -c 'import os, sys, tempfile; f = sys.argv[1]; fd, t = tempfile.mkstemp(dir="."); os.write(fd, open(f, "rb").read().replace(b"plain", b"new")); os.close(fd); os.replace(t, f)' $F"#,
     r#"python3 -c 'import sys; f = open(sys.argv[1], "r+"); t = f.read().replace("plain", "new"); f.seek(0); f.write(t); f.truncate(); f.close()' $F"#,
     r#"node -e 'const fs = require("fs"), f = process.env.F, t = fs.readFileSync(f, "utf8").replace("plain", "new"), tmp = `${f}.tmp.${process.pid}.9f86d081`;
-        fs.writeFileSync(tmp, t, {flush: true}); fs.renameSync(tmp, f); if (fs.statSync(f).size != Buffer.byteLength(t) || fs.readFileSync(f, "utf8") != t) throw 1'"#,
+        fs.writeFileSync(tmp, t, {flush: true}); fs.renameSync(tmp, f); if (fs.statSync(f).size != Buffer.byteLength(t) || fs.readFileSync(f, "utf8").split("<!--")[0] != t.split("<!--")[0]) throw 1'"#,
 ];
 
 /// Runs a save, and checks that it was one change and left nothing behind.

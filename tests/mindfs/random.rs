@@ -3,7 +3,6 @@
 use std::fs;
 use std::io::Write;
 use std::path::PathBuf;
-use std::time::Duration;
 
 use crate::fixture::{self, Kind};
 use crate::harness::{Home, MINDFS, Mount};
@@ -36,13 +35,21 @@ impl Subject for Mount<'_> {
             Action::Link(target, path) => std::os::unix::fs::symlink(target, at(path)),
             // To the model this is one change, which `rm -r` through the mount is not.
             Action::RemoveTree(path) => command(&["rm", "-r", &at(path).to_string_lossy()]),
+            Action::CopyMap(name, way) => {
+                let tar = format!("mkdir {name}; tar cf - -C M . | tar xf - -C {name}");
+                self.sh(
+                    &[format!("cp -R M {name}"), format!("cp -a M {name}"), tar][way as usize % 3]
+                );
+                Ok(())
+            }
             Action::Undo => command(&["undo", "M", "--one"]),
         };
         result.map_err(|error| error.to_string())
     }
 
     fn let_time_pass(&self) {
-        std::thread::sleep(Duration::from_secs(1));
+        // This lookup has the mount look at the library at once.
+        drop(self.point.join(".mindfs/.refresh").metadata());
     }
 
     fn list(&self, path: &str) -> Vec<String> {

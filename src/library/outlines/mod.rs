@@ -37,6 +37,8 @@ pub struct SavedOutline {
     /// What its writer should know, although the save worked.
     pub notices: Vec<Notice>,
     pub read_back: ReadBack,
+    /// It has the closing comment of another file.
+    pub is_anothers: bool,
     /// What more lines of the same text are to build on.
     pub start: Start,
 }
@@ -115,7 +117,7 @@ impl OutlineFile<'_> {
         let after = OutlineFile { snapshot: &applied.after, ..*self };
         let read_back = after.read_back(bytes, (!is_anothers).then_some((outline, &plan)));
         let start = Start { token: choice.token, text };
-        Ok(SavedOutline { applied, notices: plan.notices(), read_back, start })
+        Ok(SavedOutline { applied, notices: plan.notices(), read_back, is_anothers, start })
     }
 
     /// Says whether these lines would be refused after the end of the outline.
@@ -140,7 +142,7 @@ impl OutlineFile<'_> {
         let after = OutlineFile { snapshot: &applied.after, ..*self };
         let read_back = after.read_back(&bytes, Some((&outline, &plan)));
         let start = Start { token: None, text: plan.written_base(&applied.after.document) };
-        Ok(SavedOutline { applied, notices: plan.notices(), read_back, start })
+        Ok(SavedOutline { applied, notices: plan.notices(), read_back, is_anothers: false, start })
     }
 
     fn with_tail(&self, tail: &[u8]) -> Result<(Vec<u8>, Outline)> {

@@ -31,9 +31,13 @@ pub struct Text {
     pub lines: Option<Arc<Lines>>,
 }
 
-/// Tells one swap file from any other, also from a later one of its name.
 #[derive(Clone, Copy, PartialEq)]
-pub struct SwapFile(pub u64);
+pub struct SwapFile {
+    /// Tells it from any other, also from a later one of its name.
+    pub id: u64,
+    /// Its editor makes it first, and reads the file afterwards.
+    pub precedes_reading: bool,
+}
 
 /// What is known of the program that reads or saves a text.
 #[derive(Clone, Default)]
@@ -80,8 +84,10 @@ impl Reading {
             && saving.process == saved_by.process
             && own_readings.count() == 1;
         let has_same_swap = saving.swap.is_some() && saving.swap == saved_by.swap;
-        // An editor opens the file before it makes its swap file, so a later reader is someone else.
-        let has_later_reader = self.readers.iter().any(|reader| reader.swap == saving.swap);
+        let readers_since_swap =
+            self.readers.iter().filter(|reader| reader.swap == saving.swap).count();
+        let has_later_reader =
+            readers_since_swap > usize::from(saving.swap.is_some_and(|swap| swap.precedes_reading));
         match self.readers.len() {
             count if count > READERS => Authorship::Unknown,
             count if is_same_process || has_same_swap && count <= 1 => Authorship::Same,

@@ -174,8 +174,9 @@ pub fn mkdir(
     has_copied_mode: bool,
     caller: &Caller,
 ) -> Result<Ino> {
+    // Another writer has made it since the kernel looked, which `mkdir -p` and `rsync` do not mind.
     if lookup::find(tree, at)?.is_some() {
-        return Err(Error::Exists);
+        return Err(Error::Exists.reported());
     }
     let inode = tree.inodes.get(dir)?;
     if habits::is_scratch_folder(name) || matches!(inode, Inode::ScratchFolder { .. }) {

@@ -10,7 +10,7 @@ use crate::vfs::caller::Caller;
 use crate::vfs::error::{Error, Result};
 use crate::vfs::habits::Class;
 use crate::vfs::timing;
-use crate::vfs::tree::inodes::{File, Role, View};
+use crate::vfs::tree::inodes::{File, Role};
 use crate::vfs::tree::lookup;
 use crate::vfs::tree::namespace::Tree;
 use crate::vfs::tree::transients::{Removed, Transient};
@@ -55,10 +55,6 @@ pub fn open_to_write(
         files.unbind(tree, ino)?;
         tree.inodes.make_volatile(ino);
         return Err(Error::Gone.reported());
-    }
-    // Only a copy of a whole map brings its picture.
-    if file.role == Role::View(View::Picture) {
-        tree.new_folders.expect_folders(file.dir, caller.process().as_ref(), tree.now());
     }
     // After `: > note`, an append may come before the release that would save the empty value.
     let appends_to_a_value = opening.appends && !matches!(file.role, Role::Outline(_));

@@ -25,9 +25,6 @@ pub fn open(tree: &mut Tree<'_>, files: &Files, ino: Ino, caller: &Caller) -> Re
     let text = keeps_its_size.then(|| files.contents.read(tree, &file)).transpose()?;
     let fh = files.handles.add(ino, Handle::Reader, caller);
     files.handles.keep_text(ino, fh, text);
-    lookup::swap_beside(tree, &file)
-        .into_iter()
-        .for_each(|swap| files.handles.note_swap(ino, fh, swap));
     Ok((fh, Ttl::Zero))
 }
 
@@ -101,10 +98,8 @@ pub fn read(
     }
     let content = text_to_read(tree, files, &file, &open, start)?;
     if let Some(text) = content.text.as_ref().filter(|_| start == 0) {
-        let reader = Program {
-            process: caller.process(),
-            swap: if open.may_write() { lookup::swap_beside(tree, &file) } else { open.swap() },
-        };
+        let reader = Program { process: caller.process(), swap: lookup::swap_beside(tree, &file) };
+        tree.new_folders.note_outline_read();
         let place = tree.place(file.dir)?;
         tree.slot(place.map)?.map.note_reading(place.node, text, reader);
     }

@@ -22,7 +22,11 @@ pub fn unlink(tree: &mut Tree<'_>, files: &Files, at: Name<'_>) -> Result<()> {
         | Inode::Link { target: Target::Path(_), .. } => {
             tree.take_transient(at.dir, at.name);
             files.drop_scratch(tree, found.ino);
-            Ok(())
+            // `tar` removes its placeholder to make a link, which the copy's outline may have made by now.
+            match lookup::find(tree, at)?.filter(|under| under.is_listed) {
+                Some(under) if lookup::link(tree, under.ino).is_ok() => unlink(tree, files, at),
+                _ => Ok(()),
+            }
         }
         Inode::File(file) => remove_file(tree, files, at, found, &file),
         Inode::Link { target: Target::Connection(end), .. } => disconnect(tree, at, found.ino, end),

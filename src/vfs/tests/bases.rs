@@ -58,8 +58,8 @@ fn a_swap_file_is_evidence_only_if_it_was_held_throughout_with_no_other_reader()
         [(|_| {}, true), (|rig| drop(rig.read("M/map.md")), false), (replace_swap, false)];
     for (between, is_evidence) in cases {
         let rig = Rig::new();
-        let text = rig.read("M/map.md");
         rig.put("M/.map.md.swp", "x");
+        let text = rig.read("M/map.md");
         if !is_evidence {
             between(&rig);
         }

@@ -49,7 +49,7 @@ fn says(rig: &Rig, map: &str) -> Vec<String> {
 }
 
 /// As `cp -R` from a disk: it creates every name, fails if one is there, and goes in any order.
-fn copy(rig: &Rig, from: &str, to: &str, random: &mut Rng) {
+pub fn copy(rig: &Rig, from: &str, to: &str, random: &mut Rng) {
     let (dir, name) = rig.paths().split(to).unwrap();
     rig.call().mkdir(dir, name, 0o700, 0o022).unwrap();
     let mut entries = rig.paths().list(from).unwrap();

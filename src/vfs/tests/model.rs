@@ -18,6 +18,10 @@ impl Subject for Rig {
             model::Action::Rename(from, to) => self.rename(&at(from), &at(to)),
             model::Action::Link(target, path) => paths.symlink(target, &at(path)),
             model::Action::RemoveTree(path) => self.remove_all(&at(path)),
+            model::Action::CopyMap(name, way) => {
+                super::copying::copy(self, "M", name, &mut fastrand::Rng::with_seed(way));
+                Ok(())
+            }
             model::Action::Undo => self.map("M").undo(Reach::Change).map(drop).map_err(Error::from),
         };
         result.map_err(|error| error.to_string())

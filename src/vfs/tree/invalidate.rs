@@ -174,6 +174,8 @@ fn follow(tree: &mut Tree<'_>, map: Ino, old: &Document, shown: &Snapshot) -> Re
 /// Makes the views of the map and of the library out of date.
 fn note_change(tree: &mut Tree<'_>, map: Ino) -> Result<()> {
     tree.generation.fetch_add(1, Ordering::Relaxed);
+    // The map's folder has the time of its file, and `tar` fails if that moves while it reads.
+    tree.stale.inodes.push(map);
     tree.open_map(map).map(|open| open.generation += 1)
 }
 

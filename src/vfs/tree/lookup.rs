@@ -10,7 +10,7 @@ use crate::library::outlines::SwapFile;
 use crate::vfs::attr::Ino;
 use crate::vfs::error::{Error, Result};
 use crate::vfs::guide;
-use crate::vfs::habits::Class;
+use crate::vfs::habits::{self, Class};
 use crate::views::fields::Field;
 use crate::views::names::{self, Link};
 use crate::views::outline::Detail;
@@ -133,7 +133,7 @@ pub fn swap_beside(tree: &Tree<'_>, file: &File) -> Option<SwapFile> {
         .then(|| tree.transients.in_folder(file.dir, tree.now()))?;
     let mut swaps = names.into_iter().filter_map(|(name, what)| match what {
         Transient::Scratch { ino, class: Class::Swap, .. } if name.contains(file.role.name()) => {
-            Some(SwapFile(ino.0))
+            Some(SwapFile { id: ino.0, precedes_reading: habits::is_made_before_reading(&name) })
         }
         _ => None,
     });

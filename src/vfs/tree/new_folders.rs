@@ -21,10 +21,12 @@ struct NewFolder {
     is_copied: bool,
     last_write: Instant,
     hidden: HashSet<String>,
-    /// The names of the main nodes that its outline has made.
+    /// The names of the main nodes that another map's outline has made in it.
     outlined: Vec<String>,
-    /// A copy has brought one of a map's two files, so the map's folders are to come too.
+    /// That outline came with a copy of a whole map, so the folders of those nodes are to come too.
     expects_folders: bool,
+    /// An outline of this mount has been read since it was made.
+    may_be_from_here: bool,
     written: HashSet<Field>,
     /// The sum that a copy brought as the task of this parent.
     copied_sum: Option<String>,
@@ -56,6 +58,7 @@ impl NewFolders {
             hidden: hidden.into_iter().filter(|_| is_copied).collect(),
             outlined: Vec::new(),
             expects_folders: false,
+            may_be_from_here: false,
             written: HashSet::new(),
             copied_sum: None,
         };
@@ -88,7 +91,7 @@ impl NewFolders {
         self.with(dir, now, |folder| folder.hidden.clear());
     }
 
-    /// Notes the names of the main nodes that a map's outline has made.
+    /// Notes the names of the main nodes that another map's outline has made.
     pub fn note_outlined(&self, map: Ino, names: impl FnOnce() -> Vec<String>, now: Instant) {
         self.with(map, now, |folder| {
             folder.outlined.extend(names());
@@ -102,6 +105,18 @@ impl NewFolders {
             folder.expects_folders |= folder.maker.as_ref() == copier;
             folder.hide_outlined();
         });
+    }
+
+    pub fn note_outline_read(&self) {
+        self.0.lock().values_mut().for_each(|folder| folder.may_be_from_here = true);
+    }
+
+    /// Notes that a map's outline has had its times set. Python's `copytree` does that before it makes
+    /// the next folder. From this mount it brings the folders first, so then none is to come.
+    pub fn note_times_set(&self, map: Ino, caller: Option<&Process>, now: Instant) {
+        if self.with(map, now, |folder| !folder.may_be_from_here) == Some(true) {
+            self.expect_folders(map, caller, now);
+        }
     }
 
     /// Whether the caller could be copying into one of these folders, for all that is known.

@@ -152,7 +152,7 @@ impl Sink for ValueSink {
                 .iter()
                 .map(|title| Error::LinkTitleDropped(excerpt(title, 500)))
                 .collect(),
-            applied,
+            ..applied.into()
         })
     }
 }

@@ -7,7 +7,6 @@ use foldhash::HashMap;
 use parking_lot::Mutex;
 
 use super::writer::Writer;
-use crate::library::outlines::SwapFile;
 use crate::vfs::attr::Ino;
 use crate::vfs::caller::Caller;
 use crate::vfs::error::{Error, Result};
@@ -40,8 +39,6 @@ pub struct Open {
     /// The text that it is in the middle of reading.
     text: Option<Content>,
     has_read: bool,
-    /// The swap file that stood beside an outline when it was opened for reading.
-    swap: Option<SwapFile>,
     /// A `close` has left something unsaved, which the release is to save.
     due: Option<DueRelease>,
 }
@@ -83,10 +80,6 @@ impl Open {
         self.has_read
     }
 
-    pub fn swap(&self) -> Option<SwapFile> {
-        self.swap
-    }
-
     pub fn writer(&self) -> Option<&SharedWriter> {
         if let Handle::Writer(writer) = &self.handle { Some(writer) } else { None }
     }
@@ -110,7 +103,6 @@ impl Handles {
             opener: opener.clone(),
             text: None,
             has_read: false,
-            swap: None,
             due: None,
         };
         let fh = open.fh;
@@ -152,10 +144,6 @@ impl Handles {
     /// Has the reads that follow go on in this text or, with none, start on the file as it is then.
     pub fn keep_text(&self, ino: Ino, fh: Fh, text: Option<Content>) {
         self.change(ino, fh, |open| open.text = text);
-    }
-
-    pub fn note_swap(&self, ino: Ino, fh: Fh, swap: SwapFile) {
-        self.change(ino, fh, |open| open.swap = Some(swap));
     }
 
     pub fn note_read(&self, ino: Ino, fh: Fh, text: Content) {

@@ -193,7 +193,7 @@ impl Sink for OutlineSink {
     }
 
     fn save(&mut self, context: &Context<'_>, input: Input<'_>) -> Result<Saved> {
-        let SavedOutline { applied, notices, read_back, start } = match input {
+        let SavedOutline { applied, notices, read_back, is_anothers, start } = match input {
             Input::Whole(bytes) => self.save_whole(context, bytes)?,
             Input::Appended(tail) => self.file(context).append(tail)?,
         };
@@ -202,7 +202,12 @@ impl Sink for OutlineSink {
             self.progress.start = Some(start);
         }
         let notices = notices.into_iter().map(Error::from).collect();
-        Ok(Saved { applied, echo: Some(spelling(read_back)), notices })
+        Ok(Saved {
+            applied,
+            echo: Some(spelling(read_back)),
+            notices,
+            is_anothers_outline: is_anothers,
+        })
     }
 
     fn may_mend(&self, error: &Error, bytes: &[u8]) -> bool {

@@ -23,7 +23,7 @@ pub fn show(
     path: &str,
     saved: Saved,
 ) -> Result<()> {
-    let Saved { applied, echo, notices } = saved;
+    let Saved { applied, echo, notices, is_anothers_outline } = saved;
     let dir = file.dir;
     match file.role {
         Role::Field(Field::Text) if applied.changed() => retitle::show(tree, dir, &applied)?,
@@ -41,7 +41,9 @@ pub fn show(
     match &file.role {
         Role::Remover | Role::View(_) => return Ok(()),
         Role::Field(Field::Task) => tree.new_folders.note_written(dir, Field::Task, tree.now()),
-        Role::Outline(_) if tree.maps.get(dir).is_ok() => note_main_nodes(tree, file, &applied)?,
+        Role::Outline(_) if is_anothers_outline && tree.maps.get(dir).is_ok() => {
+            note_main_nodes(tree, file, &applied)?
+        }
         Role::Image(name) => name_image(tree, file, name),
         Role::Tag(name) => drop(tree.take_transient(dir, name)),
         _ => {}

@@ -47,6 +47,8 @@ pub struct Saved {
     pub echo: Option<Spelling>,
     /// What the writer should know, although the save worked.
     pub notices: Vec<Error>,
+    /// It was the outline of another map, as a copy of that map brings.
+    pub is_anothers_outline: bool,
 }
 
 pub trait Sink: Send {
@@ -88,7 +90,7 @@ pub trait Sink: Send {
 
 impl From<Applied> for Saved {
     fn from(applied: Applied) -> Self {
-        Self { applied, echo: None, notices: Vec::new() }
+        Self { applied, echo: None, notices: Vec::new(), is_anothers_outline: false }
     }
 }
 

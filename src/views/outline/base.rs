@@ -3,7 +3,9 @@
 use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 
+use crate::document::text::fold;
 use crate::document::{Arrows, Document, Node, NodeId, Parent, Task};
+use crate::views::{names, safe_name};
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Link {
@@ -58,7 +60,7 @@ pub enum Likeness {
     Same,
     /// The map has stored something in its own way, such as a parent's box on the leaves below it.
     SpelledOtherwise,
-    /// The map has nodes or connections that the lines lack.
+    /// The map has nodes or connections that the lines lack, or a folder name with an ID that they lack.
     Lacking,
 }
 
@@ -134,6 +136,9 @@ impl Lines {
 
     /// How these lines compare with the outline of a branch.
     pub fn compare(&self, document: &Document, branch: Parent) -> Likeness {
+        if self.lack_the_id_of_a_twin() {
+            return Likeness::Lacking;
+        }
         let mut likeness = Likeness::Same;
         for (_, node) in document.walk(branch) {
             let stored = Row::of(document, node);
@@ -146,6 +151,19 @@ impl Lines {
             }
         }
         likeness
+    }
+
+    /// Whether a typed line has the title of a sibling, so that its folder's name has its ID in it.
+    fn lack_the_id_of_a_twin(&self) -> bool {
+        let typed: HashSet<_> = self.typed.iter().collect();
+        let parents: HashSet<_> = typed.iter().map(|id| self.rows[id].parent).collect();
+        parents.into_iter().any(|parent| {
+            let mut names = HashSet::new();
+            self.children(parent).iter().any(|id| {
+                let name = fold(&safe_name::from_title(&self.rows[id].title));
+                (names::is_file_name(parent, &name) || !names.insert(name)) && typed.contains(id)
+            })
+        })
     }
 
     pub(super) fn push(&mut self, id: NodeId, row: Row) {

@@ -21,6 +21,8 @@ cases=()
 for case in "$@"; do
     if grep -qx '# needs: pids' "$case"; then
         echo "SKIPPED $case: NFS names no process"
+    elif reason=$(sed -n 's/^# not over NFS: //p' "$case") && [ -n "$reason" ]; then
+        echo "SKIPPED $case: $reason"
     else
         mkdir "$work/case-${#cases[@]}"
         cat "$project/tests/cases/prelude.sh" "$case" > "$work/case-${#cases[@]}/case.sh"

@@ -201,7 +201,10 @@ impl Request<'_> {
             namespace.transients.get(dir, &normal, namespace.now()).ok_or(Error::NotFound)?;
         }
         let mut tree = self.look(dir)?;
-        let found = lookup::find(&mut tree, Name { dir, name: &normal })?.ok_or(Error::NotFound)?;
+        let Some(found) = lookup::find(&mut tree, Name { dir, name: &normal })? else {
+            tree.new_folders.note_absent(dir, &normal, tree.now());
+            return Err(Error::NotFound);
+        };
         self.entry(&mut tree, Found { is_listed: found.is_listed && normal == name, ..found })
     }
 

@@ -240,6 +240,8 @@ fn connect(
         .collect();
     invalidate::commit(tree, dir, |_| Ok(edits.clone().into()))?;
     let ino = tree.inodes.number(Inode::Link { dir, target: Target::Connection(end) });
+    let listed = lookup::link(tree, ino)?.name;
+    tree.new_folders.reveal(dir, &listed, tree.now());
     tree.take_transient(dir, name);
     if lookup::find(tree, at)?.is_none() {
         // These names must stay free: for the next dependency, and for a move of the target to here.

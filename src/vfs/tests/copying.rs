@@ -114,3 +114,16 @@ fn a_parents_task_is_a_copied_sum_only_after_all_four_files_of_a_child() {
         assert_eq!(rig.read(".mindfs/errors").contains("sum up to another"), is_a_copy);
     }
 }
+
+#[test]
+fn a_link_that_a_copy_found_missing_can_be_made_after_its_outline_has_made_it() {
+    let rig = Rig::new();
+    for path in ["N", "N/Main", "N/Main/B"] {
+        let (dir, name) = rig.paths().split(path).unwrap();
+        rig.call().mkdir(dir, name, 0o700, 0o022).unwrap();
+    }
+    assert!(!rig.has("N/Main/B/calls@A"));
+    rig.put("N/map.md", rig.read("M/map.md"));
+    rig.paths().symlink("../A", "N/Main/B/calls@A").unwrap();
+    assert_eq!(rig.ls("N/Main/B"), ["calls@A"]);
+}

@@ -82,6 +82,14 @@ impl NewFolders {
         self.with(dir, now, |folder| folder.hidden.contains(name)) == Some(true)
     }
 
+    /// Notes that the folder lacked a name when it was looked up. `rsync` then makes that link, and fails
+    /// if the outline, which another of its processes brings, has made the connection meanwhile.
+    pub fn note_absent(&self, dir: Ino, name: &str, now: Instant) {
+        if name.contains('@') {
+            self.with(dir, now, |folder| folder.is_copied && folder.hidden.insert(name.into()));
+        }
+    }
+
     /// Shows a name, and says whether it was hidden.
     pub fn reveal(&self, dir: Ino, name: &str, now: Instant) -> bool {
         self.with(dir, now, |folder| folder.hidden.remove(name)) == Some(true)

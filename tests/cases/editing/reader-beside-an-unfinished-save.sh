@@ -1,4 +1,5 @@
 # One open reads one text, and none of another writer's unsaved bytes.
+# not over NFS: the client has one cache for all opens of a file
 mkdir -p M/Trip/{Fly,Sleep}
 cp M/map.md "$T/old"
 exec 3< M/map.md

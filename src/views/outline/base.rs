@@ -51,6 +51,8 @@ pub struct Lines {
     pub(super) ids: HashMap<String, NodeId>,
     /// The nodes whose lines were typed into this text and so have no ID, in the order of the lines.
     pub(super) typed: Vec<NodeId>,
+    /// The end of each `~` line that has no ID, by its start and the title that it gives.
+    pub(super) typed_targets: HashMap<(NodeId, String), NodeId>,
     /// The nodes whose notes were typed into this text as `>` lines.
     pub(super) with_notes: HashSet<NodeId>,
 }

@@ -405,6 +405,11 @@ impl Planner<'_> {
                 continue;
             }
             let written = &mut self.result.written;
+            for (link, (end, _)) in entry.links.iter().zip(&says.links) {
+                if link.id.is_none() {
+                    written.typed_targets.insert((id, link.title.clone()), *end);
+                }
+            }
             written.push(id, says);
             written.with_notes.extend(entry.note.as_ref().map(|_| id));
             match (&entry.item.id, how) {

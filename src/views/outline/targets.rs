@@ -36,7 +36,7 @@ impl<'a> Targets<'a> {
         let written: HashSet<_> = identities.iter().map(|identity| identity.id).collect();
         let Origin { base, is_whole, current, .. } = context.origin;
         let stays =
-            |id: &NodeId| !written.contains(id) && !(is_whole && base.lines.rows.contains_key(id));
+            |id: &NodeId| !(written.contains(id) || is_whole && base.lines.rows.contains_key(id));
         let others = current
             .walk(None)
             .filter(|(_, node)| stays(&node.id))
@@ -124,9 +124,11 @@ impl<'a> Targets<'a> {
             [] if link.title.contains('/') => (self.by_path(&link.title, start), "title or path"),
             named => (named.iter().map(|(id, _)| *id).collect(), "title"),
         };
+        // This save may have retitled or cut the node that the line led to.
+        let led_to = base.lines.typed_targets.get(&(start, link.title.clone()));
         match found[..] {
             [id] => Ok(id),
-            [] => Err(Error::NoTarget {
+            [] => led_to.copied().ok_or_else(|| Error::NoTarget {
                 line: link.line,
                 cause: format!("no node has the {what} {title:?}"),
             }),

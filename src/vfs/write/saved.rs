@@ -1,7 +1,7 @@
 //! What the tree shows once a file has been saved.
 
 use super::sink::Saved;
-use crate::document::Part;
+use crate::document::{Parent, Part};
 use crate::library::Applied;
 use crate::vfs::error::{Error, Result};
 use crate::vfs::read::content::{self, Contents};
@@ -31,6 +31,10 @@ pub fn show(
             let node = lookup::parent(tree, dir)?;
             retitle::show(tree, node, &applied)?
         }
+        Role::Outline(_) if retitles(&applied, tree.place(dir)?.node) => {
+            let node = lookup::parent(tree, dir)?;
+            retitle::show(tree, node, &applied)?
+        }
         _ => invalidate::show(tree, tree.place(dir)?.map, Ok(applied.after.clone()))?,
     }
     for notice in notices {
@@ -49,6 +53,12 @@ pub fn show(
         _ => {}
     }
     set_echo(tree, contents, file, echo)
+}
+
+/// Whether a change has given the top of a branch another title.
+fn retitles(Applied { before, after }: &Applied, branch: Parent) -> bool {
+    let nodes = branch.and_then(|top| before.document.get(top).zip(after.document.get(top)));
+    nodes.is_some_and(|(old, new)| old.title() != new.title())
 }
 
 /// Has a node's image answer to the name that it was saved under, for a while.

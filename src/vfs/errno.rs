@@ -34,6 +34,9 @@ impl Error {
             Self::Notice(Notice::WithoutComment) => {
                 (ESTALE, "read map.md again, and keep its last line when you edit it")
             }
+            Self::Notice(Notice::TwoWriters) => {
+                (ESTALE, "reload the file, and remove any line that you do not want")
+            }
             Self::TaskIsASum(_) => {
                 (EINVAL, "write it to that `task` again, which sets the tasks below")
             }

@@ -162,6 +162,12 @@ impl Choice {
         if plan.edits.is_empty() && (is_stale || means_to_go_back()) {
             return Err(outline::Error::GoesBack.into());
         }
-        Ok(if is_stale { plan.with_notice(outline::Notice::WithoutComment) } else { plan })
+        let is_in_doubt =
+            self.saved.iter().any(|(_, authorship)| *authorship == Authorship::Likely);
+        Ok(match (is_stale, is_in_doubt) {
+            (true, _) => plan.with_notice(outline::Notice::WithoutComment),
+            (_, true) => plan.with_notice(outline::Notice::TwoWriters),
+            _ => plan,
+        })
     }
 }

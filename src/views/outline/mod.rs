@@ -86,6 +86,8 @@ pub enum Notice {
         "saved without its closing comment, so lines that match an earlier reading changed nothing"
     )]
     WithoutComment,
+    #[error("this save and the one before it may be two writers', so the lines of both were kept")]
+    TwoWriters,
 }
 
 impl Error {

@@ -79,3 +79,39 @@ fn a_line_that_is_pasted_before_it_is_cut_is_refused_with_the_way_round() {
     assert_eq!(errno(rig.save("M/map.md", format!("{text}{line}\n"))), EINVAL);
     assert!(rig.read("M/.mindfs/errors").contains("cut it first"));
 }
+
+#[test]
+fn a_line_that_is_still_in_another_branch_is_refused_until_it_is_cut() {
+    let rig = Rig::new();
+    let (from, to) = ("M/Main/A/.mindfs/map.md", "M/Main/B/.mindfs/map.md");
+    let text = rig.read(from);
+    let line = text.split_inclusive('\n').find(|line| line.contains("A1")).unwrap();
+    let pasted = || rig.read(to).replace("<!--", &format!("{line}<!--"));
+    assert!(rig.save(to, pasted()).unwrap_err().to_string().contains("cut it first"));
+    rig.put(from, text.replace(line, ""));
+    rig.put(to, pasted());
+    assert_eq!(rig.shape("M"), "Main(A(A2) B(A1) C)");
+}
+
+#[test]
+fn the_target_of_a_line_that_was_just_typed_can_be_retitled_and_cut() {
+    let rig = Rig::new();
+    rig.paths().mkdir("P").unwrap();
+    rig.put("P/map.md", "- R\n  - a\n    ~ uses -> b\n  - b\n");
+    for (old, new) in [("- b", "- bee"), ("- a", "- ant")] {
+        rig.put("P/map.md", rig.read("P/map.md").replace(old, new));
+    }
+    assert_eq!(rig.ls("P/R/ant"), ["uses@bee"]);
+    rig.put("P/map.md", rig.read("P/map.md").replace("  - bee\n", ""));
+    assert_eq!(rig.shape("P"), "R(ant)");
+}
+
+#[test]
+fn a_branch_that_is_retitled_in_its_own_outline_keeps_its_path() {
+    let rig = Rig::new();
+    let path = "M/Main/A/.mindfs/map.md";
+    for (old, new) in [("- A [", "- X ["), ("- X [", "- Y [")] {
+        rig.put(path, rig.read(path).replace(old, new));
+    }
+    assert_eq!(rig.ls("M/Main"), ["Y", "B", "C"]);
+}

@@ -9,6 +9,9 @@ use crate::document::text::{fold, nfc};
 use crate::document::{NodeId, Parent};
 use crate::views::{names, safe_name};
 
+const CUT_FIRST: &str =
+    "to move a line, cut it first and then paste it, and to copy one, take the ID off";
+
 #[derive(Clone, Copy, PartialEq)]
 pub enum How {
     ById,
@@ -61,11 +64,15 @@ impl Context<'_> {
                 Some(id) => Some((id, How::ById)),
                 None => Some((self.origin.cut_node(short)?, How::Pasted)),
             });
+            let is_in_the_map = |short: &str| self.origin.current.find(short).is_some();
+            if node.is_none()
+                && self.origin.is_whole
+                && item.id.as_deref().is_some_and(is_in_the_map)
+            {
+                return ambiguous(*line, format!("its ID is in another branch too; {CUT_FIRST}"));
+            }
             if let Some(first) = node.and_then(|(id, _)| lines.insert(id, *line)) {
-                let cause = format!(
-                    "its ID is on line {first} too; to move a line, cut it first and then paste it, and to copy one, take the ID off"
-                );
-                return ambiguous(*line, cause);
+                return ambiguous(*line, format!("its ID is on line {first} too; {CUT_FIRST}"));
             }
             named.push(node);
         }

@@ -110,7 +110,9 @@ pub fn maps_below(folder: &Path, shapes: &[&Shape]) -> Vec<PathBuf> {
 
 /// Removes a temporary file or folder unless a living process holds its lock.
 pub fn clear_if_abandoned(temporary: &Path) {
-    if let Ok(Some(_lock)) = Lock::attempt(temporary) {
+    if let Ok(Some(lock)) = Lock::attempt(temporary)
+        && lock.is_held()
+    {
         files::remove(temporary).unwrap_or_else(|error| log::warn!("{error}"));
     }
 }

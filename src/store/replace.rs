@@ -221,7 +221,10 @@ impl Package {
     /// Makes an empty temporary and locks it. Until it is locked, a listing may clear it away as
     /// abandoned, and it is then made again.
     fn make_locked(&self, temporary: &Path, container: Container) -> Result<Lock> {
-        folder::clear_if_abandoned(temporary);
+        // The caller holds the lock of this map's history, so on a volume without locks too, it is abandoned.
+        if let Ok(Some(_lock)) = Lock::attempt(temporary) {
+            files::remove(temporary)?;
+        }
         loop {
             match container {
                 Container::Folder => fs::create_dir(temporary),

@@ -212,7 +212,7 @@ impl Package {
         let Some(file) = if_there(File::open(path).doing("read", path))? else {
             return Err(self.no_main(self.path.join(NEXT_CONTENTS).exists()));
         };
-        if self.shape.notes.is_some() && path.is_symlink() {
+        if container == Container::Folder && path.is_symlink() {
             return Err(Error::Damaged(format!(
                 "{} is a symlink, and may point outside the package",
                 self.shape.first_main()

@@ -42,14 +42,18 @@ pub(super) fn icloud_stub(map: &Path) -> PathBuf {
     map.with_file_name(name)
 }
 
-/// Whether an entry with the extension of a map is one. A file that is empty may be half saved.
+/// Whether an entry with the extension of a map is one. A file that is empty may be half saved, and
+/// one that is all zeros may be what a crash has left of a map.
 fn fits(shape: &Shape, entry: &fs::DirEntry, file_type: fs::FileType) -> bool {
     let is_other_text = || {
         let mut start = Vec::new();
         let read =
             fs::File::open(entry.path()).and_then(|file| file.take(512).read_to_end(&mut start));
         let (start, ..) = encoding_rs::UTF_8.decode(&start);
-        read.is_ok() && start.trim_start().starts_with(|c| c != '<')
+        read.is_ok()
+            && start
+                .trim_start_matches(|c: char| c == '\0' || c.is_whitespace())
+                .starts_with(|c| c != '<')
     };
     let is_here = || entry.metadata().is_ok_and(|own| !is_dataless(&own));
     match file_type.is_dir() {

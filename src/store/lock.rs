@@ -52,7 +52,9 @@ impl Lock {
         }
         match outcome {
             Ok(()) => {}
-            _ if has_errno(&outcome, &[libc::ENOLCK, libc::ENOTSUP]) => return Ok(Some(Self(None))),
+            _ if has_errno(&outcome, &[libc::ENOLCK, libc::ENOTSUP]) => {
+                return Ok(Some(Self(None)));
+            }
             Err(TryLockError::WouldBlock) => return Ok(None),
             Err(TryLockError::Error(error)) => return Err(error).doing("lock", path),
         }

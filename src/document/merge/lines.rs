@@ -35,9 +35,26 @@ fn hunks<'a>(base: &[&'a str], side: &'a [&'a str]) -> Vec<Hunk<'a>> {
     changes.map(|change| Hunk { old: change.old_range(), new: &side[change.new_range()] }).collect()
 }
 
+fn split(text: &str) -> Vec<&str> {
+    if text.is_empty() { Vec::new() } else { text.split('\n').collect() }
+}
+
+/// How many lines were added, removed or replaced.
+pub fn changed_lines(old: &str, new: &str) -> usize {
+    hunks(&split(old), &split(new)).iter().map(|hunk| hunk.old.len().max(hunk.new.len())).sum()
+}
+
+/// The lines that two texts share, which stand in for a base that is not known.
+pub fn in_common(one: &str, other: &str) -> String {
+    let (mut lines, other) = (split(one), split(other));
+    for hunk in hunks(&lines.clone(), &other).into_iter().rev() {
+        lines.drain(hunk.old);
+    }
+    lines.join("\n")
+}
+
 pub fn merge(base: &str, winner: &str, loser: &str) -> MergedText {
-    let [base, winner, loser] = [base, winner, loser]
-        .map(|text| if text.is_empty() { Vec::new() } else { text.split('\n').collect() });
+    let [base, winner, loser] = [base, winner, loser].map(split);
     let mut kept = hunks(&base, &winner);
     let mut taken = Vec::new();
     let mut has_conflict = false;
@@ -50,11 +67,18 @@ pub fn merge(base: &str, winner: &str, loser: &str) -> MergedText {
             None => taken.push(hunk),
             // One side has made the other's change, and perhaps added lines after it.
             Some(own) if own.old == hunk.old && is_start_of(hunk.new, own.new) => {}
+            // An earlier merge has put one side's addition after the other's.
+            Some(own)
+                if own.old == hunk.old && hunk.old.is_empty() && own.new.ends_with(hunk.new) => {}
             Some(own)
                 if own.old == hunk.old
                     && (hunk.old.is_empty() || is_start_of(own.new, hunk.new)) =>
             {
-                hunk.new = hunk.new.strip_prefix(own.new).unwrap_or(hunk.new);
+                let shared = own.new.iter().zip(hunk.new).take_while(|(a, b)| a == b).count();
+                hunk.new = match shared {
+                    0 => hunk.new.strip_suffix(own.new).unwrap_or(hunk.new),
+                    _ => &hunk.new[shared..],
+                };
                 hunk.old.start = hunk.old.end;
                 taken.push(hunk);
             }
@@ -114,6 +138,8 @@ fn only_two_changes_to_one_line_are_in_conflict() {
         ("a", "a\none", "a\none\ntwo", "a\none\ntwo", false),
         ("a", "a\none\ntwo", "a\none", "a\none\ntwo", false),
         ("a\none", "a\none\ntwo", "a", "a\ntwo", false),
+        ("", "one\ntwo", "one\nthree", "one\ntwo\nthree", false),
+        ("a", "a\none\ntwo", "a\ntwo", "a\none\ntwo", false),
         ("a", "A", "a\nb", "A\nb", false),
         ("a", "A", "A\nb", "A\nb", false),
         ("a\nb\nc", "a\nc", "a\nc\nd", "a\nc\nd", false),

@@ -8,6 +8,7 @@ import argparse
 import base64
 import gzip
 import json
+import os
 import struct
 import sys
 import zipfile
@@ -88,6 +89,8 @@ def write(history: Path, entry: Record, target: Path) -> None:
     """Make a map that is not there yet."""
     links = [record["link"] for record in records(history) if "link" in record]
     paths = [record["map"]["path"] for record in records(history) if "map" in record]
+    if modes := entry.get("modes"):
+        os.umask(0o077 & ~modes["package"])
     manifest = json.loads(content(history, entry["manifest"], []))
     contents = content(history, entry["contents"], links)
     if manifest["container"] == "file":
@@ -107,6 +110,11 @@ def write(history: Path, entry: Record, target: Path) -> None:
         (target / name).write_bytes(data)
 
 
+def revision(entry: Record) -> str:
+    """The name of a version."""
+    return str(entry.get("revision", entry["contents"][:12]))
+
+
 def main() -> None:
     """List, or recover."""
     parser = argparse.ArgumentParser(description=__doc__)
@@ -118,12 +126,12 @@ def main() -> None:
         parser.error("name the map to make")
     versions = entries(arguments.history)
     if not versions:
-        sys.exit("recover: no version of history format 2 is there; `mindfs log` migrates format 1")
-    named = [entry for entry in versions if entry["contents"].startswith(arguments.revision or "")]
+        sys.exit("recover: no version is there; `mindfs log` migrates format 1")
+    named = [entry for entry in versions if revision(entry).startswith(arguments.revision or "")]
     if not arguments.revision:
         for entry in reversed(versions):
-            print(entry["contents"][:12], entry["time"], entry["summary"], sep="\t")
-    elif len({entry["contents"] for entry in named}) == 1:
+            print(revision(entry), entry["time"], entry["summary"], sep="\t")
+    elif len({revision(entry) for entry in named}) == 1:
         write(arguments.history, named[-1], arguments.target)
     else:
         sys.exit(f"recover: {arguments.revision} is not the revision of one version")

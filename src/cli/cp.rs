@@ -22,7 +22,7 @@ pub struct Cp {
 
 impl Cp {
     pub fn run(self, options: &Options) -> Result<()> {
-        options.in_tree(&self.target, |work| {
+        options.to_write(&self.target, |work| {
             let [source, target] = [&self.source, &self.target].map(|given| work.own_path(given));
             work.paths.resolve(&source).at(&self.source)?;
             self.lossy

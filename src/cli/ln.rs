@@ -17,7 +17,7 @@ pub struct Ln {
 
 impl Ln {
     pub fn run(self, options: &Options) -> Result<()> {
-        options.in_tree(&self.path, |work| {
+        options.to_write(&self.path, |work| {
             let path = work.tree().destination(&self.target, &work.path(&self.path));
             work.tree().symlink(&self.target, &path).at(&self.path)
         })

@@ -15,7 +15,7 @@ pub struct Mkdir {
 
 impl Mkdir {
     pub fn run(self, options: &Options) -> Result<()> {
-        options.in_tree(&self.paths[0], |work| {
+        options.to_write(&self.paths[0], |work| {
             for given in &self.paths {
                 let path = work.path(given);
                 let parents =

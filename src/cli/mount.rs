@@ -139,6 +139,7 @@ impl Mount {
         let _at_work = running.hold();
         let description = serde_json::to_string(&running)
             .explain("cannot describe the mount", "use paths in UTF-8")?;
+        library.mend_on_sight();
         let vfs = Arc::new(Vfs::new(
             library,
             Mounted { paths: vec![given, point.clone()], description, habits },

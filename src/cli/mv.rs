@@ -14,7 +14,7 @@ pub struct Mv {
 
 impl Mv {
     pub fn run(self, options: &Options) -> Result<()> {
-        options.in_tree(&self.destination, |work| {
+        options.to_write(&self.destination, |work| {
             let (tree, destination) = (work.tree(), work.path(&self.destination));
             if self.sources.len() > 1 {
                 tree.list(&destination).at(&self.destination)?;

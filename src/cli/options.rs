@@ -127,6 +127,22 @@ impl Options {
         self.with_policy(first, None, work)
     }
 
+    /// As [`Self::in_tree`], for a command that writes at `first`. That path may be among what a stale
+    /// save missed, so such a save is merged before the path is followed.
+    pub fn to_write<T>(
+        &self,
+        first: &str,
+        work: impl FnOnce(&Workplace<'_>) -> Result<T>,
+    ) -> Result<T> {
+        self.in_tree(first, |workplace| {
+            let map = workplace.paths.map(&workplace.own_path(first));
+            // The write itself meets with any failure again, and reports it.
+            map.filter(|_| workplace.library().policy() != Policy::ReadOnly)
+                .inspect(|map| drop(map.mend()));
+            work(workplace)
+        })
+    }
+
     fn with_policy<T>(
         &self,
         first: &str,

@@ -18,7 +18,7 @@ pub struct Rm {
 
 impl Rm {
     pub fn run(self, options: &Options) -> Result<()> {
-        options.in_tree(&self.paths[0], |work| {
+        options.to_write(&self.paths[0], |work| {
             self.paths.iter().try_for_each(|given| {
                 let (tree, path) = (work.tree(), work.path(given));
                 match if self.recursive { tree.remove_all(&path) } else { tree.remove(&path) } {

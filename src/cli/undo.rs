@@ -2,7 +2,8 @@
 
 use super::output::Format;
 use super::since::Since;
-use super::{Options, Result, diff, log};
+use super::workplace::Subject;
+use super::{Failure, Options, Result, diff, log};
 use crate::library::Reach;
 use crate::views::changes;
 
@@ -13,7 +14,9 @@ use crate::views::changes;
 /// map is not a step: move it back instead.
 #[derive(clap::Args)]
 pub struct Undo {
-    map: String,
+    /// A map, or a node, which keeps the undo to its branch
+    #[arg(value_name = "MAP")]
+    path: String,
     /// Take back only the change that made this version, as `mindfs log` names it
     #[arg(conflicts_with_all = ["one", "since"])]
     rev: Option<String>,
@@ -31,7 +34,13 @@ pub struct Undo {
 
 impl Undo {
     pub fn run(self, options: &Options) -> Result<()> {
-        options.on_map(&self.map, |map, name| {
+        options.on_history(Some(&self.path), |library, subject| {
+            let Subject::Map(map, branch) = subject else {
+                return Err(Failure::new(
+                    format_args!("{} is a folder of maps", self.path),
+                    "name a map, or a node in one",
+                ));
+            };
             let reach = match (&self.rev, self.since.since) {
                 (Some(text), _) => Reach::Revision(map.find_entry(text)?.revision()),
                 (_, Some(time)) => Reach::Since(time),
@@ -39,10 +48,10 @@ impl Undo {
                 _ => Reach::Step,
             };
             if self.dry_run {
-                let (now, after) = map.preview_undo(reach)?;
+                let (now, after) = map.preview_undo(branch, reach)?;
                 return diff::print(&self.format, &changes::describe(&now, &after));
             }
-            log::report(&self.format, name, map.undo(reach)?)
+            log::report(&self.format, &library.name_of(&map.path()), map.undo(branch, reach)?)
         })
     }
 }

@@ -104,12 +104,24 @@ impl Workplace<'_> {
             return Ok(Subject::Folder(folder));
         }
         let (map, name) = (self.map(given)?, given.trim_end_matches('/'));
-        let is_its_name = !name.contains('/')
-            || self.library().name_of(&map.path()).ends_with(name)
+        let is_its_name = Path::new(&self.library().name_of(&map.path())).ends_with(name)
+            || map.path().ends_with(name)
+            || map.path() == library::resolved(&self.here.join(name))
             || !map.exists();
         let branch =
             self.paths.node(&path).or_else(|error| if is_its_name { Ok(None) } else { Err(error) });
         Ok(Subject::Map(map, branch.at(given)?))
+    }
+
+    /// The map that a name stands for, which must not be that of a folder or a node.
+    pub fn whole_map(&self, given: &str) -> Result<Arc<Map>> {
+        match self.subject(given)? {
+            Subject::Map(map, None) => Ok(map),
+            _ => Err(Failure::new(
+                format_args!("{given} is not a map"),
+                "`mindfs ls` lists the maps",
+            )),
+        }
     }
 
     /// The map that a name or a path stands for. It may have been deleted.

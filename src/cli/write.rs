@@ -21,7 +21,7 @@ impl Write {
         let (mut bytes, mut input) =
             (Vec::new(), std::io::stdin().take(limits::FILE_BYTES as u64 + 1));
         input.read_to_end(&mut bytes).explain("cannot read standard input", "pipe the value in")?;
-        options.in_tree(&self.path, |work| {
+        options.to_write(&self.path, |work| {
             work.tree().write(&work.path(&self.path), &bytes, self.append).at(&self.path)
         })
     }

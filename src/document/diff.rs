@@ -4,7 +4,7 @@
 use std::collections::{BTreeSet, HashMap, HashSet};
 use std::sync::Arc;
 
-use super::{Connection, Document, Ends, Node, NodeId, Parent, Part, Tag, Touch};
+use super::{Colour, Connection, Document, Ends, Node, NodeId, Parent, Part, Tag, Touch};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Aspect {
@@ -28,6 +28,21 @@ pub enum Difference {
     Relabelled(Ends),
     /// The tag with this ID was renamed, recoloured or deleted.
     TagChanged(String),
+}
+
+impl Difference {
+    /// The node that it is about. That of a connection is its start.
+    pub fn node(&self) -> Option<NodeId> {
+        match *self {
+            Self::Added(id) | Self::Removed(id) | Self::Moved(id) | Self::Changed(id, _) => {
+                Some(id)
+            }
+            Self::Connected(ends) | Self::Disconnected(ends) | Self::Relabelled(ends) => {
+                Some(ends.start)
+            }
+            Self::TagChanged(_) => None,
+        }
+    }
 }
 
 impl Aspect {
@@ -120,6 +135,20 @@ pub fn between(old: &Document, new: &Document) -> Vec<Difference> {
         }
     }
     found
+}
+
+/// The nodes that have another colour, or other bold and italics in a text that is the same.
+pub fn restyled(old: &Document, new: &Document) -> Vec<NodeId> {
+    let is_restyled = |(a, b): &(&Node, &Node)| {
+        let is_remarked =
+            |part| a.text(part) == b.text(part) && old.marks(a, part) != new.marks(b, part);
+        a.slots != b.slots
+            && (old.look(a).branch.map(Colour::hex) != new.look(b).branch.map(Colour::hex)
+                || is_remarked(Part::Title)
+                || is_remarked(Part::Note))
+    };
+    let kept = new.touched_since(old).filter_map(|touch| touch.old.zip(touch.new));
+    kept.filter(is_restyled).map(|(node, _)| node.id).collect()
 }
 
 fn changes(old: (&Document, &Node), new: (&Document, &Node)) -> impl Iterator<Item = Difference> {

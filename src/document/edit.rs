@@ -117,6 +117,8 @@ pub enum Edit {
     TakeBack {
         before: Arc<Document>,
         after: Arc<Document>,
+        /// Only what the change did to these nodes is taken back.
+        only: Option<HashSet<NodeId>>,
     },
     /// Becomes another version.
     Replace {
@@ -233,8 +235,8 @@ impl Document {
             Edit::Merge { base, theirs, on_conflict } => {
                 self.replace_with(&self.merged(base, theirs, *on_conflict)?, pending)
             }
-            Edit::TakeBack { before, after } => {
-                self.replace_with(&self.without_change(before, after)?, pending)
+            Edit::TakeBack { before, after, only } => {
+                self.replace_with(&self.without_change(before, after, only.as_ref())?, pending)
             }
             Edit::Replace { with } => self.replace_with(with, pending),
         }

@@ -2,18 +2,15 @@
 
 use std::sync::Arc;
 
+use super::commit::{NewPackage, RecordAs};
 use super::kinds::FileKind;
-use super::map::images_among;
-use super::members::Members;
-use super::session::{Current, Purpose, Session};
-use super::touches::{system_time, touches};
-use super::{Error, Map, Policy, Result, Seq, Snapshot};
+use super::session::Purpose;
+use super::{Error, Map, Policy, Result, Snapshot};
 use crate::document::diff::{self, Aspect, Difference};
 use crate::document::text::excerpt;
 use crate::document::{self, Document, Edit, dependencies};
-use crate::store::history::{Entry, Intent, Kind, Known, Manifest};
-use crate::store::{Container, Intention, MARGIN, Member, Package, Update};
-use crate::views::changes;
+use crate::store::history::{Entry, Intent, Kind};
+use crate::store::{Intention, MARGIN, Member};
 
 /// Edits that are saved together or not at all.
 #[derive(Default)]
@@ -31,7 +28,7 @@ pub struct Change {
 #[derive(Clone)]
 pub struct Rehearsal {
     before: Arc<Document>,
-    after: Document,
+    pub(super) after: Document,
 }
 
 impl Rehearsal {
@@ -66,7 +63,11 @@ impl Applied {
 
     /// The edit that takes it back.
     pub fn reverse(&self) -> Edit {
-        Edit::TakeBack { before: self.before.document.clone(), after: self.after.document.clone() }
+        Edit::TakeBack {
+            before: self.before.document.clone(),
+            after: self.after.document.clone(),
+            only: None,
+        }
     }
 }
 
@@ -78,32 +79,6 @@ pub enum Room {
     Tight,
 }
 
-/// All that a package is made of.
-pub(super) struct NewPackage {
-    pub container: Container,
-    pub main: &'static str,
-    pub bytes: Vec<u8>,
-    pub members: Vec<Member>,
-}
-
-impl NewPackage {
-    pub fn write(&self, package: &Package) -> Result<()> {
-        Ok(package.create(self.container, self.main, &self.bytes, &self.members)?)
-    }
-}
-
-/// What a commit is recorded as.
-pub(super) struct RecordAs {
-    pub kind: Kind,
-    pub undoes: Option<[Seq; 2]>,
-    /// The version that it aims at. If the result equals it, the file gets those very bytes.
-    pub aim: Option<(Entry, Arc<Document>)>,
-}
-
-impl RecordAs {
-    pub const CHANGE: Self = Self { kind: Kind::Change, undoes: None, aim: None };
-}
-
 impl Map {
     /// Saves the change that `plan` makes of the map as it is on disk. When this returns, the
     /// change is durable. `plan` runs under the lock, and again if another program saves meanwhile.
@@ -112,7 +87,7 @@ impl Map {
         mut plan: impl FnMut(&Snapshot) -> Result<Change, E>,
     ) -> Result<Applied, E> {
         let mut overtaken: Option<(Arc<Document>, Vec<Edit>)> = None;
-        self.patiently(Intention::Change, |session| {
+        self.writing(|session| {
             let current = session.current()?;
             let document = &current.snapshot.document;
             let change = match plan(&current.snapshot) {
@@ -179,9 +154,10 @@ impl Map {
             main: format.main_member(),
             bytes: format.encode(&checked(&format.blank()?, &change.edits)?)?,
             members: format.members(self.shared.clock.now())?,
+            modes: None,
         };
         self.session(Purpose::Write(Intention::Change), |session| {
-            let record_as = RecordAs { kind: Kind::Created, undoes: None, aim: None };
+            let record_as = RecordAs::of(Kind::Created);
             session.create(&new, &record_as, "created the map".into())?;
             session.additions.is_whole_map = true;
             Ok(())
@@ -199,14 +175,10 @@ impl Map {
             if current.snapshot.document.node_count() > 0 {
                 return Err(Error::NotEmpty);
             }
-            let manifest = session.history.put_members(&session.package, &current.contents)?;
+            let members = session.backed_up_members(&current)?;
+            let manifest = session.history.put_manifest(&members)?;
             session.history.put(&current.contents.bytes)?;
-            let entry = session.history.draft(
-                Kind::Change,
-                self.shared.clock.timestamp(),
-                current.snapshot.digest,
-                manifest,
-            );
+            let entry = session.draft(Kind::Change, current.snapshot.digest, manifest);
             let entry = Entry {
                 summary: "deleted the map".into(),
                 deleted: true,
@@ -248,158 +220,4 @@ pub(super) fn checked(before: &Document, edits: &[Edit]) -> Result<Document> {
         dependencies::check(before, &after)?;
     }
     Ok(after)
-}
-
-impl Session<'_> {
-    /// Refuses edits that [`Self::commit`] would refuse, unless the disk fails.
-    pub(super) fn check_would_commit(&self, current: &Current, edits: &[Edit]) -> Result<()> {
-        let before = &current.snapshot.document;
-        self.map.shared.policy.check(self.additions, before, &checked(before, edits)?)?;
-        Ok(self.package.check_room(current.contents.stamp, MARGIN)?)
-    }
-
-    pub(super) fn commit(
-        &mut self,
-        current: &Current,
-        change: &Change,
-        record_as: &RecordAs,
-    ) -> Result<Applied> {
-        let (shared, before) = (&self.map.shared, current.snapshot.clone());
-        let mut after =
-            match change.rehearsal.as_ref().filter(|tried| tried.is_of(&before.document)) {
-                Some(tried) => tried.after.clone(),
-                None => checked(&before.document, &change.edits)?,
-            };
-        if change.edits.iter().any(Edit::brings_a_version) {
-            after.format().repack(&mut after, current.contents.container == Container::Zip);
-        }
-        let is_same = after == *before.document;
-        // An undo that finds nothing left to do is still recorded, so that the next goes further back.
-        if is_same && record_as.undoes.is_none() {
-            return Ok(Applied { after: before.clone(), before });
-        }
-        let differences = diff::between(&before.document, &after);
-        let takes_back_own =
-            record_as.kind == Kind::Change && change.edits.iter().all(Edit::restores);
-        if !takes_back_own {
-            shared.policy.check(self.additions, &before.document, &after)?;
-        }
-        let bytes = match &record_as.aim {
-            _ if is_same => current.contents.bytes.clone(),
-            Some((entry, document)) if **document == after => self.bytes(entry)?,
-            _ => {
-                after.format().encode_after(&after, (&before.document, &current.contents.bytes))?
-            }
-        };
-        let Members { added, replaced, removed, manifest } =
-            self.members_after(current, &after, change, record_as)?;
-        let (version, touches) =
-            (Known::of(&bytes), touches(&before.document, &after, &differences));
-        self.history.put_version(version, Some(current.known()))?;
-        let (contents, manifest) = (version.digest, self.history.put_manifest(&manifest)?);
-        let entry = Entry {
-            summary: changes::summary(&before.document, &after, &differences),
-            undoes: record_as.undoes,
-            touches: Some(touches.clone().into()),
-            ..self.history.draft(record_as.kind, self.began, contents, manifest)
-        };
-        if is_same {
-            self.history
-                .record(Entry { summary: "nothing was left to take back".into(), ..entry })?;
-            return Ok(Applied { after: before.clone(), before });
-        }
-
-        self.package.check_room(current.contents.stamp, 0)?;
-        // History must be able to say that the commit has ended.
-        shared.state.check_room(MARGIN / 4)?;
-        let intent = Intent {
-            entry,
-            added: added.iter().map(|(name, _)| name.clone()).collect(),
-            removed: removed.clone(),
-        };
-        let stamp = self.under_intent(intent, |session| {
-            let lock = session.lock.as_mut().ok_or(Error::Vanished)?;
-            Ok(session.package.replace(
-                lock,
-                &current.contents,
-                &Update {
-                    main: after.format().main_member(),
-                    contents: &bytes,
-                    added: &added,
-                    replaced: &replaced,
-                    removed: &removed,
-                },
-            )?)
-        })?;
-
-        shared.policy.note(self.additions, &before.document, &after, &differences);
-        let kept = before
-            .images
-            .iter()
-            .map(|(name, size)| {
-                (format!("{}{name}", before.document.format().attachments()), *size)
-            })
-            .filter(|(name, _)| !removed.contains(name));
-        let images = images_among(
-            &after,
-            kept.chain(added.iter().map(|(name, bytes)| (name.clone(), bytes.len() as u64))),
-        );
-        let saved = self
-            .history
-            .last()
-            .filter(|last| last.contents == contents)
-            .map(|last| system_time(last.time));
-        let after = Snapshot {
-            times: before.times.clone().after(&touches, saved.unwrap_or(stamp.modified())),
-            document: Arc::new(after),
-            digest: contents,
-            modified: stamp.modified(),
-            file_size: bytes.len() as u64,
-            images,
-        };
-        let after = Arc::new(after);
-        self.map.publish(Some((after.clone(), stamp)));
-        Ok(Applied { before, after })
-    }
-
-    /// Makes the package where there is none.
-    pub(super) fn create(
-        &mut self,
-        new: &NewPackage,
-        record_as: &RecordAs,
-        summary: String,
-    ) -> Result<()> {
-        let mut manifest = Manifest { container: new.container, members: Default::default() };
-        for (name, bytes) in &new.members {
-            manifest.members.insert(name.clone(), self.history.put(bytes)?);
-        }
-        let version = Known::of(&new.bytes);
-        self.history.put_version(version, None)?;
-        let (contents, manifest) = (version.digest, self.history.put_manifest(&manifest)?);
-        let entry = Entry {
-            summary,
-            undoes: record_as.undoes,
-            ..self.history.draft(record_as.kind, self.began, contents, manifest)
-        };
-        let intent = Intent { entry, added: Vec::new(), removed: Vec::new() };
-        self.under_intent(intent, |session| new.write(&session.package))?;
-        self.map.publish(None);
-        Ok(())
-    }
-
-    /// Runs the step that changes the library, with the history durable before and told after.
-    fn under_intent<T>(
-        &mut self,
-        intent: Intent,
-        step: impl FnOnce(&mut Self) -> Result<T>,
-    ) -> Result<T> {
-        let result = self.history.begin(intent).map_err(Error::from).and_then(|()| step(self));
-        // After a failure, or if this fails, the next session finds out from the document.
-        if result.is_ok() {
-            self.history
-                .end(Some(self.map.shared.clock.timestamp()))
-                .unwrap_or_else(|error| log::warn!("{error}"));
-        }
-        result
-    }
 }

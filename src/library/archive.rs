@@ -10,7 +10,6 @@ use jiff::{SignedDuration, Timestamp};
 use parking_lot::Mutex;
 
 use super::map::Loaded;
-use super::session::Purpose;
 use super::{Library, Map, Shared};
 use crate::store::history::{self, Capped};
 use crate::views::table::count;
@@ -146,8 +145,7 @@ impl Library {
             while let Some(map) = { || queue.lock().pop() }() {
                 *place.lock() = (Some(map.clone()), Instant::now());
                 if map.is_unsettled() {
-                    map.session(Purpose::Look, |_| Ok(()))
-                        .unwrap_or_else(|error| log::warn!("{error}"));
+                    map.settle().unwrap_or_else(|error| log::warn!("{error}"));
                 }
             }
             *place.lock() = (None, Instant::now());

@@ -6,7 +6,8 @@ use std::path::Path;
 use std::sync::Arc;
 use std::time::SystemTime;
 
-use super::apply::{NewPackage, RecordAs, checked};
+use super::apply::checked;
+use super::commit::{NewPackage, RecordAs};
 use super::kinds::FileKind;
 use super::map::decode_package;
 use super::members::PREVIEW;
@@ -179,7 +180,7 @@ impl Original {
         target.shared.policy.check_may_write()?;
         let new = self.package_for(&target.path(), on_loss, target.shared.clock.now())?;
         target.session(Purpose::Write(Intention::Change), |session| {
-            let record_as = RecordAs { kind: Kind::Created, undoes: None, aim: None };
+            let record_as = RecordAs::of(Kind::Created);
             folder::create_all(session.package.path.parent().unwrap_or(&session.package.path))?;
             session.create(&new, &record_as, "created the map as a copy".into())
         })
@@ -197,7 +198,7 @@ impl Original {
                 Package { path: path.into(), shape: &MARKDOWN },
                 export::render(&self.document, self.top),
             );
-            return Ok(package.create(Container::File, "", text.as_bytes(), &[])?);
+            return Ok(package.create(Container::File, "", text.as_bytes(), &[], None)?);
         }
         let kind = FileKind::named(&name).filter(|kind| kind.format.blank().is_ok());
         let kind = kind.ok_or_else(|| Error::CannotExport(name.into()))?;
@@ -222,6 +223,7 @@ impl Original {
                 main: source.format().main_member(),
                 bytes,
                 members: members.into_iter().collect(),
+                modes: None,
             });
         }
 
@@ -264,6 +266,7 @@ impl Original {
             main: format.main_member(),
             bytes: format.encode(&copy)?,
             members: members.into_iter().collect(),
+            modes: None,
         })
     }
 

@@ -50,6 +50,14 @@ pub enum Error {
     NotEmpty,
     #[error("there is nothing to undo")]
     NothingToUndo,
+    #[error(
+        "the times in the history disagree on what has happened since then, since a clock was wrong"
+    )]
+    ClockWasWrong,
+    #[error("a map in {0} cannot be merged with one in {1}")]
+    MergeOtherFormat(String, String),
+    #[error("the outline is of a conflict copy, and would take back newer changes of this map")]
+    OutlineOfACopy,
     #[error("the version before that change is no longer in the history")]
     Thinned,
     #[error("the history has no revision {0:?}")]

@@ -115,6 +115,8 @@ pub(super) struct Loaded {
     pub is_unsettled: bool,
     /// That has been done, with success, since the file was last read.
     pub is_recorded: bool,
+    /// The last stale save that a merge was tried for, so that one which fails is not tried for ever.
+    pub mend_was_tried: Option<super::Seq>,
     /// Damage has been met with in its history.
     pub has_damaged_history: bool,
 }
@@ -226,7 +228,9 @@ impl Map {
     pub fn snapshot_if_unchanged(&self) -> Option<Arc<Snapshot>> {
         let (snapshot, stamp) = {
             let loaded = self.loaded.lock();
-            (loaded.snapshot.clone().filter(|_| loaded.is_readable())?, loaded.stamp?)
+            // A load may be merging a stale save, which is not to be shown.
+            let is_settled = loaded.is_readable() && loaded.loading.is_none();
+            (loaded.snapshot.clone().filter(|_| is_settled)?, loaded.stamp?)
         };
         self.package().has_file_of(stamp).then_some(snapshot)
     }
@@ -306,6 +310,13 @@ impl Map {
         let package = self.package();
         let read = || {
             let contents = package.read()?;
+            // A stale save is merged before anyone sees it. An agent would miss the nodes that it has just made.
+            if self.mends_on_sight() && self.may_be_stale(Digest::of(&contents.bytes)) {
+                self.mend().unwrap_or_else(|error| log::warn!("{error}"));
+                if self.loaded.lock().epoch != epoch {
+                    return Err(store::Error::Overtaken.into());
+                }
+            }
             Ok::<_, Error>((self.snapshot_of(&package, &contents, known.as_deref())?, contents))
         };
         // Whoever waits for this load must hear of its end, whatever that is.

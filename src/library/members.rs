@@ -1,16 +1,26 @@
 //! The members of a package that come, go and change along with its main one.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 
-use super::apply::RecordAs;
+use super::ancestry::Past;
+use super::commit::RecordAs;
 use super::session::{Current, Session};
-use super::{Change, Error, Result};
+use super::{Change, Entry, Error, Result};
 use crate::document::Document;
-use crate::store::Member;
-use crate::store::history::Manifest;
+use crate::store::history::{Kind, Manifest};
+use crate::store::{Digest, Member};
 
 /// The member that shows a map in Finder, and that is wrong after any edit.
 pub(super) const PREVIEW: &str = "QuickLook/Preview.jpg";
+
+/// The digest of each member, by its name.
+pub(super) type Digests = BTreeMap<String, Digest>;
+
+/// Changes of members. Each is made only if the member is still as `from` has it.
+pub(super) struct MemberChanges {
+    pub from: Digests,
+    pub to: Digests,
+}
 
 pub(super) struct Members {
     pub added: Vec<Member>,
@@ -20,7 +30,43 @@ pub(super) struct Members {
     pub manifest: Manifest,
 }
 
+/// The members that a package is to have.
+struct Wanted {
+    digests: Digests,
+    /// The bytes that need not be read back from history.
+    at_hand: HashMap<Digest, Vec<u8>>,
+}
+
+impl Members {
+    pub fn are_unchanged(&self) -> bool {
+        self.added.is_empty() && self.replaced.is_empty() && self.removed.is_empty()
+    }
+}
+
+impl Wanted {
+    fn set(&mut self, name: &str, digest: Option<&Digest>) {
+        match digest {
+            Some(digest) => self.digests.insert(name.into(), *digest),
+            None => self.digests.remove(name),
+        };
+    }
+
+    fn make(&mut self, MemberChanges { from, to }: &MemberChanges) {
+        for name in from.keys().chain(to.keys()).collect::<BTreeSet<_>>() {
+            if self.digests.get(name) == from.get(name) {
+                self.set(name, to.get(name));
+            }
+        }
+    }
+}
+
 impl Session<'_> {
+    /// How the members changed from one version to another, unless history no longer knows.
+    pub(super) fn member_changes(&self, from: &Entry, to: &Entry) -> Option<MemberChanges> {
+        let [from, to] = [from, to].map(|entry| self.history.manifest(entry.manifest).ok());
+        Some(MemberChanges { from: from?.members, to: to?.members })
+    }
+
     pub(super) fn members_after(
         &mut self,
         current: &Current,
@@ -28,117 +74,163 @@ impl Session<'_> {
         change: &Change,
         record_as: &RecordAs,
     ) -> Result<Members> {
-        let (before, format) = (&current.snapshot, after.format());
-        let aim = record_as.aim.as_ref().map(|(entry, _)| self.history.manifest(entry.manifest));
-        if !after.is_of_format_of(&before.document) {
-            return self.members_of_another_format(current, aim.ok_or(Error::Thinned)??);
-        }
-        let member = |name: &str| format!("{}{name}", format.attachments());
-        let gone = before.document.images_not_in(after).into_iter();
-        let gone = gone.filter(|name| {
-            before.image_size(name).is_some() && !format.needs_attachment(after, name)
-        });
-        let mut removed: Vec<_> = gone.map(member).collect();
-        let mut manifest = self.backed_up(current, &removed)?;
-
-        // A past version may need files that are no node's image, and that the app has since removed.
-        let aim = aim.and_then(Result::ok).map(|aim| aim.members).unwrap_or_default();
-        let is_missing = |name: &&str| before.image_size(name).is_none();
-        let past = aim
-            .keys()
-            .filter_map(|name| name.strip_prefix(format.attachments()))
-            .filter(is_missing);
-        let mut new = after.images_not_in(&before.document);
-        new.extend(past.filter(|name| format.needs_attachment(after, name)));
-        let mut added = Vec::new();
-        for name in new.into_iter().filter(is_missing) {
-            let supplied = change.images.iter().find(|(supplied, _)| supplied == name);
-            let bytes = supplied.map_or_else(
-                || self.archived_member(&member(name)),
-                |(_, bytes)| Ok(Some(bytes.clone())),
+        let before = &*current.snapshot.document;
+        let now = self.backed_up_members(current)?;
+        let aim = record_as.aim.as_ref().map(|aim| self.history.manifest(aim.entry.manifest));
+        let mut wanted = Wanted { digests: now.members.clone(), at_hand: HashMap::new() };
+        // A version from before the app converted the map has members of its own, and none of the present.
+        if !after.is_of_format_of(before) {
+            wanted.digests = aim.ok_or(Error::Thinned)??.members;
+            let mut members = self.members_for(&now, wanted)?;
+            let old_main = before.format().main_member();
+            members.removed.extend(
+                (!members.manifest.members.contains_key(old_main)).then(|| old_main.into()),
             );
-            added.extend(bytes?.map(|bytes| (member(name), bytes)));
+            return Ok(members);
         }
-
-        let (came, went): (Vec<_>, Vec<_>) = (
-            added.iter().map(|(name, _)| &**name).collect(),
-            removed.iter().map(|name| &**name).collect(),
-        );
-        let mut replaced = format
-            .members_after(after, &came, &went, &mut |name| self.package.member(name).ok())?;
-        removed.push(PREVIEW.into());
-        manifest.members.retain(|name, _| !removed.contains(name));
-        let names: BTreeSet<_> =
-            manifest.members.keys().chain(added.iter().map(|(name, _)| name)).collect();
-        // With the members of a past version comes its own list of them, byte for byte.
-        if names.into_iter().eq(aim.keys())
-            && record_as.aim.as_ref().is_some_and(|(_, aim)| **aim == *after)
-        {
-            for (name, bytes) in &mut replaced {
-                *bytes = aim
-                    .get(name)
-                    .map_or(Ok(std::mem::take(bytes)), |past| self.history.get(*past))?;
+        let aim = aim.and_then(Result::ok).map(|aim| aim.members).unwrap_or_default();
+        let is_at_aim =
+            record_as.aim.as_ref().is_some_and(|Past { document, .. }| **document == *after);
+        record_as.members.iter().for_each(|changes| wanted.make(changes));
+        if record_as.kind != Kind::Restore {
+            let gone = before.images_not_in(after).into_iter();
+            for name in gone.filter(|name| !after.format().needs_attachment(after, name)) {
+                wanted.set(&attachment(after, name), None);
             }
         }
-        for (name, bytes) in added.iter().chain(&replaced) {
-            manifest.members.insert(name.clone(), self.history.put(bytes)?);
-        }
-        replaced.extend(self.members_for_version(current, after, record_as, &mut manifest)?);
-        Ok(Members { added, replaced, removed, manifest })
-    }
-
-    /// The manifest of the package as it is, once history has the members that are to be `removed`.
-    fn backed_up(&mut self, current: &Current, removed: &[String]) -> Result<Manifest> {
-        let mut digest = self.history.last().ok_or(Error::Thinned)?.manifest;
-        // No backup, no write. And an image may have arrived, or been replaced, since it was made.
-        if !self.history.has_members(digest)? || !removed.is_empty() {
-            let now = self.history.put_members(&self.package, &current.contents)?;
-            let (recorded, found) = (self.history.manifest(digest), self.history.manifest(now)?);
-            let is_as_recorded = recorded.is_ok_and(|recorded| {
-                removed.iter().all(|name| recorded.members.get(name) == found.members.get(name))
-            });
-            if !is_as_recorded || !self.history.has_members(digest)? {
-                self.record_seen(&current.contents, &current.snapshot.document, now)?;
+        self.supply_attachments(&mut wanted, (before, after), change, [&now.members, &aim])?;
+        let preview = match is_at_aim {
+            true => aim.get(PREVIEW),
+            false => now.members.get(PREVIEW).filter(|_| after == before),
+        };
+        wanted.set(PREVIEW, preview);
+        self.follow_version(&mut wanted, (before, after), record_as.aim.as_ref().map(|_| &aim))?;
+        // A past version with the same members has its own list of them, byte for byte.
+        let own_lists = Some(&aim).filter(|aim| is_at_aim && wanted.digests.keys().eq(aim.keys()));
+        for (name, bytes) in self.lists_after(&wanted, &now.members, after)? {
+            match own_lists.and_then(|aim| aim.get(&name)) {
+                Some(digest) => wanted.set(&name, Some(digest)),
+                None => self.put_member(&mut wanted, name, bytes)?,
             }
-            digest = now;
         }
-        Ok(self.history.manifest(digest)?)
+        self.members_for(&now, wanted)
     }
 
-    /// A version from before the app converted the map has members of its own, and none of the present.
-    fn members_of_another_format(
+    /// Sees to it that `after` has its images and the other files that it names. They come with the
+    /// change, from one of the `sources`, or else from any earlier version.
+    fn supply_attachments(
         &mut self,
-        current: &Current,
-        manifest: Manifest,
-    ) -> Result<Members> {
-        let mut removed: Vec<_> = self.package.members()?.into_keys().collect();
-        self.backed_up(current, &removed)?;
-        removed.push(current.snapshot.document.format().main_member().into());
-        removed.retain(|name| !manifest.members.contains_key(name));
-        let added = manifest
-            .members
+        wanted: &mut Wanted,
+        (before, after): (&Document, &Document),
+        change: &Change,
+        sources: [&Digests; 2],
+    ) -> Result<()> {
+        let format = after.format();
+        let absent = sources
             .iter()
-            .map(|(name, digest)| Ok((name.clone(), self.history.get(*digest)?)));
+            .flat_map(|source| source.keys())
+            .filter(|name| !wanted.digests.contains_key(*name));
+        let absent = absent.filter_map(|name| name.strip_prefix(format.attachments()));
+        let mut needed = after.images_not_in(before);
+        needed.extend(
+            absent.filter(|name| after.uses_image(name) || format.needs_attachment(after, name)),
+        );
+        for name in needed {
+            let member = attachment(after, name);
+            if wanted.digests.contains_key(&member) {
+                continue;
+            } else if let Some((_, bytes)) = change.images.iter().find(|(own, _)| own == name) {
+                self.put_member(wanted, member, bytes.clone())?;
+            } else {
+                let known = sources.iter().find_map(|source| source.get(&member).copied());
+                wanted.set(&member, known.or_else(|| self.archived_member(&member)).as_ref());
+            }
+        }
+        Ok(())
+    }
+
+    /// Some members, such as the theme, go along when a map changes its version. They become what they
+    /// were if it is a `past` version, and are upgraded otherwise.
+    fn follow_version(
+        &mut self,
+        wanted: &mut Wanted,
+        (before, after): (&Document, &Document),
+        past: Option<&Digests>,
+    ) -> Result<()> {
+        if before.capabilities().version == after.capabilities().version {
+            return Ok(());
+        }
+        let format = after.format();
+        let mut members = Vec::new();
+        for (name, digest) in past.unwrap_or(&wanted.digests) {
+            if format.changes_with_version(name) {
+                members.push((name.clone(), self.history.get(*digest)?));
+            }
+        }
+        if past.is_none() {
+            members = format.upgrade_members(&members)?;
+        }
+        members.into_iter().try_for_each(|(name, bytes)| self.put_member(wanted, name, bytes))
+    }
+
+    /// The members that must change since they list others, or name a sheet.
+    fn lists_after(&self, wanted: &Wanted, now: &Digests, after: &Document) -> Result<Vec<Member>> {
+        let (came, went) = (only_in(&wanted.digests, now), only_in(now, &wanted.digests));
+        let mut read = |name: &str| self.history.get(*wanted.digests.get(name)?).ok();
+        Ok(after.format().members_after(after, &came, &went, &mut read)?)
+    }
+
+    fn put_member(&mut self, wanted: &mut Wanted, name: String, bytes: Vec<u8>) -> Result<()> {
+        let digest = self.history.put(&bytes)?;
+        wanted.digests.insert(name, digest);
+        wanted.at_hand.insert(digest, bytes);
+        Ok(())
+    }
+
+    /// What must be written and removed to get from the members that are there to those that are wanted.
+    fn members_for(&self, now: &Manifest, mut wanted: Wanted) -> Result<Members> {
+        let (mut added, mut replaced) = (Vec::new(), Vec::new());
+        for (name, digest) in &wanted.digests {
+            let list = match now.members.get(name) {
+                Some(present) if present == digest => continue,
+                Some(_) => &mut replaced,
+                None => &mut added,
+            };
+            let bytes =
+                wanted.at_hand.remove(digest).map_or_else(|| self.history.get(*digest), Ok)?;
+            list.push((name.clone(), bytes));
+        }
+        let removed = now
+            .members
+            .keys()
+            .filter(|name| !wanted.digests.contains_key(*name))
+            .cloned()
+            .collect();
         Ok(Members {
-            added: added.collect::<Result<_>>()?,
-            replaced: Vec::new(),
+            added,
+            replaced,
             removed,
-            manifest,
+            manifest: Manifest { container: now.container, members: wanted.digests },
         })
     }
 
-    /// The latest bytes that history has of a member. Some maps name an image that they never had.
-    fn archived_member(&self, member: &str) -> Result<Option<Vec<u8>>> {
+    /// The latest that history has of a member. Some maps name an image that they never had.
+    fn archived_member(&self, member: &str) -> Option<Digest> {
         let mut manifests: Vec<_> =
             self.history.newest_first().map(|entry| entry.manifest).collect();
         manifests.dedup();
-        for manifest in
-            manifests.into_iter().filter_map(|digest| self.history.manifest(digest).ok())
-        {
-            if let Some(&image) = manifest.members.get(member) {
-                return Ok(Some(self.history.get(image)?));
-            }
-        }
-        Ok(None)
+        manifests
+            .into_iter()
+            .find_map(|digest| self.history.manifest(digest).ok()?.members.remove(member))
     }
+}
+
+fn attachment(document: &Document, name: &str) -> String {
+    format!("{}{name}", document.format().attachments())
+}
+
+/// The names that only the first has. No list of members has the preview.
+fn only_in<'a>(one: &'a Digests, other: &Digests) -> Vec<&'a str> {
+    let names = one.keys().filter(|name| !other.contains_key(*name) && *name != PREVIEW);
+    names.map(String::as_str).collect()
 }

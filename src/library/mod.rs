@@ -1,32 +1,43 @@
 //! The open maps: finding, loading and reloading them, and the one way in which they change.
 
 mod adopt;
+mod ancestry;
 mod apply;
 mod archive;
 mod clock;
+mod commit;
+mod conflict_copies;
 mod copy;
 pub mod discovery;
 mod error;
-
+mod git;
 mod kinds;
 mod map;
 mod members;
+mod mend;
+mod merging;
+mod observe;
 pub mod outlines;
 mod past;
 mod policy;
 mod process;
+mod reach;
+mod reapply;
+mod restore;
 mod session;
+mod since;
 mod stale;
 mod touches;
 mod transfer;
 mod undo;
-mod upgrade;
 mod versions;
+pub mod warnings;
 pub mod watch;
 
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
+use std::sync::atomic::AtomicBool;
 
 use jiff::Timestamp;
 use parking_lot::Mutex;
@@ -36,10 +47,11 @@ pub use clock::Clock;
 pub use copy::{OnLoss, Original};
 pub use error::{Error, Result};
 pub use map::{Map, Snapshot};
+pub use merging::{MapFile, MergeOutcome, Settling};
 pub use policy::Policy;
 pub use process::Process;
+pub use reach::Reach;
 pub use transfer::Move;
-pub use undo::Reach;
 pub use versions::{Span, Version};
 
 pub use crate::store::folder::{FolderStamp, Item, Kind};
@@ -69,6 +81,8 @@ struct Shared {
     opened: Timestamp,
     backlog: archive::Backlog,
     vanished: Mutex<Option<adopt::Vanished>>,
+    mends_on_sight: AtomicBool,
+    likenesses: conflict_copies::Likenesses,
 }
 
 pub struct Library {
@@ -90,9 +104,18 @@ impl Library {
             return Err(Error::StateInsideLibrary(state));
         }
         let (state, opened) = (StateFolder::open(&state)?, clock.timestamp());
-        let (backlog, vanished) = Default::default();
-        let shared =
-            Arc::new(Shared { root, state, policy, history_cap, clock, opened, backlog, vanished });
+        let shared = Arc::new(Shared {
+            root,
+            state,
+            policy,
+            history_cap,
+            clock,
+            opened,
+            backlog: Default::default(),
+            vanished: Default::default(),
+            mends_on_sight: false.into(),
+            likenesses: Default::default(),
+        });
         Ok(Self { shared, maps: Mutex::default(), archivists: archive::Archivists::default() })
     }
 

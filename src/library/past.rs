@@ -7,6 +7,7 @@ use jiff::Timestamp;
 
 use super::map::images_among;
 use super::session::Purpose;
+use super::since::first_since;
 use super::touches::{NodeTimes, system_time};
 use super::{Entry, Error, Health, Library, Map, Result, Revision, Snapshot};
 use crate::document::{Document, NodeId};
@@ -42,7 +43,7 @@ impl Map {
             let latest = found.next();
             let is_only = |latest: &Entry| {
                 latest.revision().to_string() == prefix
-                    || found.all(|other| other.contents == latest.contents)
+                    || found.all(|other| other.revision() == latest.revision())
             };
             latest.filter(is_only)
         });
@@ -51,11 +52,15 @@ impl Map {
 
     /// The version that the map had at a time or, if its history begins later, its first.
     pub fn entry_at(&self, time: Timestamp) -> Result<Entry> {
-        let mut is_over = false;
-        self.versions(|versions| {
-            versions.take_while(|entry| !std::mem::replace(&mut is_over, entry.time < time)).last()
-        })?
-        .ok_or(Error::Thinned)
+        self.session(Purpose::Look, |session| {
+            let first = first_since(&session.history, time, session.began).at_most;
+            let mut is_over = false;
+            let versions = session.history.newest_first();
+            versions
+                .take_while(|entry| !std::mem::replace(&mut is_over, entry.seq < first))
+                .last()
+                .ok_or(Error::Thinned)
+        })
     }
 
     /// The map as it was.
@@ -101,9 +106,12 @@ impl Map {
     pub fn document_at(&self, revisions: &[Revision]) -> Result<Option<(Revision, Arc<Document>)>> {
         self.session(Purpose::Look, |session| {
             let was_thinned = |revision: &Revision| session.history.was_thinned(*revision);
-            match session.history.newest_first().find(|entry| revisions.contains(&entry.revision()))
+            match session
+                .history
+                .newest_first()
+                .find(|entry| revisions.contains(&entry.contents.revision()))
             {
-                Some(entry) => Ok(Some((entry.revision(), session.document(&entry)?))),
+                Some(entry) => Ok(Some((entry.contents.revision(), session.document(&entry)?))),
                 None if revisions.iter().any(was_thinned) => Err(Error::Thinned),
                 None => Ok(None),
             }
@@ -149,12 +157,13 @@ impl Map {
         })
     }
 
-    /// Whether an undo, a restore or a stale save came after our change that made this revision.
+    /// Whether an undo, a restore or a save that goes back came after our change that made this revision.
     pub fn went_back_since(&self, revision: Revision) -> Result<bool> {
         self.versions(|versions| {
-            let mut later = versions.take_while(|entry| entry.revision() != revision);
+            let mut later = versions.take_while(|entry| entry.contents.revision() != revision);
             later.any(|entry| {
-                matches!(entry.kind, Kind::Undo | Kind::Restore) || entry.overwrote.is_some()
+                matches!(entry.kind, Kind::Undo | Kind::Restore)
+                    || entry.overwrote.is_some() && entry.base.is_none()
             })
         })
     }

@@ -1,16 +1,14 @@
-//! A map under its locks: reading what is really on disk, and recording that in history.
+//! A map under its locks, with what is really on disk.
 
 use std::path::Path;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use super::policy::Additions;
-use super::touches::touches;
-use super::{Map, Policy, Result, Seq, Shared, Snapshot};
-use crate::document::{Document, diff};
-use crate::store::history::{Entry, History, Kind, Known, Open};
+use super::{Map, Result, Seq, Shared, Snapshot};
+use crate::document::Document;
+use crate::store::history::{Entry, History, Known, Manifest, Open};
 use crate::store::{self, Contents, Digest, Intention, Lock, Package};
-use crate::views::changes;
 
 /// How long a file that cannot be read is taken to be still being written.
 const RETRY_FOR: Duration = Duration::from_millis(1500);
@@ -49,6 +47,8 @@ pub(super) struct Session<'a> {
     pub lock: Option<Lock>,
     pub current: Result<Arc<Current>>,
     pub history: Open<'a>,
+    /// The package's other members, once history has them as they are on disk.
+    pub members: Option<Manifest>,
     pub additions: &'a mut Additions,
     /// Steps are told apart by the pauses between changes, not by how long each takes.
     pub began: jiff::Timestamp,
@@ -123,12 +123,18 @@ impl Map {
         }
         let Writer { history, additions, reported } = writer;
         let history = history.open(&package.path)?;
-        let mut session = Session { map: self, history, package, lock, current, additions, began };
+        let mut session =
+            Session { map: self, history, package, lock, current, members: None, additions, began };
         let result = session.observe().and_then(|()| {
             self.loaded.lock().is_recorded = true;
             work(&mut session)
         });
         self.add_news(&session.history, reported);
+        if session.current.is_ok()
+            && session.history.last().is_some_and(|last| self.is_about_to_mend(last))
+        {
+            self.unsettle(&mut self.loaded.lock());
+        }
         drop(session);
         self.shared.backlog.note_growth(writer.history.take_growth());
         self.loaded.lock().has_damaged_history |= writer.history.is_damaged();
@@ -136,7 +142,7 @@ impl Map {
     }
 
     /// The bytes are always read: a save within one tick of the file's clock can leave its stamp as it was.
-    fn read_current(&self, package: &Package, is_locked: bool) -> Result<Arc<Current>> {
+    pub(super) fn read_current(&self, package: &Package, is_locked: bool) -> Result<Arc<Current>> {
         let contents = package.read()?;
         if !is_locked {
             return Err(store::Error::Overtaken.into());
@@ -179,7 +185,12 @@ impl Map {
 
     /// The entries that history gained since this was last called, in this process or another.
     pub fn take_news(&self) -> Vec<Entry> {
-        std::mem::take(&mut self.news.lock())
+        let mut news = self.news.lock();
+        // A stale save is told of together with its merge.
+        if news.last().is_some_and(|last| self.is_about_to_mend(last)) {
+            return Vec::new();
+        }
+        std::mem::take(&mut news)
     }
 
     /// Whether damage has been met with in its history since this was last called.
@@ -239,124 +250,5 @@ impl Session<'_> {
 
     pub fn known(&self) -> Option<Known<'_>> {
         self.current.as_deref().ok().map(Current::known)
-    }
-
-    /// Brings the history up to the version on disk.
-    fn observe(&mut self) -> Result<()> {
-        let was_interrupted = self.keep_displaced()? || self.history.intent().is_some();
-        self.settle_intent()?;
-        let Ok(current) = self.current() else { return Ok(()) };
-        let (earlier, was_recorded) = {
-            let mut loaded = self.map.loaded.lock();
-            (std::mem::take(&mut loaded.unrecorded), std::mem::take(&mut loaded.is_recorded))
-        };
-        let is_last = self
-            .history
-            .last()
-            .is_some_and(|last| !last.deleted && last.contents == current.snapshot.digest);
-        let may_be_untidy = was_interrupted || !(was_recorded && is_last);
-        if let Some(lock) = self.lock.as_ref().filter(|_| may_be_untidy && self.may_clean()) {
-            self.package.clear_temporaries(lock);
-        }
-        if is_last {
-            return Ok(());
-        }
-        let manifest = self.history.put_members(&self.package, &current.contents)?;
-        for contents in earlier {
-            let digest = Digest::of(&contents.bytes);
-            if digest != current.snapshot.digest && !self.has_lately_had(digest) {
-                self.record_seen(&contents, &self.map.decode(&contents.bytes)?, manifest)?;
-            }
-        }
-        self.record_seen(&current.contents, &current.snapshot.document, manifest)
-    }
-
-    /// To record an old version once more costs only room.
-    fn has_lately_had(&self, digest: Digest) -> bool {
-        const LATELY: usize = 1000;
-
-        self.history.newest_first().take(LATELY).any(|entry| entry.contents == digest)
-    }
-
-    /// Looks at what an unfinished commit left, and says whether there was anything. If that is
-    /// another program's save, it goes into history and, unless a later one has come, back in place.
-    fn keep_displaced(&mut self) -> Result<bool> {
-        let (Ok(current), Some(lock)) = (self.current(), &self.lock) else { return Ok(false) };
-        let container = current.contents.container;
-        let Some(leftover) = self.package.leftover(lock, container) else { return Ok(false) };
-        let intended = self.history.intent().map(|intent| intent.entry.contents);
-        let digest = Digest::of(&leftover.bytes);
-        if Some(digest) == intended || self.has_lately_had(digest) {
-            return Ok(true);
-        }
-        // What is no document is the start of our own file, or of an image.
-        let Ok(document) = self.map.decode(&leftover.bytes) else { return Ok(true) };
-        let is_ours_in_place = intended == Some(current.snapshot.digest) && self.may_clean();
-        if let Some(lock) = self.lock.as_mut().filter(|_| is_ours_in_place) {
-            self.package.reinstate_leftover(lock, container)?;
-            // A reader may have loaded our version meanwhile, which no other program saved.
-            let is_anothers = |seen: &Contents| Some(Digest::of(&seen.bytes)) != intended;
-            self.map.loaded.lock().unrecorded.retain(is_anothers);
-            self.current = self.map.read_current(&self.package, true);
-            return Ok(true);
-        }
-        self.settle_intent()?;
-        let manifest = self.history.put_members(&self.package, &current.contents)?;
-        self.record_seen(&leftover, &document, manifest)?;
-        self.history.sync()?;
-        Ok(true)
-    }
-
-    fn may_clean(&self) -> bool {
-        self.map.shared.policy != Policy::ReadOnly
-    }
-
-    /// Settles a commit that failed or whose process died: the document tells whether it was saved.
-    fn settle_intent(&mut self) -> Result<()> {
-        let Some(intent) = self.history.intent().cloned() else { return Ok(()) };
-        let landed = match &self.current {
-            Ok(current) => {
-                !intent.entry.deleted && current.snapshot.digest == intent.entry.contents
-            }
-            Err(_) if !self.package.exists() => intent.entry.deleted,
-            Err(_) => false,
-        };
-        if let (Ok(current), Some(_), true) = (&self.current, &self.lock, self.may_clean()) {
-            let images = current.snapshot.document.images();
-            let is_orphan = |name: &&String| {
-                !name
-                    .strip_prefix(current.snapshot.document.format().attachments())
-                    .is_some_and(|name| images.contains(name))
-            };
-            self.package.remove_members(
-                if landed { &intent.removed } else { &intent.added }.iter().filter(is_orphan),
-            );
-        }
-        Ok(self.history.end(landed.then_some(intent.entry.time))?)
-    }
-
-    pub fn record_seen(
-        &mut self,
-        contents: &Contents,
-        document: &Document,
-        manifest: Digest,
-    ) -> Result<()> {
-        let (last, version) = (self.history.last().cloned(), Known::of(&contents.bytes));
-        let kind = if last.is_some() { Kind::Outside } else { Kind::First };
-        let mut entry =
-            self.history.draft(kind, self.map.shared.clock.timestamp(), version.digest, manifest);
-        (entry.summary, entry.modified) =
-            ("first seen".into(), contents.stamp.modified().try_into().ok());
-        // A damaged entry must not keep the new one out.
-        if let Some((last, before)) =
-            last.as_ref().and_then(|last| Some((last, self.document(last).ok()?)))
-        {
-            let differences = diff::between(&before, document);
-            entry.summary = changes::summary(&before, document, &differences);
-            entry.touches = Some(touches(&before, document, &differences).into());
-            entry.overwrote = self.seems_stale(last, &before, document).then(|| last.revision());
-        }
-        self.history.put_version(version, self.current.as_deref().ok().map(Current::known))?;
-        Ok(self.history.record(entry)?)
     }
 }

@@ -1,124 +1,201 @@
-//! An outside save of a stale copy, which drops our changes: noticing it, and making them again.
+//! Telling whether an outside save is stale: an edit of an older version, which lacks later changes of ours.
 
 use std::collections::HashSet;
-use std::sync::Arc;
 
 use jiff::SignedDuration;
 
-use super::apply::RecordAs;
+use super::ancestry::{OtherCopy, Past, SharedText, is_an_edit_of_its_own, lacks_a_change, text};
 use super::session::Session;
-use super::{Entry, Error, Map, Result};
-use crate::document::diff::{self, Difference};
-use crate::document::merge::{Conflict, OnConflict, merge};
-use crate::document::{Document, Edit};
+use super::touches::{key, nodes_of};
+use super::{Entry, Seq, git};
+use crate::document::diff::{self, Aspect, Difference};
+use crate::document::merge::unshown_changes;
+use crate::document::{Document, Part};
 use crate::store::history::Kind;
+use crate::store::{Contents, Key};
 
-/// How long after our change an outside save that lacks it is suspect.
+/// How long after our change a save that goes back to before it gets a warning.
 const SUSPICION: SignedDuration = SignedDuration::from_hours(24);
-/// How many of our changes in a row are looked through for the version that the app's copy began as.
-const LONGEST_RUN: usize = 20_000;
 
-impl Map {
-    /// Makes again the changes of ours that an outside save dropped. `entry` is our last version
-    /// before that save, or the save itself. With the new entry, it gives the conflicts that it left out.
-    pub fn reapply(
-        &self,
-        entry: &Entry,
-        on_conflict: OnConflict,
-    ) -> Result<(Option<Entry>, Vec<String>)> {
-        let mut left_out = Vec::new();
-        let made = self.going_back(|session| {
-            let entries: Vec<_> = session.history.newest_first().collect();
-            let named = |other: &Entry| other.contents == entry.contents;
-            let saves = entries
-                .windows(2)
-                .position(|pair| pair[0].overwrote.is_some() && pair.iter().any(named));
-            let index = saves
-                .map(|save| save + 1)
-                .or_else(|| entries.iter().position(|other| named(other) && other.kind.is_ours()));
-            let (later, [ours, earlier @ ..]) = entries.split_at(index.unwrap_or(entries.len()))
-            else {
-                return Err(Error::NotOurs(entry.revision()));
-            };
-            let current = session.current()?;
-            let outside = match later.iter().rfind(|later| !later.kind.is_ours()) {
-                Some(save) => session.document(save)?,
-                None => current.snapshot.document.clone(),
-            };
-            let dropped = session.document(ours)?;
-            let base = session.nearest(&outside, &dropped, &run_of(earlier.iter().cloned()))?;
-            if let OnConflict::Prefer(side) = on_conflict {
-                let now = &*current.snapshot.document;
-                let conflicts = merge(&base, now, &dropped, side)?.conflicts;
-                let describe = |conflict: &Conflict| conflict.describe([now, &base, &dropped]);
-                left_out = conflicts.iter().map(describe).collect();
-            }
-            let edit = Edit::Merge { base, theirs: dropped.clone(), on_conflict };
-            let record_as =
-                RecordAs { kind: Kind::Reapply, undoes: None, aim: Some((ours.clone(), dropped)) };
-            session.commit(&current, &edit.into(), &record_as).map(drop)
-        });
-        Ok((made?, left_out))
-    }
+/// How many changes a person who has seen them may well take back between two saves.
+const FEW: usize = 2;
+
+/// What an outside save is, compared with the last version.
+#[derive(Clone, Copy, PartialEq)]
+enum Verdict {
+    BuildsOnTheLast,
+    /// It builds on an earlier version, and lacks nothing of ours.
+    BuildsOnAnother,
+    /// It lacks changes of ours because someone chose so.
+    GoesBack,
+    /// It lacks changes of ours since this version.
+    Stale(Seq),
 }
 
-/// From entries that run back in time: ours, and the one that they began from.
-fn run_of(entries: impl Iterator<Item = Entry>) -> Vec<Entry> {
-    let mut is_over = false;
-    let run = entries.take_while(|entry| !std::mem::replace(&mut is_over, !entry.kind.is_ours()));
-    run.take(LONGEST_RUN).collect()
+/// An outside save that is being recorded.
+pub(super) struct Save<'a> {
+    pub contents: &'a Contents,
+    pub document: &'a Document,
 }
 
 impl Session<'_> {
-    /// Whether `outside` has none of our changes since some earlier version, as a save of a stale
-    /// copy would. It tries the last few versions, and the one that our changes began from.
-    pub(super) fn seems_stale(&self, last: &Entry, ours: &Document, outside: &Document) -> bool {
-        const RECENT: usize = 6;
-
-        if !last.kind.is_ours() || last.deleted || self.began.duration_since(last.time) >= SUSPICION
-        {
-            return false;
-        }
-        let run = run_of(self.history.newest_first().skip(1));
-        let candidates = run.iter().take(RECENT).chain(run.iter().skip(RECENT).next_back());
-        candidates.filter_map(|entry| self.document(entry).ok()).any(|base| {
-            let kept: HashSet<_> = diff::between(&base, outside).into_iter().collect();
-            // A change that went with a node which was there before is no sign of a stale copy.
-            let went_with_node = |difference: &Difference| matches!(difference, Difference::Changed(id, _) if outside.get(*id).is_none());
-            let made = diff::between(&base, ours);
-            !made.is_empty() && made.iter().all(|difference| !kept.contains(difference) && !went_with_node(difference))
-        })
-    }
-
-    /// The version that the app's copy began as: the oldest of those that it differs least from. A long
-    /// run is sampled, and then searched around the best of the samples.
-    fn nearest(
-        &self,
-        outside: &Document,
-        ours: &Document,
-        mut run: &[Entry],
-    ) -> Result<Arc<Document>> {
-        const SAMPLES: usize = 64;
-
-        // A node of ours that the copy has was in the version that it began as.
-        let distance = |version: &Document| {
-            let differences = diff::between(version, outside);
-            let is_ours = |difference: &&Difference| matches!(difference, Difference::Added(id) if ours.get(*id).is_some());
-            (differences.iter().filter(is_ours).count(), differences.len())
-        };
-        loop {
-            let stride = run.len().div_ceil(SAMPLES).max(1);
-            let measured = (0..run.len()).rev().step_by(stride).filter_map(|index| {
-                self.document(&run[index])
-                    .ok()
-                    .map(|document| (distance(&document), index, document))
-            });
-            let (_, index, document) =
-                measured.min_by_key(|(distance, ..)| *distance).ok_or(Error::Thinned)?;
-            if stride == 1 {
-                return Ok(document);
+    /// Notes in the entry of a save whether it overwrote changes of ours, and whether those are to be merged back.
+    pub(super) fn judge(&self, save: &Save<'_>, last: &Past, entry: &mut Entry) {
+        let Past { entry: previous, .. } = last;
+        match self.verdict(save, last, entry) {
+            Verdict::Stale(base) => {
+                entry.base = Some(base);
+                entry.overwrote = Some(previous.revision());
             }
-            run = &run[index.saturating_sub(stride - 1)..run.len().min(index + stride)];
+            Verdict::GoesBack if self.began.duration_since(previous.time) < SUSPICION => {
+                entry.overwrote = Some(previous.revision());
+            }
+            // It lacks what the save before it lacked, which has not been merged back yet.
+            Verdict::BuildsOnTheLast if previous.base.is_some() && !self.is_chosen(save, entry) => {
+                entry.base = Some(previous.seq);
+            }
+            _ => {}
         }
     }
+
+    fn verdict(&self, save: &Save<'_>, last: &Past, entry: &Entry) -> Verdict {
+        let mut differing: HashSet<Key> =
+            entry.touches.iter().flat_map(|touches| nodes_of(touches)).copied().collect();
+        differing.extend(diff::restyled(&last.document, save.document).into_iter().map(key));
+        // A change that names no node is one of a tag, or from history format 1.
+        let may_be_lacking = |entry: &Entry| {
+            entry.touches.as_deref().is_none_or(|touches| {
+                nodes_of(touches).next().is_none()
+                    || nodes_of(touches).any(|node| differing.contains(node))
+            })
+        };
+        let versions = self.possible_origins(save, may_be_lacking);
+        let Some(ours) = versions.iter().find(|entry| {
+            entry.kind.can_be_undone() && may_be_lacking(entry) || entry.kind == Kind::Undo
+        }) else {
+            return Verdict::BuildsOnTheLast;
+        };
+        let copy = OtherCopy {
+            document: save.document,
+            latest: &last.document,
+            shared_text: SharedText::IsProof,
+        };
+        let Some(origin) = self.origin_of(&copy, &versions) else {
+            return Verdict::BuildsOnTheLast;
+        };
+        let since_origin = versions.iter().take_while(|entry| entry.seq > origin.entry.seq);
+        let changes =
+            since_origin.filter(|entry| entry.kind == Kind::Change && may_be_lacking(entry));
+        let lacks_only_lines = || {
+            copy.distance_from(&origin.document) < copy.distance_from(&last.document)
+                && (changes.count() > FEW
+                    || !rewrites_a_note(save.document, &origin.document, &last.document))
+        };
+        if !lacks_a_change(save.document, &origin.document, &last.document) && !lacks_only_lines() {
+            return Verdict::BuildsOnTheLast;
+        } else if origin.entry.seq >= ours.seq {
+            return Verdict::BuildsOnAnother;
+        }
+        let is_stale = match has_own_edits(&origin.document, save.document) {
+            true => !self.is_chosen(save, entry),
+            false => repeats_a_stale_save(save, entry, &origin, last) && !self.is_from_git(save),
+        };
+        if is_stale { Verdict::Stale(origin.entry.seq) } else { Verdict::GoesBack }
+    }
+
+    /// The versions that the save may have begun as, newest first.
+    ///
+    /// An app goes on from its own last save. So the versions before the last outside save count only if
+    /// this one lacks an edit of that, and may then come from another app or machine.
+    fn possible_origins(
+        &self,
+        save: &Save<'_>,
+        may_be_lacking: impl Fn(&Entry) -> bool,
+    ) -> Vec<Entry> {
+        let lacks_an_edit_of = |other: &Entry| {
+            let base = self.history.entry(other.base.unwrap_or(other.seq.previous())).ok()??;
+            Some(has_not_seen(
+                save.document,
+                &*self.document(&base).ok()?,
+                &*self.document(other).ok()?,
+            ))
+        };
+        let mut entries = self.history.newest_first().take_while(|entry| !entry.deleted);
+        let mut versions = Vec::new();
+        for entry in &mut entries {
+            let is_a_save = entry.kind == Kind::Outside && !entry.is_of_members_alone();
+            let goes_on =
+                is_a_save && may_be_lacking(&entry) && lacks_an_edit_of(&entry) == Some(true);
+            versions.push(entry);
+            if goes_on {
+                break;
+            } else if is_a_save {
+                return versions;
+            }
+        }
+        versions.extend(entries);
+        versions
+    }
+
+    /// Whether the save is an earlier version byte for byte, or a file that git has checked out.
+    fn is_chosen(&self, save: &Save<'_>, entry: &Entry) -> bool {
+        self.history
+            .newest_first()
+            .any(|earlier| earlier.contents == entry.contents && earlier.base.is_none())
+            || self.is_from_git(save)
+    }
+
+    fn is_from_git(&self, save: &Save<'_>) -> bool {
+        git::has_file(&self.package, save.contents)
+    }
+}
+
+/// Whether the save has a note that shares no line with what it was, at first or at last.
+fn rewrites_a_note(save: &Document, origin: &Document, last: &Document) -> bool {
+    diff::between(last, save).into_iter().any(|difference| {
+        let Difference::Changed(id, Aspect::Note) = difference else { return false };
+        let lines = |document| text(document, id, Part::Note).lines();
+        let known: HashSet<_> = lines(origin).chain(lines(last)).collect();
+        !lines(save).any(|line| known.contains(line))
+    })
+}
+
+/// Whether a save cannot be an edit of `other`, which is an edit of `base`.
+fn has_not_seen(save: &Document, base: &Document, other: &Document) -> bool {
+    let from_other = diff::between(other, save);
+    let changed_again: HashSet<_> = from_other
+        .iter()
+        .filter(|difference| matches!(difference, Difference::Changed(..)))
+        .collect();
+    let edits =
+        from_other.iter().filter(|difference| is_an_edit_of_its_own(difference, other, save));
+    let has_only_older_lines = |edit: &Difference| {
+        let &Difference::Changed(id, Aspect::Note) = edit else { return false };
+        let older: HashSet<_> = text(base, id, Part::Note).lines().collect();
+        changed_again.contains(edit)
+            && text(save, id, Part::Note).lines().all(|line| older.contains(line))
+    };
+    let own_edits = diff::between(base, other);
+    lacks_a_change(save, base, other)
+        || own_edits.iter().any(has_only_older_lines)
+        || edits.count() > FEW && own_edits.iter().any(|edit| changed_again.contains(edit))
+}
+
+/// Positions do not count, since an app lays the map out anew when a node is deleted.
+fn has_own_edits(origin: &Document, save: &Document) -> bool {
+    let mut kept = save.touched_since(origin).filter_map(|touch| touch.old.zip(touch.new));
+    !diff::between(origin, save).is_empty()
+        || !diff::restyled(origin, save).is_empty()
+        || unshown_changes(origin, save).iter().any(|(node, _)| node.is_some())
+        || kept.any(|(old, new)| origin.look(old).is_folded != save.look(new).is_folded)
+}
+
+/// An app that has still not reloaded may save the same again. But a person may also have reloaded, and
+/// removed the one thing that was put back.
+fn repeats_a_stale_save(save: &Save<'_>, entry: &Entry, origin: &Past, last: &Past) -> bool {
+    let missed = diff::between(&last.document, save.document);
+    let missed = missed
+        .iter()
+        .filter(|difference| is_an_edit_of_its_own(difference, &last.document, save.document));
+    origin.entry.base.is_some() && (origin.entry.contents == entry.contents || missed.count() > 1)
 }

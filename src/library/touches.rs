@@ -7,7 +7,8 @@ use imbl::OrdMap;
 use jiff::Timestamp;
 
 use super::{Map, Snapshot};
-use crate::document::diff::{self, Difference};
+use crate::document::diff::{self, Aspect, Difference};
+use crate::document::merge::unshown_changes;
 use crate::document::{Document, NodeId};
 use crate::store::history::{History, Known, Touches};
 use crate::store::{Contents, Digest, Key};
@@ -30,7 +31,11 @@ pub fn touches(old: &Document, new: &Document, differences: &[Difference]) -> To
     let (mut touches, mut left) = (Touches::default(), Vec::new());
     for difference in differences {
         match *difference {
-            Difference::Added(id) | Difference::Changed(id, _) => touches.changed.push(key(id)),
+            Difference::Added(id) => touches.changed.push(key(id)),
+            Difference::Changed(id, aspect) => {
+                touches.changed.push(key(id));
+                touches.replaced.extend(value_hash(old, id, aspect));
+            }
             Difference::Removed(id) => {
                 touches.removed.push(key(id));
                 left.extend(old.get(id));
@@ -53,10 +58,32 @@ pub fn touches(old: &Document, new: &Document, differences: &[Difference]) -> To
             .filter(|touch| touch.old.zip(touch.new).is_some_and(|(a, b)| !a.is_stored_like(b)));
         touches.involved.extend(restyled.map(|touch| key(touch.id)));
     }
+    let unshown = unshown_changes(old, new).into_iter().filter_map(|(node, _)| node);
+    touches.involved.extend(unshown.map(key));
+    touches.involved.dedup();
     left.sort_by_cached_key(|node| old.lineage(node.id).count());
     touches.left.extend(left.iter().filter_map(|node| Some([key(node.id), key(node.parent?)])));
     touches.changed.dedup();
     touches
+}
+
+/// Stands for one value of one node. History stores these, so they must not change.
+pub fn value_hash(document: &Document, id: NodeId, aspect: Aspect) -> Option<u32> {
+    let node = document.get(id)?;
+    let value = match aspect {
+        Aspect::Title => node.title().into(),
+        Aspect::Note => node.note().into(),
+        Aspect::Task => document.own_task(node).map_or("", |task| task.check_box()).into(),
+        Aspect::Tags => document.tag_names(node).join("\n"),
+        Aspect::Image => node.image().unwrap_or_default().to_owned(),
+    };
+    let text = format!("{} {} {value}", key(id), aspect.word());
+    Some(xxhash_rust::xxh3::xxh3_64(text.as_bytes()) as u32)
+}
+
+/// Each node that a change did anything to.
+pub fn nodes_of(touches: &Touches) -> impl Iterator<Item = &Key> {
+    touches.changed.iter().chain(&touches.involved).chain(&touches.removed)
 }
 
 /// Whether a change concerns a branch with these nodes. Those that it took out of the branch are added,
@@ -67,12 +94,7 @@ pub fn concerns(touches: &Touches, branch: &mut HashSet<Key>) -> bool {
             branch.insert(*node);
         }
     }
-    touches
-        .changed
-        .iter()
-        .chain(&touches.involved)
-        .chain(&touches.removed)
-        .any(|node| branch.contains(node))
+    nodes_of(touches).any(|node| branch.contains(node))
 }
 
 impl NodeTimes {

@@ -1,6 +1,6 @@
 //! Moving something from one map to another.
 
-use super::apply::RecordAs;
+use super::commit::RecordAs;
 use super::copy::carried;
 use super::session::{Purpose, Session};
 use super::{Applied, Change, Error, Map, Original, Result, Snapshot};
@@ -51,10 +51,13 @@ impl Map {
         // All processes lock two maps in one order, so that none waits for another that waits for it.
         let is_source_first = self.path() < target.path();
         let (first, second) = if is_source_first { (self, target) } else { (target, self) };
-        first.patiently(Intention::Change, |first| {
-            second.session(Purpose::Write(Intention::Change), |second| match is_source_first {
-                true => commit_both(first, second, &mut plan),
-                false => commit_both(second, first, &mut plan),
+        first.writing(|first| {
+            second.session(Purpose::Write(Intention::Change), |second| {
+                second.mend()?;
+                match is_source_first {
+                    true => commit_both(first, second, &mut plan),
+                    false => commit_both(second, first, &mut plan),
+                }
             })
         })
     }

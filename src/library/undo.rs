@@ -1,28 +1,17 @@
-//! Going back in a map's history. That adds a version and removes none.
+//! Taking back changes. That adds a version and removes none.
 
+use std::collections::HashSet;
 use std::sync::Arc;
 
-use jiff::Timestamp;
-
-use super::apply::{NewPackage, RecordAs, checked};
+use super::apply::checked;
+use super::commit::RecordAs;
+use super::reach::Range;
 use super::session::{Purpose, Session};
-use super::{Entry, Error, Map, Result, Revision, Seq};
-use crate::document::{self, Document, Edit};
+use super::touches::key;
+use super::{Entry, Error, Map, Reach, Result};
+use crate::document::merge::take_back;
+use crate::document::{self, Document, Edit, NodeId, Parent, diff};
 use crate::store::history::Kind;
-use crate::store::{self, Intention};
-
-/// What an undo takes back.
-#[derive(Clone, Copy, PartialEq)]
-pub enum Reach {
-    /// Our last step that has not been taken back.
-    Step,
-    /// The last change of that step.
-    Change,
-    /// The change that made this revision.
-    Revision(Revision),
-    /// All of our changes from then on.
-    Since(Timestamp),
-}
 
 /// Entries that follow each other, by the version before them and the last of them.
 struct Run {
@@ -30,20 +19,39 @@ struct Run {
     last: Entry,
 }
 
+/// An undo that has been tried.
+struct Rehearsed {
+    /// The newest comes first.
+    runs: Vec<Run>,
+    edits: Vec<Edit>,
+    /// The map as it is, or as it last was.
+    now: Arc<Document>,
+    after: Document,
+    /// The top of its branch, if it leaves out what the runs did elsewhere.
+    within: Parent,
+}
+
 impl Map {
-    /// Takes back changes, and keeps all others.
-    pub fn undo(&self, reach: Reach) -> Result<Option<Entry>> {
+    /// Takes back changes, or what they did in a branch, and keeps all others.
+    pub fn undo(&self, branch: Parent, reach: Reach) -> Result<Option<Entry>> {
         self.going_back(|session| {
-            let runs = session.runs(reach)?;
-            let [newest, oldest] =
-                [runs.first(), runs.last()].map(|run| run.ok_or(Error::NothingToUndo));
-            let (newest, oldest) = (newest?, oldest?);
-            let record_as = RecordAs {
-                kind: Kind::Undo,
-                undoes: Some([oldest.before.seq.next(), newest.last.seq]),
-                aim: Some((oldest.before.clone(), session.document(&oldest.before)?)),
+            // It is chosen first, since the merge of a stale save is not what its caller has in mind.
+            let chosen = session.rehearse_undo(branch, reach)?;
+            session.mend()?;
+            let Rehearsed { runs, edits, after, within, .. } = chosen;
+            let (Some(newest), Some(oldest)) = (runs.first(), runs.last()) else {
+                return Err(Error::NothingToUndo);
             };
-            let (_, edits, after) = session.rehearse_undo(&runs)?;
+            let whole_runs = runs.iter().filter(|_| within.is_none());
+            let record_as = RecordAs {
+                undoes: Some([oldest.before.seq.next(), newest.last.seq]),
+                aim: Some(session.past(&oldest.before)?),
+                members: whole_runs
+                    .filter_map(|run| session.member_changes(&run.last, &run.before))
+                    .collect(),
+                within: within.map(key),
+                ..RecordAs::of(Kind::Undo)
+            };
             match session.current() {
                 Ok(current) => session.commit(&current, &edits.into(), &record_as).map(drop),
                 Err(_) if runs.len() == 1 => session.bring_back(&oldest.before, None, &record_as),
@@ -53,112 +61,52 @@ impl Map {
     }
 
     /// The map as it is, and as that undo would leave it.
-    pub fn preview_undo(&self, reach: Reach) -> Result<(Arc<Document>, Document)> {
+    pub fn preview_undo(&self, branch: Parent, reach: Reach) -> Result<(Arc<Document>, Document)> {
         self.session(Purpose::Look, |session| {
-            session.rehearse_undo(&session.runs(reach)?).map(|(now, _, after)| (now, after))
-        })
-    }
-
-    /// Makes the map what it was, even if it is gone or can no longer be read.
-    pub fn restore(&self, entry: &Entry) -> Result<Option<Entry>> {
-        let mut has_waited = false;
-        self.going_back(|session| {
-            let with = session.document(entry)?;
-            let record_as = RecordAs {
-                kind: Kind::Restore,
-                undoes: None,
-                aim: Some((entry.clone(), with.clone())),
-            };
-            match session.current() {
-                Ok(current) => {
-                    session.commit(&current, &Edit::Replace { with }.into(), &record_as).map(drop)
-                }
-                // The app may be in the middle of a save.
-                Err(error) if error.may_pass() && !std::mem::replace(&mut has_waited, true) => {
-                    std::thread::sleep(std::time::Duration::from_millis(500));
-                    Err(error)
-                }
-                Err(_) if !session.package.exists() => session.bring_back(entry, None, &record_as),
-                Err(
-                    Error::Document(_)
-                    | Error::Store(store::Error::Damaged(_) | store::Error::TooLarge(_)),
-                ) => {
-                    let (path, now) =
-                        (&session.package.path, session.began.strftime("%Y-%m-%d %H.%M.%S"));
-                    let name = path.file_name().unwrap_or_default().to_string_lossy();
-                    let shape = session.package.shape;
-                    let aside = format!(
-                        "{} (damaged {now}){}",
-                        shape.stem(&name).unwrap_or(&name),
-                        shape.extension
-                    );
-                    store::folder::rename(path, &path.with_file_name(aside))?;
-                    session.bring_back(entry, None, &record_as)
-                }
-                Err(error) => Err(error),
-            }
-        })
-    }
-
-    /// Runs `work`, and gives the entry that it added, if any.
-    pub(super) fn going_back(
-        &self,
-        mut work: impl FnMut(&mut Session<'_>) -> Result<()>,
-    ) -> Result<Option<Entry>> {
-        self.patiently(Intention::Change, |session| {
-            let last = session.history.last().map(|entry| entry.seq);
-            work(session)?;
-            Ok(session.history.last().filter(|entry| Some(entry.seq) != last).cloned())
+            session.rehearse_undo(branch, reach).map(|undo| (undo.now, undo.after))
         })
     }
 }
 
 impl Session<'_> {
-    /// What the undo takes back, the newest first.
-    fn runs(&self, reach: Reach) -> Result<Vec<Run>> {
-        let entries = self.history.newest_first();
-        let ranges = match reach {
-            Reach::Step | Reach::Change => last_not_undone(entries, reach).into_iter().collect(),
-            Reach::Revision(revision) => {
-                // An undo may have made the same bytes again, but it is seldom what is meant.
-                let named = entries.filter(|entry| {
-                    entry.revision() == revision
-                        && !matches!(entry.kind, Kind::First | Kind::Created)
-                });
-                named
-                    .min_by_key(|entry| !entry.kind.can_be_undone())
-                    .map(|entry| [entry.seq; 2])
-                    .into_iter()
-                    .collect()
+    fn rehearse_undo(&self, branch: Parent, reach: Reach) -> Result<Rehearsed> {
+        let Some(top) = branch else { return self.rehearse(self.ranges(reach)?, None) };
+        let choices: Box<dyn Iterator<Item = Vec<Range>>> = match reach {
+            Reach::Step | Reach::Change => {
+                Box::new(self.ranges_in(top, reach)?.map(|range| vec![range]))
             }
-            Reach::Since(time) => ours_since(entries, time)?,
+            _ => Box::new([self.ranges(reach)?].into_iter()),
         };
-        let entry = |seq| self.history.entry(seq)?.ok_or(Error::Thinned);
-        let run = |[first, last]: [Seq; 2]| {
-            Ok(Run { before: entry(first.previous())?, last: entry(last)? })
-        };
-        ranges.into_iter().map(run).collect()
+        for ranges in choices {
+            let undo = self.rehearse(ranges.clone(), branch)?;
+            if undo.after != *undo.now {
+                // If nothing was done elsewhere, it is an undo like any other.
+                let is_all = |whole: &Rehearsed| {
+                    let is_restyled = || !diff::restyled(&whole.after, &undo.after).is_empty();
+                    diff::between(&whole.after, &undo.after).is_empty() && !is_restyled()
+                };
+                return Ok(self.rehearse(ranges, None).ok().filter(is_all).unwrap_or(undo));
+            }
+        }
+        Err(Error::NothingToUndo)
     }
 
-    /// The map as it is or last was, the edits that take the runs back, and their result.
-    fn rehearse_undo(&self, runs: &[Run]) -> Result<(Arc<Document>, Vec<Edit>, Document)> {
+    fn run(&self, [first, last]: Range) -> Result<Run> {
+        let entry = |seq| self.history.entry(seq)?.ok_or(Error::Thinned);
+        Ok(Run { before: entry(first.previous())?, last: entry(last)? })
+    }
+
+    fn rehearse(&self, ranges: Vec<Range>, branch: Parent) -> Result<Rehearsed> {
+        let runs = ranges.into_iter().map(|range| self.run(range)).collect::<Result<Vec<_>>>()?;
         let newest = &runs.first().ok_or(Error::NothingToUndo)?.last;
-        let was_deleted =
-            !self.package.exists() && self.history.last().is_some_and(|last| last.deleted);
-        let now = match self.current() {
-            Ok(current) if newest.deleted && current.snapshot.document.node_count() > 0 => {
-                return Err(Error::Vanished);
+        let now = self.undone_from(newest)?;
+        let reverse = |run: &Run| {
+            if run.last.deleted && run.last == *newest {
+                return Ok(Edit::Replace { with: self.document(&run.before)? });
             }
-            Ok(current) => current.snapshot.document.clone(),
-            Err(_) if newest.deleted && !self.package.exists() => self.document(newest)?,
-            Err(_) if was_deleted || !self.package.exists() => return Err(Error::Vanished),
-            Err(error) => return Err(error),
-        };
-        let reverse = |Run { before, last }: &Run| {
-            Ok(match (last.deleted, self.document(before)?) {
-                (true, with) if last == newest => Edit::Replace { with },
-                (_, before) => Edit::TakeBack { before, after: self.document(last)? },
-            })
+            let [before, after] = self.without_earlier_undos(run)?;
+            let only = branch.map(|top| branch_nodes(top, &now, &before, &after));
+            Ok(Edit::TakeBack { before, after, only })
         };
         let edits = runs.iter().map(reverse).collect::<Result<Vec<_>>>()?;
         match checked(&now, &edits) {
@@ -174,8 +122,43 @@ impl Session<'_> {
                 });
                 Err(document::Error::Conflict(what + &by).into())
             }
-            after => Ok((now, edits, after?)),
+            after => Ok(Rehearsed { after: after?, runs, edits, now, within: branch }),
         }
+    }
+
+    /// The document that an undo of this entry starts from: the map, or what it last held.
+    fn undone_from(&self, newest: &Entry) -> Result<Arc<Document>> {
+        match self.current() {
+            Ok(current) if newest.deleted && current.snapshot.document.node_count() > 0 => {
+                Err(Error::Vanished)
+            }
+            Ok(current) => Ok(self
+                .plan_mend()
+                .map_or(current.snapshot.document.clone(), |mended| mended.document)),
+            Err(error) if self.package.exists() => Err(error),
+            Err(_) if newest.deleted => self.document(newest),
+            Err(_) => Err(Error::Vanished),
+        }
+    }
+
+    /// The versions before and after a run, without the earlier steps that have been taken back since.
+    /// Otherwise, taking back the run could bring those back.
+    fn without_earlier_undos(&self, run: &Run) -> Result<[Arc<Document>; 2]> {
+        let mut versions = [self.document(&run.before)?, self.document(&run.last)?];
+        let mut ranges = self.undone_after(run.last.seq);
+        ranges.retain(|[_, last]| *last <= run.before.seq);
+        ranges.sort();
+        let earlier = ranges.into_iter().rev().filter_map(|range| self.run(range).ok());
+        // A longer run may hold outside saves, which were not taken back.
+        for earlier in earlier.filter(|earlier| earlier.last.step <= earlier.before.seq.next()) {
+            let (before, after) = (self.document(&earlier.before)?, self.document(&earlier.last)?);
+            for version in &mut versions {
+                if let Ok(merged) = take_back(version, &before, &after, None) {
+                    *version = Arc::new(merged.document);
+                }
+            }
+        }
+        Ok(versions)
     }
 
     /// A version after `last` that is in conflict with the edits, where the one before it is not.
@@ -188,75 +171,19 @@ impl Session<'_> {
         later.truncate(later.partition_point(is_in_conflict));
         later.pop()
     }
-
-    /// Makes the package as it was in `entry`, or with an `edited` document.
-    fn bring_back(
-        &mut self,
-        entry: &Entry,
-        edited: Option<&Document>,
-        record_as: &RecordAs,
-    ) -> Result<()> {
-        let manifest = self.history.manifest(entry.manifest)?;
-        let members = manifest
-            .members
-            .into_iter()
-            .map(|(name, digest)| Ok((name, self.history.get(digest)?)))
-            .collect::<Result<Vec<_>>>()?;
-        store::folder::create_all(self.package.path.parent().unwrap_or(&self.package.path))?;
-        let bytes = edited.map_or_else(
-            || self.bytes(entry),
-            |document| Ok(document.format().encode(document)?),
-        )?;
-        let main = self.document(entry)?.format().main_member();
-        let new = NewPackage { container: manifest.container, main, bytes, members };
-        self.create(&new, record_as, "brought the map back".into())
-    }
 }
 
-/// The first and the last entry of what the next undo takes back.
-fn last_not_undone(entries: impl Iterator<Item = Entry>, reach: Reach) -> Option<[Seq; 2]> {
-    let mut undone: Vec<[Seq; 2]> = Vec::new();
-    for entry in entries {
-        undone.retain(|[first, _]| *first <= entry.seq);
-        let mut limit = entry.seq;
-        while let Some([first, _]) = undone
-            .iter()
-            .find(|[first, last]| limit >= entry.step && (*first..=*last).contains(&limit))
-        {
-            limit = first.previous();
-        }
-        if entry.step > limit {
-            continue;
-        } else if entry.kind.can_be_undone() {
-            return Some([if reach == Reach::Step { entry.step } else { limit }, limit]);
-        }
-        undone.extend(entry.undoes.filter(|[first, _]| *first > Seq::default()));
-    }
-    None
-}
-
-/// The first and the last entry of each run of ours from a time on, the newest first.
-fn ours_since(entries: impl Iterator<Item = Entry>, time: Timestamp) -> Result<Vec<[Seq; 2]>> {
-    let (mut runs, mut later) = (Vec::<[Seq; 2]>::new(), None::<Entry>);
-    for entry in entries {
-        let is_in_a_run =
-            later.as_ref().zip(runs.last()).is_some_and(|(later, [first, _])| later.seq == *first);
-        // Only within a step is it known whose the versions are that have been thinned.
-        let has_gap = later
-            .take()
-            .is_some_and(|later| later.seq != entry.seq.next() && later.step != entry.step);
-        if entry.time < time {
-            break;
-        } else if has_gap {
-            return Err(Error::Thinned);
-        }
-        if entry.kind.is_ours() && entry.kind != Kind::Created {
-            match runs.last_mut().filter(|_| is_in_a_run) {
-                Some([first, _]) => *first = entry.seq,
-                None => runs.push([entry.seq; 2]),
-            }
-        }
-        later = Some(entry);
-    }
-    Ok(runs)
+/// The nodes that are in a branch now, before a change or after it.
+fn branch_nodes(
+    top: NodeId,
+    now: &Document,
+    before: &Document,
+    after: &Document,
+) -> HashSet<NodeId> {
+    let walks = [now, before, after].into_iter().flat_map(|document| document.walk(Some(top)));
+    let mut nodes: HashSet<_> = walks.map(|(_, node)| node.id).collect();
+    // A first child takes over the task of its parent, which has to get it back.
+    let parent = after.get(top).and_then(|node| node.parent);
+    nodes.extend(parent.filter(|&id| before.get(id).is_some_and(|node| node.is_leaf())));
+    nodes
 }

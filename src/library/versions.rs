@@ -8,8 +8,9 @@ use jiff::Timestamp;
 use serde::Serialize;
 
 use super::session::{Purpose, Session};
+use super::since::first_since;
 use super::touches::{concerns, key, touches};
-use super::watch::overwrite_warning;
+use super::warnings::warning_line;
 use super::{Entry, EntryKind, Library, Map, Result, Revision, Seq};
 use crate::document::{Parent, diff};
 use crate::store::history::{History, Open, Touches};
@@ -41,8 +42,7 @@ pub struct Version {
 
 impl Version {
     pub fn of(map: &str, entry: Entry) -> Self {
-        let warning =
-            overwrite_warning(map, &entry).map(|(cause, hint)| format!("{cause}; {hint}"));
+        let warning = warning_line(map, &entry);
         let (revision, Entry { time, step, kind, summary, deleted, overwrote, .. }) =
             (entry.revision(), entry);
         Self {
@@ -84,14 +84,17 @@ impl Library {
             found.sort_by_key(|(entry, _)| Reverse(entry.time));
             found.truncate(span.most);
         };
-        let mut since = span.since;
+        let now = self.clock().timestamp();
+        // Nothing older than this can be among the newest.
+        let mut floor = Timestamp::MIN;
         self.each_history(below, |map, history| {
-            let entries =
-                history.newest_first().take_while(|entry| entry.time >= since).take(span.most);
+            let first = first_since(history, span.since, now).at_most;
+            let entries = history.newest_first().take_while(|entry| entry.seq >= first);
+            let entries = entries.take_while(|entry| entry.time >= floor).take(span.most);
             found.extend(entries.map(|entry| (Entry { touches: None, ..entry }, map.to_owned())));
             if found.len() / 2 > span.most {
                 keep_newest(&mut found);
-                since = found.last().map_or(since, |(oldest, _)| oldest.time);
+                floor = found.last().map_or(floor, |(oldest, _)| oldest.time);
             }
         })?;
         keep_newest(&mut found);
@@ -106,7 +109,8 @@ impl Library {
     pub fn changed_maps(&self, below: &Path, since: Timestamp) -> Result<Vec<PathBuf>> {
         let mut maps = Vec::new();
         self.each_history(below, |map, history| {
-            maps.extend(history.last().filter(|last| last.time >= since).map(|_| map.to_owned()))
+            let first = first_since(history, since, self.clock().timestamp()).at_most;
+            maps.extend(history.last().filter(|last| last.seq >= first).map(|_| map.to_owned()))
         })?;
         maps.sort();
         Ok(maps)
@@ -147,8 +151,8 @@ impl Map {
                     session.touches_of(entry).is_some_and(|touches| concerns(&touches, nodes))
                 })
             };
-            let entries =
-                session.history.newest_first().take_while(|entry| entry.time >= span.since);
+            let first = first_since(&session.history, span.since, session.began).at_most;
+            let entries = session.history.newest_first().take_while(|entry| entry.seq >= first);
             Ok(entries
                 .filter(is_wanted)
                 .take(span.most)
@@ -160,7 +164,7 @@ impl Map {
 
 impl Session<'_> {
     /// An entry from history format 1 does not say, so its versions are compared.
-    fn touches_of(&self, entry: &Entry) -> Option<Touches> {
+    pub(super) fn touches_of(&self, entry: &Entry) -> Option<Touches> {
         entry.touches.as_deref().cloned().or_else(|| {
             let before = self.history.entry(entry.seq.previous()).ok()??;
             let (old, new) = (self.document(&before).ok()?, self.document(entry).ok()?);

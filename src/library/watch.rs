@@ -7,6 +7,7 @@ use jiff::{SignedDuration, Timestamp};
 use serde::Serialize;
 
 use super::session::Purpose;
+use super::warnings::warning_line;
 use super::{Entry, Library, Map, Result, Revision, Seq, Stamp};
 use crate::store::history::Kind;
 use crate::views::changes::{self, Change};
@@ -33,19 +34,6 @@ struct Version {
     overwrote: Option<Revision>,
     #[serde(skip_serializing_if = "Option::is_none")]
     warning: Option<String>,
-}
-
-/// What to tell the user of an outside save that seems to have dropped our changes.
-pub fn overwrite_warning(map: &str, entry: &Entry) -> Option<(String, String)> {
-    let ours = entry.overwrote?;
-    let map = shlex::try_quote(map).unwrap_or_default();
-    Some((
-        format!(
-            "an outside save ({}) seems to have overwritten recent changes made through mindfs",
-            entry.revision()
-        ),
-        format!("if that was not meant, put them back with `mindfs reapply {map} {ours}`"),
-    ))
 }
 
 pub struct Watcher<'a> {
@@ -149,8 +137,7 @@ impl<'a> Watcher<'a> {
             .filter(|entry| !entry.deleted && !matches!(entry.kind, Kind::First | Kind::Created));
         let events = news.map(|entry| {
             let event = self.event(&map.path(), "changed", entry.kind.is_ours());
-            let warning = overwrite_warning(&event.map, &entry)
-                .map(|(cause, hint)| format!("{cause}; {hint}"));
+            let warning = warning_line(&event.map, &entry);
             let (revision, changes) = (entry.revision(), map.changes_in(&entry));
             let failure = changes
                 .as_ref()

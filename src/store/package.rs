@@ -55,6 +55,21 @@ impl FileStamp {
     }
 }
 
+/// What changes when a member other than the main one does.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(super) enum MemberStamp {
+    File(FileStamp),
+    Zipped { size: u64, checksum: u32 },
+}
+
+impl MemberStamp {
+    pub fn size(self) -> u64 {
+        match self {
+            Self::File(FileStamp { size, .. }) | Self::Zipped { size, .. } => size,
+        }
+    }
+}
+
 /// Tells, without reading it, whether a package is still the one that was read.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Stamp {
@@ -116,7 +131,7 @@ impl Package {
     }
 
     /// The file that a save replaces.
-    pub(super) fn file(&self, container: Container) -> PathBuf {
+    pub fn file(&self, container: Container) -> PathBuf {
         match container {
             Container::Folder => self.path.join(self.shape.first_main()),
             Container::Zip | Container::File => self.path.clone(),
@@ -243,6 +258,10 @@ impl Package {
 
     /// The size of each file but the main member. It refuses a zip that is unsafe to unpack.
     pub fn members(&self) -> Result<BTreeMap<String, u64>> {
+        Ok(self.member_stamps()?.into_iter().map(|(name, stamp)| (name, stamp.size())).collect())
+    }
+
+    pub(super) fn member_stamps(&self) -> Result<BTreeMap<String, MemberStamp>> {
         let mut members = BTreeMap::new();
         match self.container()? {
             Container::Folder => {
@@ -322,7 +341,11 @@ pub(super) fn read_capped(source: impl Read, size: u64, path: &Path) -> Result<V
 }
 
 /// Symlinks are left out: one could lead anywhere.
-fn list_files(folder: &Path, prefix: &str, found: &mut BTreeMap<String, u64>) -> Result<()> {
+fn list_files(
+    folder: &Path,
+    prefix: &str,
+    found: &mut BTreeMap<String, MemberStamp>,
+) -> Result<()> {
     for entry in fs::read_dir(folder).doing("list", folder)? {
         let entry = entry.doing("list", folder)?;
         let (Ok(name), Ok(metadata)) = (entry.file_name().into_string(), entry.metadata()) else {
@@ -331,7 +354,7 @@ fn list_files(folder: &Path, prefix: &str, found: &mut BTreeMap<String, u64>) ->
         if metadata.is_dir() {
             list_files(&entry.path(), &format!("{prefix}{name}/"), found)?;
         } else if metadata.is_file() && !name.starts_with(TEMPORARY) {
-            found.insert(format!("{prefix}{name}"), metadata.len());
+            found.insert(format!("{prefix}{name}"), MemberStamp::File(FileStamp::of(&metadata)));
         }
     }
     Ok(())

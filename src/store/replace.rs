@@ -3,14 +3,16 @@
 use std::collections::BTreeSet;
 use std::fs::{self, File};
 use std::io::Write;
+use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 
 use super::error::{Doing, if_there};
 use super::files::{self, REPLACEMENT, TEMPORARY, parent, sync_folder};
+use super::modes::set_mode;
 use super::package::check_member_name;
 use super::swap::swap_in;
 use super::zipped::{self, Zipped};
-use super::{Container, Contents, Error, Lock, Member, Package, Result, Stamp, folder};
+use super::{Container, Contents, Error, Lock, Member, Modes, Package, Result, Stamp, folder};
 
 /// Narrowed by the umask, as for any new document.
 const NEW_FILE_MODE: u32 = 0o666;
@@ -51,7 +53,7 @@ impl Package {
                 // If the old main file could not be put back, the new one needs its images.
                 Err(_) if self.read().is_ok_and(|now| now.bytes != update.contents) => {
                     self.remove_members(update.added.iter().map(|(name, _)| name));
-                    let restored = self.replace_members(&earlier);
+                    let restored = self.put_members(&earlier);
                     restored.unwrap_or_else(|error| log::warn!("{error}"));
                 }
                 Err(_) => {}
@@ -73,11 +75,8 @@ impl Package {
     ) -> Result<Replacement> {
         let original = File::open(target).doing("read", target)?;
         let metadata = original.metadata().doing("inspect", target)?;
-        if old.container == Container::Folder && !update.added.is_empty() {
-            self.add_members(update.added, temporary)?;
-        }
         if old.container == Container::Folder {
-            self.replace_members(update.replaced)?;
+            self.put_members(update.added.iter().chain(update.replaced))?;
         }
         let mut file = files::create(temporary, 0o600, Some(&metadata))?;
         files::copy_attributes(&original, &file);
@@ -124,51 +123,42 @@ impl Package {
         sync_folder(parent(&target))
     }
 
-    fn add_members(&self, members: &[Member], temporary: &Path) -> Result<()> {
-        let folder = self.shape.attachments.first().copied().unwrap_or_default();
-        let resources = self.path.join(folder);
-        if resources.symlink_metadata().is_err() {
-            fs::create_dir(&resources).doing("create", &resources)?;
-            sync_folder(&self.path)?;
-        }
-        self.check_not_linked(folder)?;
+    /// Writes members of a folder, each whole or not at all, and for no more readers than the main file has.
+    fn put_members<'a>(&self, members: impl IntoIterator<Item = &'a Member>) -> Result<()> {
+        let (temporary, main) = (self.replacement(Container::Folder), self.file(Container::Folder));
+        let mut folders = BTreeSet::new();
         for (name, bytes) in members {
-            check_member_name(name)?;
-            files::install(temporary, &self.path.join(name), NEW_FILE_MODE, bytes)?;
+            let path = self.member_path(name)?;
+            let mode = fs::metadata(&main).doing("inspect", &main)?.mode() & NEW_FILE_MODE;
+            folder::create_all(parent(&path))?;
+            files::install(&temporary, &path, mode, bytes)?;
+            folders.insert(parent(&path).to_owned());
         }
-        sync_folder(&resources)
+        folders.iter().try_for_each(|folder| sync_folder(folder))
     }
 
-    fn replace_members(&self, members: &[Member]) -> Result<()> {
-        for (name, bytes) in members {
-            let path = self.path.join(name);
-            check_member_name(name)?;
-            self.check_not_linked(name.split('/').next().unwrap_or_default())?;
-            files::install(&path.with_file_name(TEMPORARY), &path, NEW_FILE_MODE, bytes)?;
-            sync_folder(parent(&path))?;
+    /// Where a member is, unless the way there could lead out of the package.
+    fn member_path(&self, name: &str) -> Result<PathBuf> {
+        check_member_name(name)?;
+        match folders_above(name).find(|folder| self.path.join(folder).is_symlink()) {
+            Some(folder) => Err(Error::Damaged(format!(
+                "{}/ is a symlink, and may point outside the package",
+                folder.display()
+            ))),
+            None => Ok(self.path.join(name)),
         }
-        Ok(())
-    }
-
-    fn check_not_linked(&self, folder: &str) -> Result<()> {
-        if self.path.join(folder.trim_end_matches('/')).is_symlink() {
-            return Err(Error::Damaged(format!(
-                "{folder} is a symlink, and may point outside the package"
-            )));
-        }
-        Ok(())
     }
 
     /// Removes files that the main file does not need. One that stays is only an orphan, so this cannot fail.
     pub fn remove_members<'a>(&self, names: impl IntoIterator<Item = &'a String>) {
-        for name in names.into_iter().filter(|_| self.path.is_dir()) {
-            let Some((folder, _)) = name.split_once('/') else { continue };
-            let removed = check_member_name(name).and(self.check_not_linked(folder));
-            removed
-                .and_then(|()| files::remove(&self.path.join(name)))
-                .unwrap_or_else(|error| log::warn!("{error}"));
-            // This succeeds only once it is empty.
-            let _ = fs::remove_dir(self.path.join(folder));
+        let is_removable = |name: &&String| self.path.is_dir() && *name != self.shape.first_main();
+        for name in names.into_iter().filter(is_removable) {
+            match self.member_path(name).and_then(|path| files::remove(&path)) {
+                // A folder goes only once it is empty.
+                Ok(()) => folders_above(name)
+                    .for_each(|folder| drop(fs::remove_dir(self.path.join(folder)))),
+                Err(error) => log::warn!("{error}"),
+            }
         }
     }
 
@@ -180,13 +170,14 @@ impl Package {
         folder::clear_if_abandoned(&self.temporary_sibling());
     }
 
-    /// Makes a package where there is none.
+    /// Makes a package where there is none. Without `modes`, it gets those of any new document.
     pub fn create(
         &self,
         container: Container,
         main: &str,
         mut contents: &[u8],
         members: &[Member],
+        modes: Option<Modes>,
     ) -> Result<()> {
         // The notes that were read along with it are among the members.
         if self.shape.notes.is_some() {
@@ -195,8 +186,11 @@ impl Package {
         let temporary = self.temporary_sibling();
         let _lock = self.make_locked(&temporary, container)?;
         let build = || {
+            if let Some(modes) = modes {
+                set_mode(&temporary, modes.package | 0o600)?;
+            }
             match container {
-                Container::Folder => write_folder(&temporary, (main, contents), members)?,
+                Container::Folder => write_folder(&temporary, (main, contents), members, modes)?,
                 Container::File => {
                     let mut file =
                         File::options().write(true).open(&temporary).doing("write", &temporary)?;
@@ -212,6 +206,9 @@ impl Package {
                     zipped::write(&file, None, &update).map_err(|error| self.zip_error(error))?;
                     files::sync(&file).doing("sync", &temporary)?;
                 }
+            }
+            if let Some(modes) = modes {
+                set_mode(&temporary, modes.package)?;
             }
             rename_durably(&temporary, &self.path)
         };
@@ -267,7 +264,17 @@ pub(super) fn rename_durably(from: &Path, to: &Path) -> Result<()> {
     folders.into_iter().try_for_each(sync_folder).inspect_err(|_| drop(files::rename_new(to, from)))
 }
 
-fn write_folder(root: &Path, main: (&str, &[u8]), members: &[Member]) -> Result<()> {
+/// The folders that a member is in, from its own outward, without the package itself.
+fn folders_above(member: &str) -> impl Iterator<Item = &Path> {
+    Path::new(member).ancestors().skip(1).filter(|folder| !folder.as_os_str().is_empty())
+}
+
+fn write_folder(
+    root: &Path,
+    main: (&str, &[u8]),
+    members: &[Member],
+    modes: Option<Modes>,
+) -> Result<()> {
     let mut folders = BTreeSet::new();
     for (name, bytes) in
         members.iter().map(|(name, bytes)| (name.as_str(), &bytes[..])).chain([main])
@@ -276,6 +283,11 @@ fn write_folder(root: &Path, main: (&str, &[u8]), members: &[Member]) -> Result<
         let path = root.join(name);
         fs::create_dir_all(parent(&path)).doing("create", parent(&path))?;
         files::write_synced(&path, NEW_FILE_MODE, bytes)?;
+        if let Some(modes) = modes {
+            set_mode(&path, modes.main)?;
+            folders_above(name)
+                .try_for_each(|folder| set_mode(&root.join(folder), modes.package | 0o700))?;
+        }
         folders.insert(parent(&path).to_owned());
     }
     folders.iter().try_for_each(|folder| sync_folder(folder))
@@ -291,7 +303,7 @@ fn a_package_in_the_making_survives_the_clearing_of_leftovers() {
     std::thread::scope(|scope| {
         let maker = scope.spawn(|| {
             for container in [Container::Folder, Container::Zip, Container::File].repeat(20) {
-                package.create(container, "main", b"whole", &[]).unwrap();
+                package.create(container, "main", b"whole", &[], None).unwrap();
                 files::remove(&package.path).unwrap();
             }
         });

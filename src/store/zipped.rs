@@ -9,7 +9,7 @@ use zip::write::SimpleFileOptions;
 use zip::{CompressionMethod, ZipArchive, ZipWriter};
 
 use super::error::Doing;
-use super::package::{MAX_MEMBER_BYTES, check_member_name, read_capped};
+use super::package::{MAX_MEMBER_BYTES, MemberStamp, check_member_name, read_capped};
 use super::{Error, Package, Result, Update};
 
 /// Each member is a file of the history, and no map has nearly so many.
@@ -87,20 +87,21 @@ impl<'a> Zipped<'a> {
         }
     }
 
-    /// The size of each file but the main member, unless the zip is unsafe to unpack.
-    pub fn members(&mut self) -> Result<BTreeMap<String, u64>> {
+    /// The stamp of each file but the main member, unless the zip is unsafe to unpack.
+    pub fn members(&mut self) -> Result<BTreeMap<String, MemberStamp>> {
         let mut members = BTreeMap::new();
         for index in 0..self.archive.len() {
             let found = self.archive.by_index_raw(index).and_then(|member| {
-                Ok((member.name()?.into_owned(), (!member.is_dir()).then(|| member.size())))
+                let stamp = MemberStamp::Zipped { size: member.size(), checksum: member.crc32() };
+                Ok((member.name()?.into_owned(), (!member.is_dir()).then_some(stamp)))
             });
-            let (stored, size) = found.map_err(|error| self.package.zip_error(error))?;
+            let (stored, stamp) = found.map_err(|error| self.package.zip_error(error))?;
             let name = self.name(&stored);
             check_member_name(&name.replace('\\', "/"))?;
-            members.extend(size.map(|size| (name, size)));
+            members.extend(stamp.map(|stamp| (name, stamp)));
         }
         // A backup unpacks everything.
-        let unpacked = members.values().fold(0u64, |sum, size| sum.saturating_add(*size));
+        let unpacked = members.values().fold(0u64, |sum, stamp| sum.saturating_add(stamp.size()));
         if unpacked > MAX_MEMBER_BYTES + 2 * self.size {
             return Err(Error::TooLarge("the zip".into()));
         }

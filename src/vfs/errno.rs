@@ -175,6 +175,14 @@ fn of_library(error: &library::Error) -> (i32, &'static str) {
             EINVAL,
             "undo takes back only changes made through mindfs; see `mindfs log MAP` and `mindfs restore MAP REV`",
         ),
+        ClockWasWrong => (
+            EINVAL,
+            "find the changes with `mindfs log MAP`, and take each back with `mindfs undo MAP REV`",
+        ),
+        MergeOtherFormat(..) => {
+            (EINVAL, "`mindfs import` and `mindfs cp` copy nodes from one format to another")
+        }
+        OutlineOfACopy => (ESTALE, "join the two with `mindfs merge MAP COPY`"),
         Thinned | UnknownRevision(_) | NotOurs(_) => {
             (EINVAL, "`mindfs log MAP` lists the versions that are kept")
         }

@@ -40,8 +40,8 @@ impl ErrorLog {
         }
     }
 
-    /// The latest lines at or below a folder, oldest first, after one that is `standing`.
-    pub fn render(&self, folder: &str, standing: Option<Line>) -> String {
+    /// The latest lines at or below a folder, oldest first, after those that are `standing`.
+    pub fn render(&self, folder: &str, standing: &[Line]) -> String {
         let line = |Line { path, time, cause, hint }: &Line| {
             let relative = match (path == folder, folder) {
                 (true, _) => ".",

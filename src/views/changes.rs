@@ -8,6 +8,7 @@ use super::fields::Field;
 use super::names::Names;
 use super::table::count;
 use crate::document::diff::{self, Aspect, Difference};
+use crate::document::merge::unshown_changes;
 use crate::document::text::excerpt;
 use crate::document::{Connection, Document, Ends, NodeId, Parent};
 
@@ -39,19 +40,6 @@ fn word(difference: &Difference) -> &'static str {
     }
 }
 
-fn subject(difference: &Difference) -> Option<NodeId> {
-    match *difference {
-        Difference::Added(id)
-        | Difference::Removed(id)
-        | Difference::Moved(id)
-        | Difference::Changed(id, _) => Some(id),
-        Difference::Connected(ends)
-        | Difference::Disconnected(ends)
-        | Difference::Relabelled(ends) => Some(ends.start),
-        Difference::TagChanged(_) => None,
-    }
-}
-
 /// One line for a log: `changed the note of "Launch"`, or `3 changes: 2 added, 1 moved`.
 pub fn summary(old: &Document, new: &Document, differences: &[Difference]) -> String {
     let title = |id| {
@@ -61,12 +49,19 @@ pub fn summary(old: &Document, new: &Document, differences: &[Difference]) -> St
         [] if old.capabilities().version != new.capabilities().version => {
             format!("brought the map to {}", new.capabilities().name)
         }
-        [] => "changed only styles or positions".into(),
+        [] => match &unshown_changes(old, new)[..] {
+            [] => "changed only styles or positions".into(),
+            [(Some(id), name)] => {
+                format!("changed what mindfs does not show of {}: {name}", title(*id))
+            }
+            [(None, name)] => format!("changed a setting of the map: {name}"),
+            many => format!("changed {} things that mindfs does not show", many.len()),
+        },
         [Difference::Changed(id, aspect)] if *aspect != Aspect::Title => {
             format!("changed the {} of {}", aspect.word(), title(*id))
         }
         [Difference::Relabelled(ends)] => format!("changed a connection of {}", title(ends.start)),
-        [only] => format!("{} {}", word(only), subject(only).map_or_else(|| "a tag".into(), title)),
+        [only] => format!("{} {}", word(only), only.node().map_or_else(|| "a tag".into(), title)),
         _ => {
             let words =
                 ["added", "removed", "moved", "retitled", "changed", "connected", "disconnected"];
@@ -146,12 +141,12 @@ pub fn describe_branch(old: &Document, new: &Document, branch: Parent) -> Vec<Ch
     }
     let mut differences = diff::between(old, new);
     let is_within = |id| old.is_within(id, branch) || new.is_within(id, branch);
-    differences.retain(|difference| branch.is_none() || subject(difference).is_some_and(is_within));
-    differences.sort_by_key(|difference| subject(difference).map(|id| order[&id]));
+    differences.retain(|difference| branch.is_none() || difference.node().is_some_and(is_within));
+    differences.sort_by_key(|difference| difference.node().map(|id| order[&id]));
     let [mut before, mut after] =
         [old, new].map(|document| Side { document, names: Names::default() });
     let describe = |difference: &Difference| {
-        let id = subject(difference);
+        let id = difference.node();
         let field = match difference {
             Difference::Changed(_, aspect) => Some(aspect.word()),
             Difference::Relabelled(_) => Some("connection"),

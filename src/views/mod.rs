@@ -1,6 +1,7 @@
 //! Pure functions between a document and text. They know nothing of I/O or of inodes.
 
 pub mod changes;
+pub mod conflicts;
 pub mod export;
 pub mod fields;
 pub mod html;

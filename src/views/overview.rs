@@ -25,14 +25,15 @@ struct Candidate {
     id: NodeId,
 }
 
-pub fn of_map(document: &Document, branch: Parent, name: &str) -> String {
+/// `notes` are sentences that go before the outline.
+pub fn of_map(document: &Document, branch: Parent, name: &str, notes: &[String]) -> String {
     let nodes: Vec<_> = document.walk(branch).collect();
     let mut sizes: HashMap<Parent, usize> = HashMap::new();
     for (_, node) in nodes.iter().rev() {
         let size = *sizes.entry(Some(node.id)).and_modify(|size| *size += 1).or_insert(1);
         *sizes.entry(node.parent).or_default() += size;
     }
-    let mut out = heading(document, branch, name, &nodes);
+    let mut out = heading(document, branch, name, &nodes) + &paragraphs(notes);
     let footer = "\n(+N) counts the nodes hidden below a line. Open a branch: .mindfs/id/ID/.mindfs/overview.md\n";
     let mut room = BUDGET - out.len() - footer.len() - "- (+200000)\n".len();
 
@@ -103,6 +104,20 @@ fn heading(document: &Document, branch: Parent, name: &str, nodes: &[(usize, &No
     format!("# {}\n\n{}\n{GUIDE}\n\n", short(name), facts.join(", "))
 }
 
+/// As many of the notes as fit in a quarter of the budget.
+fn paragraphs(notes: &[String]) -> String {
+    let mut out = String::new();
+    for (index, note) in notes.iter().enumerate() {
+        if out.len() + note.len() > BUDGET / 4 {
+            let _ =
+                write!(out, "`.mindfs/errors` has {} more such notes.\n\n", notes.len() - index);
+            break;
+        }
+        let _ = write!(out, "{}\n\n", note.replace(breaks_lines, " "));
+    }
+    out
+}
+
 fn short(text: &str) -> String {
     excerpt(text, TITLE_BYTES).replace(breaks_lines, " ")
 }
@@ -125,9 +140,10 @@ pub struct Listed {
     pub bytes: u64,
 }
 
-pub fn of_library(mut maps: Vec<Listed>) -> String {
+pub fn of_library(mut maps: Vec<Listed>, notes: &[String]) -> String {
     maps.sort_by(|a, b| b.modified.cmp(&a.modified).then_with(|| a.path.cmp(&b.path)));
     let mut out = format!("# {}, newest first\n\n{GUIDE}\n\n", count(maps.len(), "map"));
+    out += &paragraphs(notes);
     for (index, Listed { path, modified, bytes }) in maps.iter().enumerate() {
         let line = format!(
             "- {path} ({}, {} KB)\n",

@@ -242,7 +242,7 @@ fn an_overview_fits_shows_every_top_branch_and_counts_the_rest() {
         title: format!("長い題名 {index} ").repeat(index % 9 + 1),
     };
     let document = document.edited(&ids.iter().enumerate().map(add).collect::<Vec<_>>()).unwrap();
-    let overview = overview::of_map(&document, None, "Big");
+    let overview = overview::of_map(&document, None, "Big", &[]);
     let lines: Vec<_> =
         overview.lines().filter(|line| line.trim_start().starts_with('-')).collect();
     let hidden: usize = lines

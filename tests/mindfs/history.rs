@@ -178,3 +178,32 @@ fn a_mount_has_the_log_of_each_folder_and_reports_damage() {
         echo z > M/Main/B/note; grep -q 'history is damaged' M/.mindfs/errors"#,
     );
 }
+
+#[test]
+fn a_history_in_format_2_opens_whole_and_its_stale_save_stays_as_it_was() {
+    // Version 0.2.0 made the history, and printed `log` from it.
+    Home::new().sh(&format!(
+        r#"cp -R '{PROJECT}/tests/history-format-2/.' .
+        mindfs --state probe log Old.xmind; mv state/history/Old* "state/history/$(ls probe/history)"
+        mindfs log Old.xmind | diff - log
+        mindfs doctor > report; lacks damaged report
+        head -n 1 state/history/Old*/journal | grep -q '"version":3'
+        mindfs mkdir Old.xmind/Main/Next; mindfs cat Old.xmind/map.md > outline; lacks Lost outline
+        mindfs reapply Old.xmind "$(head -n 1 log | cut -f1)"; mindfs cat Old.xmind/Main/Lost/text
+        mindfs restore Old.xmind "$(sed -n 100p log | cut -f1)"
+        [ "$(mindfs cat Old.xmind/Main/note)" = 35 ]; mindfs cat Old.xmind/Main/image.png > /dev/null"#
+    ));
+}
+
+#[test]
+#[ignore = "needs strace"]
+fn a_map_is_saved_where_a_lock_needs_a_file_that_is_open_for_writing_or_cannot_be_had() {
+    for fault in ["error=EBADF:when=1", "error=ENOLCK", "error=EOPNOTSUPP"] {
+        let home = Home::with(Kind::Zip);
+        home.sh(&format!(
+            r#"mindfs log M
+            strace -f -o trace -P library/M.mindnode -e trace=flock -e inject=flock:{fault} mindfs mkdir M/New
+            grep -q INJECTED trace; mindfs cat M/New/text"#
+        ));
+    }
+}

@@ -283,7 +283,14 @@ pub fn run(subject: &impl Subject, seed: u64, length: usize, is_append_only: boo
         let [key, other] = [(); 2].map(|()| model.0[random.usize(..model.0.len())].key);
         let (operation, is_outside) = match random.u8(..12) {
             3 if key != 0 => (Some(Operation::Retitle { key, title: format!("t{step}") }), false),
-            4 => (Some(Operation::SetNote { key, note: format!("note {step}.\n") }), random.bool()),
+            // An outside save that replaces many lines by one may be a stale one, and is then merged.
+            4 => {
+                let is_short = model.get(key).is_some_and(|node| node.note.lines().count() <= 1);
+                (
+                    Some(Operation::SetNote { key, note: format!("note {step}.\n") }),
+                    random.bool() && is_short,
+                )
+            }
             5 => (Some(Operation::AppendNote { key, line: format!("line {step}\n") }), false),
             6 if key != 0 => (Some(Operation::Move { key, parent: other }), false),
             7 => (Some(Operation::Link { key, end: other }), false),

@@ -65,7 +65,11 @@ pub fn check(report: &mut Report<'_>, options: &Options) -> Result<()> {
         _ => format!("{}, {}, in {}", count(files, "file"), HumanBytes(bytes), folder.display()),
     });
     report.outcome("lost+found", lost.map_err(Failure::from))?;
-    super::history::check(report, &library)?;
+    super::history::check(report, &library, &paths)?;
+    for copy in library.conflict_copies(library.root()) {
+        let warning = library.warning_of(&copy);
+        report.warn("conflict copy", warning.cause, &warning.hint)?;
+    }
 
     let progress = progress("Reading maps", paths.len());
     let mut versions = BTreeMap::<String, usize>::new();

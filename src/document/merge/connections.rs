@@ -16,6 +16,9 @@ impl Attempt<'_> {
                 touched.extend(self.loser.connections.at(touch.id));
             }
         }
+        for &id in &self.left_out.removals {
+            touched.extend(self.loser.connections.at(id));
+        }
         for ends in touched {
             if !self.left_out.connections.contains(&ends) {
                 self.merge_connection(ends)?;
@@ -50,11 +53,16 @@ impl Attempt<'_> {
         if let Some(end) = self.missing_end(ends) {
             if !is_as_it_was(loser) {
                 self.report(Conflict::NoEnd { ends, end });
+                self.keep_despite_removal(end);
             }
             return Ok(());
         }
+        let stays_with_a_node =
+            [ends.start, ends.end].iter().any(|id| self.left_out.removals.contains(id));
         match (base, winner) {
-            (None, None) => self.put(loser, loser.label(), loser.arrows())?,
+            (_, None) if base.is_none() || stays_with_a_node => {
+                self.put(loser, loser.label(), loser.arrows())?
+            }
             (Some(base), Some(winner)) => self.merge_parts(base, winner, loser)?,
             (None, Some(winner)) if winner.says_the_same(loser) => {}
             (Some(_), None) if is_as_it_was(loser) => {}

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use super::{Attempt, Conflict};
 use crate::document::slots::{Dict, Value};
-use crate::document::{Format, Result};
+use crate::document::{Document, Format, NodeId, Result};
 
 /// One thing in slots that is neither a fact, nor a position, nor the app's bookkeeping.
 pub struct Extra {
@@ -32,6 +32,22 @@ pub fn changed(format: &dyn Format, old: &Dict, new: &Dict) -> Vec<Extra> {
         }
     }
     found.extend(old.into_values());
+    found
+}
+
+/// The extras that are no styles and that differ, each with its node. The map's settings have none.
+pub fn unshown_changes(old: &Document, new: &Document) -> Vec<(Option<NodeId>, String)> {
+    if !old.is_of_format_of(new) {
+        return Vec::new();
+    }
+    let of_nodes = new
+        .touched_since(old)
+        .filter_map(|touch| Some((Some(touch.id), &touch.old?.slots, &touch.new?.slots)));
+    let mut found = Vec::new();
+    for (node, was, is) in of_nodes.chain([(None, &old.envelope, &new.envelope)]) {
+        let extras = changed(new.format, was, is).into_iter().filter(|extra| !extra.is_style);
+        found.extend(extras.map(|extra| (node, extra.name)));
+    }
     found
 }
 

@@ -17,11 +17,12 @@ mod tags;
 use std::collections::{BTreeSet, HashSet};
 
 pub use conflict::{Conflict, Side, Thing};
-pub use extras::Extra;
+pub use extras::{Extra, unshown_changes};
+pub use lines::changed_lines;
 
-use super::diff::{self, Trailing};
+use super::diff::{self, Difference, Trailing};
 use super::edit::Pending;
-use super::{Document, Ends, Error, NodeId, Result};
+use super::{Document, Ends, Error, NodeId, Result, Touch};
 
 /// What a caller wants done about conflicts.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -36,11 +37,30 @@ pub struct Merged {
     pub conflicts: Vec<Conflict>,
 }
 
-/// Changes of the losing side that are not to be made.
+/// Changes that are not to be made. Those of nodes and of connections are the loser's.
 #[derive(Clone, Default, PartialEq)]
 struct LeftOut {
     nodes: HashSet<NodeId>,
     connections: HashSet<Ends>,
+    /// Nodes that stay although the winner removed them, as [`Removals::GiveWay`] has it.
+    removals: BTreeSet<NodeId>,
+}
+
+/// What becomes of a node that the winner removed and the loser changed.
+#[derive(Clone, Copy, PartialEq)]
+enum Removals {
+    Stand,
+    GiveWay,
+}
+
+/// How a merge is to be made.
+#[derive(Clone, Copy)]
+struct Terms<'a> {
+    winning_side: Side,
+    trailing: Trailing,
+    removals: Removals,
+    /// The only nodes whose changes are to be made.
+    only: Option<&'a HashSet<NodeId>>,
 }
 
 /// One attempt at the result.
@@ -48,8 +68,7 @@ struct Attempt<'a> {
     base: &'a Document,
     winner: &'a Document,
     loser: &'a Document,
-    winning_side: Side,
-    trailing: Trailing,
+    terms: Terms<'a>,
     left_out: &'a LeftOut,
     /// What the next attempt is to leave out. If that is no more than this one did, it is the last.
     next_left_out: LeftOut,
@@ -66,10 +85,47 @@ pub fn merge(
     theirs: &Document,
     winning_side: Side,
 ) -> Result<Merged> {
+    merge_sides(base, ours, theirs, winning_side, Removals::Stand)
+}
+
+/// As [`merge`], but a node that either side changed outlives its removal by the other.
+pub fn merge_keeping_changed_nodes(
+    base: &Document,
+    ours: &Document,
+    theirs: &Document,
+    winning_side: Side,
+) -> Result<Merged> {
+    merge_sides(base, ours, theirs, winning_side, Removals::GiveWay)
+}
+
+fn merge_sides(
+    base: &Document,
+    ours: &Document,
+    theirs: &Document,
+    winning_side: Side,
+    removals: Removals,
+) -> Result<Merged> {
+    let terms = Terms { winning_side, trailing: Trailing::Last, removals, only: None };
     match winning_side {
-        Side::Ours => merge_into(ours, base, theirs, winning_side, Trailing::Last),
-        Side::Theirs => merge_into(theirs, base, ours, winning_side, Trailing::Last),
+        Side::Ours => merge_into(ours, base, theirs, terms),
+        Side::Theirs => merge_into(theirs, base, ours, terms),
     }
+}
+
+/// `now` without the change that led from `before` to `after`, or without what it did to `only` some nodes.
+pub fn take_back(
+    now: &Document,
+    before: &Document,
+    after: &Document,
+    only: Option<&HashSet<NodeId>>,
+) -> Result<Merged> {
+    let terms = Terms {
+        winning_side: Side::Ours,
+        trailing: Trailing::AfterPrevious,
+        removals: Removals::Stand,
+        only,
+    };
+    merge_into(now, after, before, terms)
 }
 
 impl Document {
@@ -83,10 +139,32 @@ impl Document {
         }
     }
 
-    /// This document without the change that led from `before` to `after`.
-    pub(super) fn without_change(&self, before: &Self, after: &Self) -> Result<Self> {
-        merge_into(self, after, before, Side::Ours, Trailing::AfterPrevious)?
-            .unless_in_conflict([self, after, before])
+    /// As [`take_back`], but a conflict is an error.
+    pub(super) fn without_change(
+        &self,
+        before: &Self,
+        after: &Self,
+        only: Option<&HashSet<NodeId>>,
+    ) -> Result<Self> {
+        take_back(self, before, after, only)?.unless_in_conflict([self, after, before])
+    }
+}
+
+impl LeftOut {
+    /// All of the loser's changes but those of some nodes. A connection goes with its start, and with
+    /// an end that comes or goes.
+    fn all_but(only: &HashSet<NodeId>, base: &Document, loser: &Document) -> Self {
+        let mut left_out = Self::default();
+        let mut connections = HashSet::<Ends>::from_iter(loser.connections_touched_since(base));
+        for Touch { id, .. } in loser.touched_since(base).filter(|touch| !only.contains(&touch.id))
+        {
+            left_out.nodes.insert(id);
+            connections.extend(base.connections.at(id).chain(loser.connections.at(id)));
+        }
+        let comes_or_goes =
+            |id: NodeId| only.contains(&id) && base.get(id).is_some() != loser.get(id).is_some();
+        connections.retain(|ends| !only.contains(&ends.start) && !comes_or_goes(ends.end));
+        Self { connections, ..left_out }
     }
 }
 
@@ -103,25 +181,24 @@ fn merge_into(
     winner: &Document,
     base: &Document,
     loser: &Document,
-    winning_side: Side,
-    trailing: Trailing,
+    terms: Terms<'_>,
 ) -> Result<Merged> {
-    if winner == base {
+    if winner == base && terms.only.is_none() {
         return Ok(Merged { document: loser.clone(), conflicts: Vec::new() });
     }
     if loser == base || loser == winner {
         return Ok(Merged { document: winner.clone(), conflicts: Vec::new() });
     }
     check_formats(winner, base, loser)?;
-    let mut left_out = LeftOut::default();
+    let mut left_out =
+        terms.only.map(|only| LeftOut::all_but(only, base, loser)).unwrap_or_default();
     let mut conflicts = BTreeSet::new();
     loop {
         let mut attempt = Attempt {
             base,
             winner,
             loser,
-            winning_side,
-            trailing,
+            terms,
             left_out: &left_out,
             next_left_out: left_out.clone(),
             conflicts,
@@ -151,9 +228,12 @@ fn check_formats(winner: &Document, base: &Document, loser: &Document) -> Result
 
 impl Attempt<'_> {
     fn run(&mut self) -> Result<()> {
-        let differences = diff::between(self.base, self.loser);
-        self.merge_settings()?;
-        self.merge_tag_list();
+        let mut differences = diff::between(self.base, self.loser);
+        differences.extend(self.left_out.removals.iter().copied().map(Difference::Added));
+        if self.terms.only.is_none() {
+            self.merge_settings()?;
+            self.merge_tag_list();
+        }
         self.merge_nodes()?;
         self.merge_structure(&differences)?;
         self.merge_connections()?;
@@ -176,6 +256,17 @@ impl Attempt<'_> {
         }
         self.result.tidy(self.winner, pending)?;
         Ok(Merged { document: self.result, conflicts: self.conflicts.into_iter().collect() })
+    }
+
+    /// Has the next attempt keep a node that the winner removed, if the terms allow. It says whether they do.
+    fn keep_despite_removal(&mut self, id: NodeId) -> bool {
+        let is_kept = self.terms.removals == Removals::GiveWay
+            && self.winner.get(id).is_none()
+            && self.base.get(id).is_some()
+            && self.loser.get(id).is_some()
+            && !self.left_out.nodes.contains(&id);
+        self.next_left_out.removals.extend(is_kept.then_some(id));
+        is_kept
     }
 
     fn report(&mut self, conflict: Conflict) {

@@ -47,6 +47,9 @@ fn changed_content(before: &Document, old: &Node, after: &Document, new: &Node) 
 
 impl Attempt<'_> {
     pub(super) fn merge_nodes(&mut self) -> Result<()> {
+        for &id in self.left_out.removals.iter().filter(|id| !self.left_out.nodes.contains(id)) {
+            self.add_node(self.loser.node(id)?)?;
+        }
         for Touch { id, old: base, new: loser } in self.loser.touched_since(self.base) {
             if self.left_out.nodes.contains(&id) {
                 continue;
@@ -62,7 +65,7 @@ impl Attempt<'_> {
                 }
                 (Some(base), Some(winner), None) => {
                     if let Some(thing) = changed_content(self.base, base, self.winner, winner) {
-                        let by = self.winning_side.other();
+                        let by = self.terms.winning_side.other();
                         self.report(Conflict::Removed { node: id, by, thing });
                         self.next_left_out.nodes.insert(id);
                     }
@@ -73,7 +76,12 @@ impl Attempt<'_> {
                     if let Some(thing) =
                         changed_content(self.base, base, self.loser, loser).or(moved)
                     {
-                        self.report(Conflict::Removed { node: id, by: self.winning_side, thing });
+                        self.report(Conflict::Removed {
+                            node: id,
+                            by: self.terms.winning_side,
+                            thing,
+                        });
+                        self.keep_despite_removal(id);
                     }
                 }
                 (_, None, None) | (None, _, None) => {}
@@ -117,7 +125,11 @@ impl Attempt<'_> {
                 ChangedBy::NotTheLoserAlone => false,
                 ChangedBy::Loser => self.take(&mut node, aspect, versions).map(|()| false)?,
                 ChangedBy::Both if aspect == Aspect::Note && winner.note() != loser.note() => {
-                    let merged = lines::merge(base.note(), winner.note(), loser.note());
+                    let start = match self.base.get(base.id) {
+                        Some(base) => base.note().into(),
+                        None => lines::in_common(winner.note(), loser.note()),
+                    };
+                    let merged = lines::merge(&start, winner.note(), loser.note());
                     self.result.set_in(&mut node, Fact::Text(Part::Note, &merged.text), None)?;
                     let marks = self.loser.marks(loser, Part::Note);
                     new_marks =

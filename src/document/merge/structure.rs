@@ -39,7 +39,7 @@ impl Attempt<'_> {
         let has_winner_moved_it = winner.is_some() && winner != base;
         match loser {
             None if has_winner_moved_it => {
-                let by = self.winning_side.other();
+                let by = self.terms.winning_side.other();
                 self.report(Conflict::Removed { node: id, by, thing: Thing::Parent });
                 self.next_left_out.nodes.insert(id);
             }
@@ -75,7 +75,7 @@ impl Attempt<'_> {
             side.children(parent).iter().copied().filter(stays).collect::<Vec<_>>()
         });
         *self.result.children_mut(parent)? =
-            diff::interleave(&current, &wanted, &self.movers, self.trailing);
+            diff::interleave(&current, &wanted, &self.movers, self.terms.trailing);
         Ok(())
     }
 
@@ -92,13 +92,20 @@ impl Attempt<'_> {
             self.unreached().iter().filter_map(|node| Some((node.id, node.parent?))).collect();
         for (node, parent) in unreached {
             let is_gone = self.result.get(parent).is_none();
-            let is_on_a_loop = || {
-                let mut above = self.result.lineage(parent).take(self.result.node_count());
-                above.any(|above| above.id == node)
-            };
+            let is_on_a_loop = self
+                .result
+                .lineage(parent)
+                .take(self.result.node_count())
+                .any(|above| above.id == node);
+            if is_gone && self.keep_despite_removal(parent) {
+                if !self.left_out.removals.contains(&node) {
+                    self.report(Conflict::NoParent { node, parent });
+                }
+                continue;
+            }
             let cause = if is_gone && self.winner.get(parent).is_some() {
                 parent
-            } else if self.movers.contains(&node) && (is_gone || is_on_a_loop()) {
+            } else if self.movers.contains(&node) && (is_gone || is_on_a_loop) {
                 node
             } else {
                 continue;

@@ -224,7 +224,8 @@ fn taking_an_edit_back_keeps_a_later_one_or_is_a_conflict() {
     each_fork(
         |edit| !matches!(edit, Edit::RenameTag { .. }),
         |[after, before, later]| {
-            let take_back = Edit::TakeBack { before: before.clone(), after: after.clone() };
+            let take_back =
+                Edit::TakeBack { before: before.clone(), after: after.clone(), only: None };
             match later.edited(&[take_back]) {
                 Ok(result) => {
                     let result = things(&result);

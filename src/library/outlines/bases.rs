@@ -6,7 +6,8 @@ use super::OutlineFile;
 use super::readings::{Authorship, Program, Save, Text};
 use super::tokens::Tokens;
 use crate::document::{Document, Parent};
-use crate::library::Result;
+use crate::library::session::Purpose;
+use crate::library::{Error, Result};
 use crate::views::outline::{self, Base, Origin, Outline, Plan};
 
 /// What the same open file has saved of the text that is being written.
@@ -80,6 +81,29 @@ impl OutlineFile<'_> {
         measured.min_by_key(|(distance, _)| *distance).map(|(_, text)| text)
     }
 
+    /// An outline with this map's IDs and another file's comment is of a copy of the map, or is from before
+    /// the map was renamed. It is an edit of the version in history that its lines are most like.
+    fn of_another_copy(&self, outline: &Outline) -> Result<Option<Text>> {
+        let current = &self.snapshot.document;
+        if outline.token().is_none()
+            || !outline.is_mostly_of(current, self.branch)
+            || outline.distance_to(current) == Some(0)
+        {
+            return Ok(None);
+        } else if self.map.has_a_conflict_copy() {
+            return Err(Error::OutlineOfACopy);
+        }
+        self.map.session(Purpose::Look, |session| {
+            let versions: Vec<_> = session.history.newest_first().collect();
+            let nearest = session.nearest(&versions, &[], |version| outline.distance_to(version));
+            Ok(nearest.map(|past| Text {
+                token: self.tokens().of_outline(past.entry.contents.revision()),
+                document: past.document,
+                lines: None,
+            }))
+        })
+    }
+
     pub(super) fn choose(
         &self,
         outline: &Outline,
@@ -88,7 +112,10 @@ impl OutlineFile<'_> {
     ) -> Result<Choice> {
         let named = outline.token().map(|token| self.named(token)).transpose()?.flatten();
         let is_whole = named.is_some();
-        let text = named.or_else(|| self.likeliest(outline));
+        let text = match named {
+            None => self.of_another_copy(outline)?.or_else(|| self.likeliest(outline)),
+            named => named,
+        };
         let token = text.as_ref().map(|text| text.token.clone());
         let read = text.map(|Text { document, lines, .. }| match lines {
             Some(lines) => Base { document, lines },

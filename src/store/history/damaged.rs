@@ -24,6 +24,11 @@ pub fn keep_copy(history: &Path, file: &Path) -> Result<()> {
     files::sync_folder(&folder(history))
 }
 
+/// Leaves word of a file that is gone, before a new one takes its name.
+pub fn note_missing(history: &Path, file: &Path) -> Result<()> {
+    files::write_synced(&place(history, file, "missing")?, 0o600, &[])
+}
+
 fn place(history: &Path, file: &Path, mark: &str) -> Result<PathBuf> {
     files::make_private_folders(&folder(history))?;
     Ok(folder(history).join(format!("{mark}-{}", file.file_name().unwrap_or_default().display())))

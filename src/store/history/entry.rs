@@ -7,7 +7,7 @@ use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
 use super::patch::Patch;
-use crate::store::{Container, Digest, Key, Revision};
+use crate::store::{Container, Digest, Key, Modes, Revision};
 
 /// The number of a version in its map's history. Thinning leaves gaps.
 #[derive(
@@ -37,6 +37,8 @@ pub enum Kind {
     Undo,
     Restore,
     Reapply,
+    /// Of a stale save with what it missed, or of another map with this one.
+    Merge,
 }
 
 impl Kind {
@@ -58,11 +60,12 @@ impl Kind {
             Self::Undo => "undo",
             Self::Restore => "restore",
             Self::Reapply => "reapply",
+            Self::Merge => "merge",
         }
     }
 
     pub fn can_be_undone(self) -> bool {
-        matches!(self, Self::Change | Self::Restore | Self::Reapply)
+        matches!(self, Self::Change | Self::Restore | Self::Reapply | Self::Merge)
     }
 }
 
@@ -91,6 +94,31 @@ pub struct Entry {
     /// When its file was saved, if mindfs only saw that later.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub modified: Option<Timestamp>,
+    /// The name that its writer gave.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub author: Option<String>,
+    /// The permissions of its files.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub modes: Option<Modes>,
+    /// Its name, if it differs from an earlier version only in other members or in permissions.
+    #[serde(default, rename = "revision", skip_serializing_if = "Option::is_none")]
+    pub own_revision: Option<Revision>,
+    /// The version that this outside save is an edit of, if it lacks changes that are to be merged back.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub base: Option<Seq>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub mend: Option<Box<Mend>>,
+    /// The top of the branch that an undo kept to, if the entries that it took back changed more.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub within: Option<Key>,
+}
+
+/// How a stale save was merged with what it missed.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Mend {
+    pub save: Revision,
+    /// A sentence for each conflict, with the value that lost.
+    pub conflicts: Vec<String>,
 }
 
 /// The nodes that a version differs in from the one before.
@@ -100,7 +128,7 @@ pub struct Touches {
     /// Those that are new or say something else.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub changed: Vec<Key>,
-    /// Those that were moved, connected or restyled.
+    /// Those that were moved, connected or restyled, or changed in what mindfs does not show.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub involved: Vec<Key>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
@@ -108,6 +136,10 @@ pub struct Touches {
     /// Each node that was removed from a parent or moved away, with that parent, the topmost first.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub left: Vec<[Key; 2]>,
+    /// A hash of each title, note, task, set of tags or image that was replaced. By these, the version
+    /// that another copy of the map began as can be found without reading every version.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub replaced: Vec<u32>,
 }
 
 /// When each node last changed, as of one version.
@@ -145,7 +177,12 @@ pub(super) struct Link {
 
 impl Entry {
     pub fn revision(&self) -> Revision {
-        self.contents.revision()
+        self.own_revision.unwrap_or(self.contents.revision())
+    }
+
+    /// Whether another program changed only the other members, or the permissions.
+    pub fn is_of_members_alone(&self) -> bool {
+        self.kind == Kind::Outside && self.own_revision.is_some()
     }
 }
 
@@ -184,6 +221,8 @@ pub(super) enum Record {
         saved_at: Option<Timestamp>,
     },
     Thinned(Vec<Revision>),
+    /// How many entries have been thinned in all.
+    Gaps(u64),
     Times(Times),
 }
 

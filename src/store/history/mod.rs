@@ -15,18 +15,19 @@ mod thin;
 mod verify;
 mod versions;
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashMap};
 use std::path::{Path, PathBuf};
 
 use jiff::{SignedDuration, Timestamp};
 
 pub use cap::{Capped, enforce_cap};
-pub use entry::{Entry, Intent, Kind, Manifest, Seq, Times, Touches};
+pub use entry::{Entry, Intent, Kind, Manifest, Mend, Seq, Times, Touches};
 pub use verify::Health;
 pub use versions::Known;
 
 use super::error::Doing;
-use super::{Contents, Digest, Lock, Package, Result, Revision, StateFolder, files};
+use super::package::MemberStamp;
+use super::{Container, Digest, Lock, Package, Result, Revision, StateFolder, files};
 use entry::Record;
 use journal::Journal;
 use objects::Objects;
@@ -39,13 +40,18 @@ pub struct History {
     folder: PathBuf,
     journal: Journal,
     objects: Objects,
+    members: KnownMembers,
 }
+
+/// The members of the package as they were last read, so that only one that changes is read again.
+type KnownMembers = HashMap<String, (MemberStamp, Digest)>;
 
 /// A history that is up to date.
 pub struct Open<'a> {
     folder: &'a Path,
     journal: &'a mut Journal,
     objects: &'a mut Objects,
+    members: &'a mut KnownMembers,
     _lock: Option<Lock>,
 }
 
@@ -55,7 +61,12 @@ impl History {
     }
 
     fn in_folder(folder: PathBuf) -> Self {
-        Self { journal: Journal::of(&folder), objects: Objects::of(&folder), folder }
+        Self {
+            journal: Journal::of(&folder),
+            objects: Objects::of(&folder),
+            members: HashMap::new(),
+            folder,
+        }
     }
 
     pub fn exists(&self) -> bool {
@@ -78,6 +89,9 @@ impl History {
             files::make_private_folders(&self.objects.folder())?;
         }
         let open = self.open_existing()?;
+        if open.has_lost_its_journal()? {
+            damaged::note_missing(open.folder, &open.journal.segment.path)?;
+        }
         if open.journal.is_empty() {
             // Later commits sync only the journal, so the way to it must be durable first.
             open.folder.ancestors().skip(1).take(2).try_for_each(files::sync_folder)?;
@@ -94,23 +108,35 @@ impl History {
         let open = self.glance()?;
         if format_1::is_its_format(&open.journal.segment) {
             format_1::migrate(open.folder, open.journal, open.objects)?;
+        } else if open.journal.segment.format == Some(2) {
+            // Format 3 only adds to it. The new number keeps away releases that would take the additions for damage.
+            if open.journal.segment.unreadable > 0 {
+                damaged::keep_copy(open.folder, &open.journal.segment.path)?;
+            }
+            open.journal.replace(&open.journal.segment.clone())?;
         }
         Ok(Open { _lock: Some(lock), ..open })
     }
 
-    /// For reading without waiting for the lock. A history of an earlier format seems empty.
+    /// For reading without waiting for the lock. A history of format 1 seems empty.
     pub fn glance(&mut self) -> Result<Open<'_>> {
         self.journal.catch_up()?;
         Ok(Open {
             folder: &self.folder,
             journal: &mut self.journal,
             objects: &mut self.objects,
+            members: &mut self.members,
             _lock: None,
         })
     }
 }
 
 impl Open<'_> {
+    /// A journal is made before anything else of a history.
+    fn has_lost_its_journal(&self) -> Result<bool> {
+        Ok(self.journal.is_empty() && !self.objects.sizes()?.is_empty())
+    }
+
     pub fn last(&self) -> Option<&Entry> {
         self.journal.segment.entries.last()
     }
@@ -157,7 +183,6 @@ impl Open<'_> {
                 && now.duration_since(last.time).abs() < STEP_GAP
         };
         let step = self.last().filter(continues).map_or(seq, |last| last.step);
-        let (summary, deleted, undoes, overwrote, touches, modified) = Default::default();
         Entry {
             seq,
             step,
@@ -165,12 +190,18 @@ impl Open<'_> {
             kind,
             contents,
             manifest,
-            summary,
-            deleted,
-            undoes,
-            overwrote,
-            touches,
-            modified,
+            summary: String::new(),
+            deleted: false,
+            undoes: None,
+            overwrote: None,
+            touches: None,
+            modified: None,
+            author: None,
+            modes: None,
+            own_revision: None,
+            base: None,
+            mend: None,
+            within: None,
         }
     }
 
@@ -184,15 +215,28 @@ impl Open<'_> {
         self.put(&serde_json::to_vec(manifest).doing("write", self.folder)?)
     }
 
-    /// Stores every member of the package but its main one, and gives the digest of their manifest.
-    pub fn put_members(&mut self, package: &Package, contents: &Contents) -> Result<Digest> {
-        let mut read = package.reader()?;
+    /// Stores every member of the map's package but its main one, unless it is there and whole.
+    pub fn put_members(&mut self, package: &Package, container: Container) -> Result<Manifest> {
+        let mut read = None;
         let mut members = BTreeMap::new();
-        for name in package.members()?.into_keys() {
-            let digest = self.put(&read(&name)?)?;
+        for (name, stamp) in package.member_stamps()? {
+            let digest = match self.members.get(&name) {
+                Some(&(known, digest)) if known == stamp && self.objects.is_whole(digest)? => {
+                    digest
+                }
+                _ => {
+                    let read = match &mut read {
+                        Some(read) => read,
+                        None => read.insert(package.reader()?),
+                    };
+                    self.put(&read(&name)?)?
+                }
+            };
+            self.members.insert(name.clone(), (stamp, digest));
             members.insert(name, digest);
         }
-        self.put_manifest(&Manifest { container: contents.container, members })
+        self.members.retain(|name, _| members.contains_key(name));
+        Ok(Manifest { container, members })
     }
 
     /// The bytes of a member.

@@ -13,7 +13,7 @@ use crate::store::error::{Doing, if_there};
 use crate::store::files::{self, TEMPORARY};
 use crate::store::{Digest, Error, Result, Revision};
 
-pub const FORMAT: u32 = 2;
+pub const FORMAT: u32 = 3;
 
 #[derive(Clone, Default)]
 pub struct Segment {
@@ -27,6 +27,8 @@ pub struct Segment {
     pub intent: Option<Intent>,
     pub links: Vec<Link>,
     pub thinned: Vec<Revision>,
+    /// How many entries have been thinned in all. Earlier formats did not count them.
+    pub gaps: Option<u64>,
     pub times: Option<Times>,
     /// How many lines are damaged or cut short.
     pub unreadable: usize,
@@ -86,6 +88,7 @@ impl Segment {
                 }
             }
             Record::Thinned(revisions) => self.thinned = revisions,
+            Record::Gaps(count) => self.gaps = Some(count),
             Record::Times(times) => self.times = Some(times),
         }
     }
@@ -150,6 +153,7 @@ impl Segment {
             Record::After(self.after),
         ];
         records.extend((!self.thinned.is_empty()).then(|| Record::Thinned(self.thinned.clone())));
+        records.extend(self.gaps.map(Record::Gaps));
         records.extend(self.times.clone().map(Record::Times));
         records.extend(self.links.iter().cloned().map(Record::Link));
         records.extend(self.entries.iter().cloned().map(Record::Entry));

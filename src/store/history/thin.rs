@@ -43,12 +43,23 @@ impl Members {
 }
 
 impl Open<'_> {
+    /// How many entries have been thinned. Before they were counted, only the last had their names kept.
+    pub(super) fn gaps(&self) -> u64 {
+        let Segment { gaps, thinned, after, .. } = &self.journal.segment;
+        match gaps {
+            Some(count) => *count,
+            None if thinned.len() < THINNED_NAMES => thinned.len() as u64,
+            None => after.0.saturating_sub(self.newest_first().count() as u64),
+        }
+    }
+
     /// Objects go last, so wherever this stops, every entry that is left can be read.
     pub(super) fn thin(&mut self, dropped: &HashSet<Seq>) -> Result<()> {
         self.journal.keep_times()?;
         let (mut members, mut is_damaged) = (Members::default(), false);
         let (mut were_needed, mut needed) = (HashSet::new(), HashSet::new());
         let mut names = self.journal.segment.thinned.clone();
+        let gaps = self.gaps() + dropped.len() as u64;
         for segment in self.segments()? {
             let mut segment = segment?;
             let is_journal = segment.path == self.journal.segment.path;
@@ -67,6 +78,7 @@ impl Open<'_> {
             needed.extend(members.needed_by(self, &segment));
             if is_journal {
                 segment.thinned = names.split_off(names.len().saturating_sub(THINNED_NAMES));
+                segment.gaps = Some(gaps);
                 self.journal.replace(&segment)?;
             } else if !going.is_empty() && segment.entries.is_empty() {
                 files::remove(&segment.path)?;

@@ -8,11 +8,15 @@ use super::{Known, Open, cap, damaged};
 use crate::store::{Digest, Result, Revision, files};
 
 pub struct Health {
+    /// Or the history's own folder, if it has no journal that names its map.
     pub map: PathBuf,
+    pub lacks_its_journal: bool,
     pub bytes: u64,
     pub versions: usize,
     /// The versions that cannot be brought back whole.
     pub lost: Vec<Revision>,
+    /// How many versions have no record, although the cap did not take them.
+    pub missing: u64,
     pub unreadable_records: usize,
     /// The folder of files that have been set aside, if there are any.
     pub set_aside: Option<PathBuf>,
@@ -50,9 +54,20 @@ impl Open<'_> {
         }
         let aside = damaged::folder(self.folder);
         Ok(Health {
-            map: self.journal.segment.map.clone().into(),
+            map: if self.journal.is_empty() {
+                self.folder.into()
+            } else {
+                self.journal.segment.map.clone().into()
+            },
+            lacks_its_journal: self.has_lost_its_journal()?,
             bytes: cap::size(self.folder),
             versions: readable.len(),
+            missing: self
+                .journal
+                .segment
+                .after
+                .0
+                .saturating_sub(readable.len() as u64 + self.gaps()),
             lost: readable
                 .into_values()
                 .filter(|(_, is_whole)| !is_whole)

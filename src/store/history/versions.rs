@@ -110,15 +110,6 @@ impl Open<'_> {
         self.journal.segment.find_route(digest, |start, _| is_start(start).then_some(())).is_some()
     }
 
-    /// Whether a manifest and all of its members are there and whole.
-    pub fn has_members(&mut self, manifest: Digest) -> Result<bool> {
-        if !self.objects.is_whole(manifest)? {
-            return Ok(false);
-        }
-        let mut members = self.manifest(manifest)?.members.into_values();
-        members.try_fold(true, |all, member| Ok(self.objects.is_whole(member)? && all))
-    }
-
     pub fn manifest(&self, digest: Digest) -> Result<Manifest> {
         serde_json::from_slice(&self.get(digest)?).map_err(|error| self.damage(error.to_string()))
     }

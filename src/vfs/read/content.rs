@@ -9,7 +9,7 @@ use super::echoes::{Content, Echoes};
 use super::views::ViewCache;
 use crate::document::{Document, Parent};
 use crate::library::outlines::OutlineFile;
-use crate::library::watch::overwrite_warning;
+use crate::library::warnings::{Warning, warnings};
 use crate::vfs::attr::Ino;
 use crate::vfs::error::{Error, Result};
 use crate::vfs::error_log::Line;
@@ -101,14 +101,9 @@ impl Contents {
                 let about = lookup::parent(tree, file.dir)?;
                 tree.maps.visited().into_iter().for_each(|(map, _)| report_news(tree, map));
                 let folder = lookup::path_of(tree, about, None);
-                // It concerns every folder. It comes first, since the last line is read as the last refusal.
-                let cap = tree.library.cap_warning().map(|(time, cause, hint)| Line {
-                    path: folder.clone(),
-                    time,
-                    cause,
-                    hint: hint.into(),
-                });
-                tree.errors.render(&folder, cap).into_bytes()
+                // These come first, since the last line is read as the last refusal.
+                let standing = standing_lines(tree, about, &folder);
+                tree.errors.render(&folder, &standing).into_bytes()
             }
             Role::View(View::Unreadable) => {
                 let error = tree.snapshot(file.dir).err().ok_or(Error::Gone)?;
@@ -133,6 +128,32 @@ impl Contents {
     }
 }
 
+/// The warnings that hold for as long as their cause does. `path` is that of the folder `dir`.
+fn standing_lines(tree: &mut Tree<'_>, dir: Ino, path: &str) -> Vec<Line> {
+    let cap = tree.library.cap_warning().map(|(time, cause, hint)| Line {
+        path: path.into(),
+        time,
+        cause,
+        hint: hint.into(),
+    });
+    let time = tree.library.clock().timestamp();
+    let copies = conflict_copies(tree, dir).into_iter().map(|Warning { cause, hint }| Line {
+        path: path.into(),
+        time,
+        cause,
+        hint,
+    });
+    cap.into_iter().chain(copies).collect()
+}
+
+/// The warnings about the conflict copies that concern a map, or the maps below a folder.
+pub fn conflict_copies(tree: &mut Tree<'_>, dir: Ino) -> Vec<Warning> {
+    let location = Location::of(tree, dir).ok().filter(|location| location.node.is_none());
+    let copies =
+        location.into_iter().flat_map(|location| tree.library.conflict_copies(&location.path));
+    copies.map(|copy| tree.library.warning_of(&copy)).collect()
+}
+
 fn image(tree: &mut Tree<'_>, dir: Ino) -> Result<Vec<u8>> {
     let Some((name, _)) = lookup::image(tree, dir) else { return Ok(Vec::new()) };
     tree.slot(tree.place(dir)?.map)?.image(&name)
@@ -152,7 +173,7 @@ impl Location {
     }
 }
 
-/// Reports the outside saves of a map that seem to have overwritten ours, and damage to its history.
+/// Reports the outside saves of a map that overwrote changes of ours, their merges, and damage to its history.
 pub fn report_news(tree: &mut Tree<'_>, map: Ino) {
     let Some(slot) = tree.maps.get(map).ok().filter(|slot| slot.past.is_none()) else { return };
     let path = |tree: &mut Tree<'_>| {
@@ -160,10 +181,11 @@ pub fn report_news(tree: &mut Tree<'_>, map: Ino) {
             .filter(|path| !path.is_empty())
             .unwrap_or_else(|| ".".into())
     };
-    for entry in slot.map.take_news() {
-        if let Some((cause, hint)) =
-            overwrite_warning(&tree.library.name_of(&slot.map.path()), &entry)
-        {
+    let news = slot.map.take_news();
+    let last_mend = news.iter().rfind(|entry| entry.mend.is_some()).map(|entry| entry.seq);
+    // The merge of a stale save tells of that save too.
+    for entry in news.iter().filter(|entry| entry.base.is_none() || Some(entry.seq) > last_mend) {
+        for Warning { cause, hint } in warnings(&tree.library.name_of(&slot.map.path()), entry) {
             let path = path(tree);
             log::warn!("{path}: {cause}; {hint}");
             tree.errors.push(Line { path, time: entry.time, cause, hint });

@@ -7,6 +7,7 @@ use std::time::{Instant, SystemTime};
 
 use parking_lot::Mutex;
 
+use super::content;
 use super::echoes::Bytes;
 use crate::library::outlines::OutlineFile;
 use crate::library::{Span, Version};
@@ -47,6 +48,10 @@ impl ViewCache {
     pub fn read(&self, tree: &mut Tree<'_>, file: &File) -> Result<Bytes> {
         let now =
             matches!(file.role, Role::View(View::Queue(_))).then(|| tree.library.clock().minute());
+        let notes = match file.role {
+            Role::View(View::Overview) => notes_on_copies(tree, file.dir)?,
+            _ => Vec::new(),
+        };
         let Some(place) = tree.inodes.place(file.dir) else {
             let Inode::Control { about, .. } = tree.inodes.get(file.dir)? else {
                 return Err(Error::Gone);
@@ -58,16 +63,17 @@ impl ViewCache {
             let stamps = hash(maps.iter().map(stamp).collect::<Vec<_>>());
             let recorded = (file.role == Role::View(View::Log)).then(|| tree.library.recordings());
             let key = |tree: &mut Tree<'_>| {
-                Ok(hash((tree.generation.load(Ordering::Relaxed), stamps, now, recorded)))
+                Ok(hash((tree.generation.load(Ordering::Relaxed), stamps, now, recorded, &notes)))
             };
-            return self
-                .cached(tree, file, key, |tree| render_library(tree, about, maps, &file.role));
+            return self.cached(tree, file, key, |tree| {
+                render_library(tree, about, maps, &file.role, &notes)
+            });
         };
         let key = |tree: &mut Tree<'_>| {
             let (path, open) = (tree.slot(place.map)?.map.key(), tree.open_map(place.map)?);
-            Ok(hash((open.generation, open.revision, path, now)))
+            Ok(hash((open.generation, open.revision, path, now, &notes)))
         };
-        self.cached(tree, file, key, |tree| render_map(tree, place, &file.role, ""))
+        self.cached(tree, file, key, |tree| render_map(tree, place, &file.role, "", &notes))
     }
 
     fn cached(
@@ -106,6 +112,13 @@ impl ViewCache {
     }
 }
 
+/// What the overview in a `.mindfs` says of conflict copies.
+fn notes_on_copies(tree: &mut Tree<'_>, dir: Ino) -> Result<Vec<String>> {
+    let about = lookup::parent(tree, dir)?;
+    let warnings = content::conflict_copies(tree, about).into_iter();
+    Ok(warnings.map(|warning| format!("{}; {}.", warning.cause, warning.hint)).collect())
+}
+
 fn with_scope<T>(
     tree: &mut Tree<'_>,
     Place { map, node }: Place,
@@ -116,7 +129,13 @@ fn with_scope<T>(
     Ok(view(&mut Scope { document: &document, branch: node, names: &mut open.names, prefix }))
 }
 
-fn render_map(tree: &mut Tree<'_>, place: Place, role: &Role, prefix: &str) -> Result<String> {
+fn render_map(
+    tree: &mut Tree<'_>,
+    place: Place,
+    role: &Role,
+    prefix: &str,
+    notes: &[String],
+) -> Result<String> {
     let snapshot = tree.snapshot(place.map)?;
     let library = &tree.namespace.library;
     let path = library.name_of(&tree.slot(place.map)?.map.path());
@@ -140,7 +159,7 @@ fn render_map(tree: &mut Tree<'_>, place: Place, role: &Role, prefix: &str) -> R
                 OutlineFile { map: &slot.map, snapshot: &snapshot, branch, detail }.render()
             }
             Role::Search(words) => search::render(scope, &Query::new(words)),
-            Role::View(View::Overview) => overview::of_map(document, branch, name),
+            Role::View(View::Overview) => overview::of_map(document, branch, name, notes),
             Role::View(View::Queue(queue)) => {
                 queue::render(queue::rows(scope, *queue, library.clock().minute()))
             }
@@ -162,6 +181,7 @@ fn render_library(
     folder: Ino,
     maps: Vec<(String, Result<Ino>)>,
     role: &Role,
+    notes: &[String],
 ) -> Result<String> {
     if *role == Role::View(View::Log) {
         return Ok(tree
@@ -181,7 +201,7 @@ fn render_library(
                 bytes,
             })
         };
-        return Ok(overview::of_library(maps.into_iter().filter_map(listed).collect()));
+        return Ok(overview::of_library(maps.into_iter().filter_map(listed).collect(), notes));
     }
     let (mut text, mut rows, mut skipped) = (String::new(), Vec::<Row>::new(), Vec::new());
     let (namespace, now, mut room) = (tree.namespace, tree.library.clock().minute(), NODE_BUDGET);
@@ -195,7 +215,7 @@ fn render_library(
                         queue::rows(scope, *queue, now)
                     })?)
                 }
-                _ => text += &render_map(tree, place, role, &prefix)?,
+                _ => text += &render_map(tree, place, role, &prefix, &[])?,
             }
             // In a library too large to keep, the first maps stay, rather than each pushing out the last.
             let nodes = tree.document(map)?.node_count();

@@ -9,7 +9,7 @@ use crate::library::{Reach, Span};
 
 impl Rig {
     pub(super) fn undo(&self, name: &str, reach: Reach) -> Result<()> {
-        Ok(self.map(name).undo(reach).map(drop)?)
+        Ok(self.map(name).undo(None, reach).map(drop)?)
     }
 }
 
@@ -161,7 +161,7 @@ fn one_change_is_taken_back_by_its_revision_unless_a_later_one_is_in_the_way() {
 
     let refusal = rig.undo("M", overwritten).unwrap_err().to_string();
     assert!(refusal.contains("\"B\"") && refusal.contains(&in_the_way), "{refusal}");
-    let (before, (now, after)) = (rig.stored(), rig.map("M").preview_undo(mistake).unwrap());
+    let (before, (now, after)) = (rig.stored(), rig.map("M").preview_undo(None, mistake).unwrap());
     assert_eq!((after.node_count() - now.node_count(), rig.stored()), (3, before));
     rig.undo("M", mistake).unwrap();
     assert_eq!(

@@ -207,7 +207,7 @@ fn a_history_from_a_later_release_is_left_alone_and_blocks_writing() {
     let rig = Rig::new();
     rig.put("M/Main/note", "one");
     let journal = rig.history_folder().join("journal");
-    let later = "{\"format\":{\"version\":3,\"other\":true}}\nanything\n";
+    let later = "{\"format\":{\"version\":4,\"other\":true}}\nanything\n";
     fs::write(&journal, later).unwrap();
     assert!(
         rig.again(Policy::ReadWrite)

@@ -1,5 +1,6 @@
 //! The tree with no mount: the requests that programs send, and what the disk has afterwards.
 
+mod app;
 mod append_only;
 mod back_ends;
 mod bases;
@@ -12,6 +13,7 @@ mod keeping;
 mod library;
 mod links;
 mod markdown;
+mod merging;
 mod model;
 mod names;
 mod outline;
@@ -20,7 +22,9 @@ mod plain_file;
 mod properties;
 mod recovery;
 mod saving;
+mod stale;
 mod tasks;
+mod undoing;
 mod views;
 mod whole_maps;
 

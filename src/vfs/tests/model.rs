@@ -22,7 +22,9 @@ impl Subject for Rig {
                 super::copying::copy(self, "M", name, &mut fastrand::Rng::with_seed(way));
                 Ok(())
             }
-            model::Action::Undo => self.map("M").undo(Reach::Change).map(drop).map_err(Error::from),
+            model::Action::Undo => {
+                self.map("M").undo(None, Reach::Change).map(drop).map_err(Error::from)
+            }
         };
         result.map_err(|error| error.to_string())
     }

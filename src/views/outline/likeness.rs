@@ -6,6 +6,14 @@ use super::{Detail, Outline, as_written};
 use crate::document::{Document, NodeId, Parent, diff};
 
 impl Outline {
+    /// Whether most of its IDs are those of nodes in the branch.
+    pub fn is_mostly_of(&self, document: &Document, branch: Parent) -> bool {
+        let ids: Vec<_> =
+            self.entries.iter().filter_map(|entry| entry.item.id.as_deref()).collect();
+        let nodes = ids.iter().filter_map(|id| document.find(id));
+        2 * nodes.filter(|node| document.is_within(node.id, branch)).count() > ids.len()
+    }
+
     /// In how many ways the lines with IDs differ from the document. Nothing if it has none of them.
     pub fn distance_to(&self, document: &Document) -> Option<usize> {
         let node_of = |index: usize| document.find(self.entries[index].item.id.as_deref()?);

@@ -17,8 +17,7 @@ put trip.mm/Trip/Named/note 'Ours too'
 [ "$(ids)" = "$before" ]
 
 sed 's/"Stove"/"Burner"/' "$T/app.mm" > "$LIB/trip.mm"
-soon grep -q 'mindfs reapply' .mindfs/errors
-mindfs reapply trip.mm "$(grep -oE 'reapply [^ ]+ [0-9a-f]{12}' .mindfs/errors | tail -1 | cut -d' ' -f3)"
+soon grep -q 'was merged' .mindfs/errors
 is trip.mm/Trip/note Ours
 is trip.mm/Trip/Named/note 'Ours too'
 is trip.mm/Trip/Gear/Burner/text Burner

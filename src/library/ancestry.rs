@@ -1,0 +1,215 @@
+//! Which version in history did another copy of the map begin as?
+//!
+//! No format says. So it is taken to be the version from which the fewest edits lead to the copy. What
+//! the copy shares with the latest version, and no one could have made twice, rules out the versions
+//! that lack it.
+
+use std::collections::{BTreeMap, HashSet};
+use std::sync::Arc;
+
+use super::Entry;
+use super::session::Session;
+use super::touches::value_hash;
+use crate::document::diff::{self, Aspect, Difference};
+use crate::document::merge::changed_lines;
+use crate::document::{Document, Ends, NodeId, Part};
+
+/// How many versions are read in one round of a search.
+const SAMPLES: usize = 16;
+/// Two people may well type the same line if it is shorter than this.
+const TELLING_BYTES: usize = 12;
+
+/// A version in history, with its document.
+#[derive(Clone)]
+pub(super) struct Past {
+    pub entry: Entry,
+    pub document: Arc<Document>,
+}
+
+/// Whether a line that a copy shares with the latest version proves that the copy has seen it.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum SharedText {
+    IsProof,
+    /// Someone may have carried it over from the copy.
+    IsNoProof,
+}
+
+/// How far a copy is from a version. The first field counts before the second.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) struct Distance {
+    /// What the copy can have got only from a later version.
+    from_later: usize,
+    edits: usize,
+}
+
+/// Another copy of the map, and the latest version that it may have begun as.
+pub(super) struct OtherCopy<'a> {
+    pub document: &'a Document,
+    pub latest: &'a Document,
+    pub shared_text: SharedText,
+}
+
+impl OtherCopy<'_> {
+    pub fn distance_from(&self, version: &Document) -> Distance {
+        let mut distance =
+            Distance { from_later: 0, edits: diff::restyled(version, self.document).len() };
+        for difference in with_claims_as_one(version, self.document) {
+            distance.from_later += usize::from(self.is_from_later(&difference, version));
+            distance.edits += match difference {
+                Difference::Changed(id, Aspect::Note) => changed_lines(
+                    text(version, id, Part::Note),
+                    text(self.document, id, Part::Note),
+                )
+                .max(1),
+                _ => is_an_edit_of_its_own(&difference, version, self.document).into(),
+            };
+        }
+        distance
+    }
+
+    fn is_from_later(&self, difference: &Difference, version: &Document) -> bool {
+        let (id, part) = match *difference {
+            Difference::Added(id) => {
+                return self.latest.get(id).is_some_and(|node| !node.stored_id().is_empty());
+            }
+            Difference::Changed(id, Aspect::Title) => (id, Part::Title),
+            Difference::Changed(id, Aspect::Note) => (id, Part::Note),
+            _ => return false,
+        };
+        let lines = |document| text(document, id, part).lines().collect::<HashSet<_>>();
+        self.shared_text == SharedText::IsProof && {
+            let (had, latest) = (lines(version), lines(self.latest));
+            let is_telling = |line: &str| {
+                line.len() >= TELLING_BYTES && latest.contains(line) && !had.contains(line)
+            };
+            text(self.document, id, part).lines().any(is_telling)
+        }
+    }
+
+    /// The hashes of those of its values that the latest version does not have.
+    fn own_values(&self) -> HashSet<u32> {
+        let hash = |difference| match difference {
+            Difference::Changed(id, aspect) => value_hash(self.document, id, aspect),
+            _ => None,
+        };
+        diff::between(self.latest, self.document).into_iter().filter_map(hash).collect()
+    }
+}
+
+/// The differences, where a task and its assignee are one thing.
+fn with_claims_as_one(old: &Document, new: &Document) -> HashSet<Difference> {
+    fn assignees(document: &Document, id: NodeId) -> Vec<&str> {
+        let names = document.get(id).into_iter().flat_map(|node| document.tag_names(node));
+        names.filter(|name| name.starts_with('@')).collect()
+    }
+    let as_one = |difference| match difference {
+        Difference::Changed(id, Aspect::Tags) if assignees(old, id) != assignees(new, id) => {
+            Difference::Changed(id, Aspect::Task)
+        }
+        other => other,
+    };
+    diff::between(old, new).into_iter().map(as_one).collect()
+}
+
+pub(super) fn text(document: &Document, id: NodeId, part: Part) -> &str {
+    document.get(id).map_or("", |node| node.text(part))
+}
+
+/// What only went along with a node that was removed is no edit of its own.
+pub(super) fn is_an_edit_of_its_own(
+    difference: &Difference,
+    old: &Document,
+    new: &Document,
+) -> bool {
+    let stays = |id: NodeId| new.get(id).is_some();
+    match *difference {
+        Difference::Removed(id) => old.get(id).and_then(|node| node.parent).is_none_or(stays),
+        Difference::Disconnected(ends) => stays(ends.start) && stays(ends.end),
+        _ => true,
+    }
+}
+
+/// Whether `copy` is still as `before` in something that changed on the way to `after`. A change to a
+/// branch that the copy has removed does not count.
+pub(super) fn lacks_a_change(copy: &Document, before: &Document, after: &Document) -> bool {
+    let has = |id: NodeId| copy.get(id).is_some();
+    let has_both = |ends: Ends| has(ends.start) && has(ends.end);
+    let made = with_claims_as_one(before, copy);
+    let is_lacking = |difference: Difference| {
+        !made.contains(&difference)
+            && match difference {
+                Difference::Added(id) => after.get(id).and_then(|node| node.parent).is_none_or(has),
+                Difference::Moved(id) | Difference::Changed(id, _) => has(id),
+                Difference::Connected(ends) | Difference::Relabelled(ends) => has_both(ends),
+                Difference::Removed(_)
+                | Difference::Disconnected(_)
+                | Difference::TagChanged(_) => true,
+            }
+    };
+    let restyled: HashSet<_> = diff::restyled(before, copy).into_iter().collect();
+    with_claims_as_one(before, after).into_iter().any(is_lacking)
+        || diff::restyled(before, after).into_iter().any(|id| has(id) && !restyled.contains(&id))
+}
+
+/// Whether two documents have a node in common, and so can be versions of one map.
+pub(super) fn are_related(one: &Document, other: &Document) -> bool {
+    let mains: Vec<_> = other.stored_mains().map(|main| main.id).collect();
+    one.stored_mains().any(|main| mains.contains(&main.id))
+        || one.walk(None).any(|(_, node)| other.get(node.id).is_some())
+}
+
+impl Session<'_> {
+    pub(super) fn past(&self, entry: &Entry) -> super::Result<Past> {
+        Ok(Past { document: self.document(entry)?, entry: entry.clone() })
+    }
+
+    /// The version that a copy began as, among these, which are newest first.
+    pub(super) fn origin_of(&self, copy: &OtherCopy<'_>, versions: &[Entry]) -> Option<Past> {
+        // If the copy has a value that a change replaced, the version before that change is a likely one.
+        let values = copy.own_values();
+        let replaced_one = |entry: &Entry| {
+            entry
+                .touches
+                .iter()
+                .flat_map(|touches| &touches.replaced)
+                .any(|hash| values.contains(hash))
+        };
+        let likely: Vec<_> =
+            (1..versions.len()).filter(|index| replaced_one(&versions[index - 1])).collect();
+        let measure = |version: &Document| {
+            let is_comparable =
+                version.is_of_format_of(copy.document) && are_related(version, copy.document);
+            is_comparable.then(|| copy.distance_from(version))
+        };
+        self.nearest(versions, &likely, measure)
+    }
+
+    /// The oldest of the versions that measure least. It reads the `likely` ones and an even sample of
+    /// all, and then closes in on the best of those.
+    pub(super) fn nearest<T: Ord>(
+        &self,
+        versions: &[Entry],
+        likely: &[usize],
+        measure: impl Fn(&Document) -> Option<T>,
+    ) -> Option<Past> {
+        let mut measured = BTreeMap::new();
+        let (mut first, mut last) = (0, versions.len().checked_sub(1)?);
+        let mut likely =
+            likely.iter().copied().rev().step_by(likely.len().div_ceil(SAMPLES).max(1));
+        loop {
+            let stride = (last - first).div_ceil(SAMPLES).max(1);
+            for index in (first..last).step_by(stride).chain([last]).chain(&mut likely) {
+                measured
+                    .entry(index)
+                    .or_insert_with(|| measure(&*self.document(&versions[index]).ok()?));
+            }
+            let known =
+                measured.iter().rev().filter_map(|(index, value)| Some((*index, value.as_ref()?)));
+            let (best, _) = known.min_by_key(|(_, value)| *value)?;
+            if stride == 1 {
+                return self.past(&versions[best]).ok();
+            }
+            (first, last) = (best.saturating_sub(stride), (best + stride).min(versions.len() - 1));
+        }
+    }
+}

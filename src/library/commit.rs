@@ -1,0 +1,240 @@
+//! Saving a change under the locks: history first, then the package, and then the snapshot.
+
+use std::sync::Arc;
+
+use super::ancestry::Past;
+use super::apply::checked;
+use super::map::images_among;
+use super::members::{MemberChanges, Members};
+use super::session::{Current, Session};
+use super::touches::{system_time, touches};
+use super::{Applied, Change, Error, Policy, Result, Seq, Snapshot};
+use crate::document::{Edit, diff};
+use crate::store::history::{Entry, Intent, Kind, Known, Manifest, Mend};
+use crate::store::{Container, Digest, Key, MARGIN, Member, Modes, Package, Update};
+use crate::views::changes;
+
+/// All that a package is made of.
+pub(super) struct NewPackage {
+    pub container: Container,
+    pub main: &'static str,
+    pub bytes: Vec<u8>,
+    pub members: Vec<Member>,
+    /// With none, it gets the permissions of any new document.
+    pub modes: Option<Modes>,
+}
+
+impl NewPackage {
+    pub fn write(&self, package: &Package) -> Result<()> {
+        Ok(package.create(self.container, self.main, &self.bytes, &self.members, self.modes)?)
+    }
+}
+
+/// What a commit is recorded as.
+pub(super) struct RecordAs {
+    pub kind: Kind,
+    pub undoes: Option<[Seq; 2]>,
+    /// The version that it aims at. If the result equals it, the file gets those very bytes.
+    pub aim: Option<Past>,
+    /// The changes of the package's other members that go with it.
+    pub members: Vec<MemberChanges>,
+    pub within: Option<Key>,
+    pub mend: Option<Mend>,
+}
+
+impl RecordAs {
+    pub const CHANGE: Self = Self::of(Kind::Change);
+
+    pub const fn of(kind: Kind) -> Self {
+        Self { kind, undoes: None, aim: None, members: Vec::new(), within: None, mend: None }
+    }
+
+    /// An undo that finds nothing left to do is still recorded, so that the next goes further back.
+    /// So is a merge that has only conflicts to tell of.
+    fn is_always_recorded(&self) -> bool {
+        self.undoes.is_some() || self.mend.as_ref().is_some_and(|mend| !mend.conflicts.is_empty())
+    }
+
+    fn summary(&self, of_the_change: Option<String>) -> String {
+        match (&self.mend, of_the_change) {
+            (Some(_), Some(summary)) => format!("put back what a stale save missed: {summary}"),
+            (Some(_), None) => "all that a stale save missed was in conflict with it".into(),
+            (None, summary) => summary.unwrap_or_else(|| "nothing was left to take back".into()),
+        }
+    }
+}
+
+impl Session<'_> {
+    /// Refuses edits that [`Self::commit`] would refuse, unless the disk fails.
+    pub(super) fn check_would_commit(&self, current: &Current, edits: &[Edit]) -> Result<()> {
+        let before = &current.snapshot.document;
+        self.map.shared.policy.check(self.additions, before, &checked(before, edits)?)?;
+        Ok(self.package.check_room(current.contents.stamp, MARGIN)?)
+    }
+
+    pub(super) fn commit(
+        &mut self,
+        current: &Current,
+        change: &Change,
+        record_as: &RecordAs,
+    ) -> Result<Applied> {
+        let (shared, before) = (&self.map.shared, current.snapshot.clone());
+        let mut after =
+            match change.rehearsal.as_ref().filter(|tried| tried.is_of(&before.document)) {
+                Some(tried) => tried.after.clone(),
+                None => checked(&before.document, &change.edits)?,
+            };
+        if change.edits.iter().any(Edit::brings_a_version) {
+            after.format().repack(&mut after, current.contents.container == Container::Zip);
+        }
+        let is_same = after == *before.document;
+        if is_same && !record_as.is_always_recorded() && record_as.members.is_empty() {
+            return Ok(Applied { after: before.clone(), before });
+        }
+        let differences = diff::between(&before.document, &after);
+        // What a stale save missed was allowed when it was first saved.
+        let policy = if record_as.mend.is_some() { Policy::ReadWrite } else { shared.policy };
+        let takes_back_own =
+            record_as.kind == Kind::Change && change.edits.iter().all(Edit::restores);
+        if !takes_back_own {
+            policy.check(self.additions, &before.document, &after)?;
+        }
+        let bytes = match &record_as.aim {
+            _ if is_same => current.contents.bytes.clone(),
+            Some(aim) if *aim.document == after => self.bytes(&aim.entry)?,
+            _ => {
+                after.format().encode_after(&after, (&before.document, &current.contents.bytes))?
+            }
+        };
+        let members = self.members_after(current, &after, change, record_as)?;
+        let changes_nothing = is_same && members.are_unchanged();
+        if changes_nothing && !record_as.is_always_recorded() {
+            return Ok(Applied { after: before.clone(), before });
+        }
+        let Members { added, replaced, removed, manifest } = members;
+        let (version, touches) =
+            (Known::of(&bytes), touches(&before.document, &after, &differences));
+        self.history.put_version(version, Some(current.known()))?;
+        let (contents, manifest) = (version.digest, self.history.put_manifest(&manifest)?);
+        let summary = match is_same {
+            true => (!changes_nothing).then(|| "changed other files of the package".into()),
+            false => Some(changes::summary(&before.document, &after, &differences)),
+        };
+        let entry = Entry {
+            summary: record_as.summary(summary),
+            touches: Some(touches.clone().into()),
+            ..self.draft_as(record_as, contents, manifest)
+        };
+        if changes_nothing {
+            self.history.record(entry)?;
+            return Ok(Applied { after: before.clone(), before });
+        }
+
+        self.package.check_room(current.contents.stamp, 0)?;
+        // History must be able to say that the commit has ended.
+        shared.state.check_room(MARGIN / 4)?;
+        let intent = Intent {
+            entry,
+            added: added.iter().map(|(name, _)| name.clone()).collect(),
+            removed: removed.clone(),
+        };
+        let stamp = self.under_intent(intent, |session| {
+            let lock = session.lock.as_mut().ok_or(Error::Vanished)?;
+            Ok(session.package.replace(
+                lock,
+                &current.contents,
+                &Update {
+                    main: after.format().main_member(),
+                    contents: &bytes,
+                    added: &added,
+                    replaced: &replaced,
+                    removed: &removed,
+                },
+            )?)
+        })?;
+
+        policy.note(self.additions, &before.document, &after, &differences);
+        let kept = before
+            .images
+            .iter()
+            .map(|(name, size)| {
+                (format!("{}{name}", before.document.format().attachments()), *size)
+            })
+            .filter(|(name, _)| !removed.contains(name));
+        let images = images_among(
+            &after,
+            kept.chain(
+                added
+                    .iter()
+                    .chain(&replaced)
+                    .map(|(name, bytes)| (name.clone(), bytes.len() as u64)),
+            ),
+        );
+        let saved = self
+            .history
+            .last()
+            .filter(|last| last.contents == contents)
+            .map(|last| system_time(last.time));
+        let after = Snapshot {
+            times: before.times.clone().after(&touches, saved.unwrap_or(stamp.modified())),
+            document: Arc::new(after),
+            digest: contents,
+            modified: stamp.modified(),
+            file_size: bytes.len() as u64,
+            images,
+        };
+        let after = Arc::new(after);
+        self.map.publish(Some((after.clone(), stamp)));
+        Ok(Applied { before, after })
+    }
+
+    /// Makes the package where there is none.
+    pub(super) fn create(
+        &mut self,
+        new: &NewPackage,
+        record_as: &RecordAs,
+        summary: String,
+    ) -> Result<()> {
+        let mut manifest = Manifest { container: new.container, members: Default::default() };
+        for (name, bytes) in &new.members {
+            manifest.members.insert(name.clone(), self.history.put(bytes)?);
+        }
+        let version = Known::of(&new.bytes);
+        self.history.put_version(version, None)?;
+        let (contents, manifest) = (version.digest, self.history.put_manifest(&manifest)?);
+        let entry =
+            Entry { summary, modes: new.modes, ..self.draft_as(record_as, contents, manifest) };
+        let intent = Intent { entry, added: Vec::new(), removed: Vec::new() };
+        self.under_intent(intent, |session| new.write(&session.package))?;
+        self.map.publish(None);
+        Ok(())
+    }
+
+    fn draft_as(&self, record_as: &RecordAs, contents: Digest, manifest: Digest) -> Entry {
+        let aim = record_as.aim.as_ref().map(|aim| &aim.entry);
+        let reached = aim.filter(|aim| aim.contents == contents && aim.manifest == manifest);
+        Entry {
+            undoes: record_as.undoes,
+            within: record_as.within,
+            mend: record_as.mend.clone().map(Box::new),
+            own_revision: reached.and_then(|aim| aim.own_revision),
+            ..self.draft(record_as.kind, contents, manifest)
+        }
+    }
+
+    /// Runs the step that changes the library, with the history durable before and told after.
+    pub(super) fn under_intent<T>(
+        &mut self,
+        intent: Intent,
+        step: impl FnOnce(&mut Self) -> Result<T>,
+    ) -> Result<T> {
+        let result = self.history.begin(intent).map_err(Error::from).and_then(|()| step(self));
+        // After a failure, or if this fails, the next session finds out from the document.
+        if result.is_ok() {
+            self.history
+                .end(Some(self.map.shared.clock.timestamp()))
+                .unwrap_or_else(|error| log::warn!("{error}"));
+        }
+        result
+    }
+}

@@ -81,9 +81,11 @@ impl Diff {
 
 /// On a terminal it is for people, and otherwise a row a change.
 pub fn print(format: &Format, changes: &[Change]) -> Result<()> {
-    format.print(&changes, |changes| {
-        changes.iter().map(if output::is_coloured() { coloured } else { line }).collect()
-    })
+    format.print(&changes, |changes| text(changes))
+}
+
+pub fn text(changes: &[Change]) -> String {
+    changes.iter().map(if output::is_coloured() { coloured } else { line }).collect()
 }
 
 fn what(Change { change, field, .. }: &Change) -> String {

@@ -15,6 +15,7 @@ mod lossy;
 mod ls;
 mod macos;
 mod man;
+mod merge;
 mod mkdir;
 mod mount;
 mod mounted;
@@ -78,6 +79,7 @@ enum Command {
     Undo(undo::Undo),
     Restore(restore::Restore),
     Reapply(reapply::Reapply),
+    Merge(merge::Merge),
     Watch(watch::Watch),
     Doctor(doctor::Doctor),
     Service(service::Service),
@@ -112,6 +114,7 @@ pub fn run() -> ExitCode {
         Command::Undo(command) => command.run(&options),
         Command::Restore(command) => command.run(&options),
         Command::Reapply(command) => command.run(&options),
+        Command::Merge(command) => command.run(&options),
         Command::Watch(command) => command.run(&options),
         Command::Doctor(command) => command.run(&options),
         Command::Service(command) => command.run(&options),

@@ -8,6 +8,7 @@ mod diff;
 mod doctor;
 mod export;
 mod failure;
+mod git;
 mod import;
 mod ln;
 mod log;
@@ -80,6 +81,7 @@ enum Command {
     Restore(restore::Restore),
     Reapply(reapply::Reapply),
     Merge(merge::Merge),
+    Git(git::Git),
     Watch(watch::Watch),
     Doctor(doctor::Doctor),
     Service(service::Service),
@@ -115,6 +117,7 @@ pub fn run() -> ExitCode {
         Command::Restore(command) => command.run(&options),
         Command::Reapply(command) => command.run(&options),
         Command::Merge(command) => command.run(&options),
+        Command::Git(command) => command.run(&options),
         Command::Watch(command) => command.run(&options),
         Command::Doctor(command) => command.run(&options),
         Command::Service(command) => command.run(&options),

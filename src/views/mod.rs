@@ -20,6 +20,7 @@ pub mod service;
 pub mod suggestions;
 pub mod svg;
 pub mod table;
+pub mod whole_text;
 
 #[cfg(test)]
 mod tests;

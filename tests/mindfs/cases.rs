@@ -17,7 +17,7 @@ const HABITS: &[&str] = match (cfg!(target_os = "macos"), cfg!(feature = "macos-
 };
 
 /// What a case may run only if a `# needs:` line names it.
-const PROGRAMS: [&str; 5] = ["python3", "rsync", "unzip", "vim", "zip"];
+const PROGRAMS: [&str; 6] = ["git", "python3", "rsync", "unzip", "vim", "zip"];
 
 /// A case mostly waits. With many more at once, one could stall for long enough that its mount
 /// takes a copy or a save to have ended.
@@ -116,7 +116,7 @@ fn each_case_that_needs_only_a_shell_passes() {
 }
 
 #[test]
-#[ignore = "needs Python, rsync, unzip, vim and zip"]
+#[ignore = "needs git, Python, rsync, unzip, vim and zip"]
 fn each_case_that_needs_another_program_passes() {
     let mut cases = chosen_cases();
     cases.retain(Case::needs_a_program);

@@ -1,0 +1,113 @@
+//! What git runs for a map: its merge driver, and the text that it compares.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+use crate::cli::failure::{At, Explain};
+use crate::cli::merge::conflict_rows;
+use crate::cli::{Failure, Options, Result, output};
+use crate::library::{Library, MapFile, Policy, Settling};
+use crate::views::table::count;
+use crate::views::whole_text;
+
+/// Git names the main file of a MindNode folder, and nothing else of it.
+const MAIN_FILE: &str = "contents.xml";
+const RETRY: &str = "check the room and the permissions of the temporary folder";
+
+/// Git's temporary files. The result goes into `ours`.
+#[derive(clap::Args)]
+pub struct Files {
+    base: PathBuf,
+    ours: PathBuf,
+    theirs: PathBuf,
+    /// Where the map is in the repository
+    path: PathBuf,
+}
+
+/// The name of a map of the kind that the file at `path` is, or is the main file of.
+fn map_name(path: &Path) -> PathBuf {
+    let extension = path.extension().filter(|_| !path.ends_with(MAIN_FILE));
+    Path::new("map").with_extension(extension.unwrap_or("mindnode".as_ref()))
+}
+
+impl Files {
+    /// It merges in a library of its own, so that the result passes the checks of any other change.
+    pub fn merge(self, options: &Options) -> Result<()> {
+        let shown = self.path.display().to_string();
+        let name = map_name(&self.path);
+        // Objective-C++ has Freeplane's extension.
+        if name.ends_with("map.mm")
+            && [&self.ours, &self.theirs].iter().all(|file| !starts_with_a_tag(file))
+        {
+            return self.merge_as_text();
+        }
+        let scratch = tempfile::tempdir().explain("cannot make a temporary folder", RETRY)?;
+        let root = scratch.path().join("library");
+        let file = match self.path.ends_with(MAIN_FILE) {
+            true => root.join(&name).join(MAIN_FILE),
+            false => root.join(&name),
+        };
+        let copied = fs::create_dir_all(file.parent().unwrap_or(&root))
+            .and_then(|()| fs::copy(&self.ours, &file));
+        copied.explain("cannot copy the map", RETRY)?;
+        let options = Options { state: Some(scratch.path().join("state")), ..options.clone() };
+        let library: Library = options.open_at(root, Policy::ReadWrite)?;
+
+        let theirs = MapFile::read(&self.theirs, &name).at(&shown)?;
+        // The base is empty if both sides added the file.
+        let has_base = self.base.metadata().is_ok_and(|base| base.len() > 0);
+        let base = has_base.then(|| MapFile::read(&self.base, &name)).transpose().at(&shown)?;
+        let map = library.map(&library.root().join(&name));
+        let outcome = map.merge(&theirs, base.as_ref(), Settling::KeepChangedNodes).at(&shown)?;
+        fs::copy(&file, &self.ours).explain("cannot hand the map back to git", RETRY)?;
+        if outcome.conflicts.is_empty() {
+            return Ok(());
+        }
+        output::note(conflict_rows(&outcome.conflicts).trim_end());
+        Err(Failure::new(
+            format_args!(
+                "{shown} has {}; it keeps our values there, and all else is merged",
+                count(outcome.conflicts.len(), "conflict")
+            ),
+            "edit those nodes if you want their values, and then `git add` the map",
+        ))
+    }
+
+    fn merge_as_text(&self) -> Result<()> {
+        let mut git = Command::new("git");
+        git.args(["merge-file", "-L", "ours", "-L", "base", "-L", "theirs", "--"]).args([
+            &self.ours,
+            &self.base,
+            &self.theirs,
+        ]);
+        match git.status().explain("cannot run git", "install git")?.success() {
+            true => Ok(()),
+            false => Err(Failure::new(
+                format_args!("{} has conflicts", self.path.display()),
+                "it is no map, so it has git's own markers",
+            )),
+        }
+    }
+}
+
+fn starts_with_a_tag(file: &Path) -> bool {
+    fs::read(file)
+        .is_ok_and(|bytes| encoding_rs::UTF_8.decode(&bytes).0.trim_start().starts_with('<'))
+}
+
+/// Git's temporary file has the name of the real one. A file that is no map is printed as it is.
+pub fn print_text(file: &Path) -> Result<()> {
+    let like = if file.to_string_lossy().ends_with(MAIN_FILE) {
+        map_name(MAIN_FILE.as_ref())
+    } else {
+        map_name(file)
+    };
+    match MapFile::read(file, &like).and_then(|map| Ok((map.members()?, map))) {
+        Ok((members, map)) => output::bytes(whole_text::render(&map.document, &members)),
+        Err(_) => output::bytes(
+            fs::read(file)
+                .explain(format_args!("cannot read {}", file.display()), "name a file")?,
+        ),
+    }
+}

@@ -92,6 +92,11 @@ fn the_page_on_history_is_true() {
 }
 
 #[test]
+fn the_examples_of_merging_hold() {
+    run_transcript(include_str!("../../docs/merging.md"));
+}
+
+#[test]
 fn the_guides_examples_build_a_plan_work_on_it_and_take_that_back() {
     let home = Home::new();
     let mount = home.mount(&[]);

@@ -187,8 +187,8 @@ impl Document {
                 repeats_an_id: false,
                 ..old.clone()
             };
-            self.format.arrive(self, &mut node, source)?;
-            self.format.repoint(
+            self.editing()?.arrive(self, &mut node, source)?;
+            self.editing()?.repoint(
                 &mut node,
                 &Arrival {
                     source,
@@ -218,7 +218,7 @@ impl Document {
             let (ends, mut model) =
                 (Ends { start: new_id(old.ends.start), end: new_id(old.ends.end) }, old.clone());
             if ends != old.ends {
-                self.format.copy_connection(&mut model.slots);
+                self.editing()?.copy_connection(&mut model.slots);
             }
             let connection = self.new_connection(Some(&model), ends, old.label(), old.arrows())?;
             self.connections.push(connection);

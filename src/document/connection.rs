@@ -262,7 +262,7 @@ impl Document {
             ends,
             label,
             arrows,
-            self.format.connection(self, model, ends, label, arrows)?,
+            self.editing()?.connection(self, model, ends, label, arrows)?,
         ))
     }
 }

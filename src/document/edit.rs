@@ -221,7 +221,7 @@ impl Document {
             Edit::Restyle { id, style } => self.restyle(*id, style),
             Edit::Link { id, part, links } => self.link(*id, *part, links),
             Edit::Upgrade => {
-                *self = self.format.upgrade(self)?;
+                *self = self.editing()?.upgrade(self)?;
                 Ok(())
             }
             Edit::Connect { old, ends, label, arrows } => self.connect(*old, *ends, label, *arrows),
@@ -260,7 +260,7 @@ impl Document {
         if self.nodes.len() >= 2 * limits::NODES {
             return Err(Error::TooManyNodes);
         }
-        let node = self.format.new_node(self, id, parent, title)?;
+        let node = self.editing()?.new_node(self, id, parent, title)?;
         self.nodes.insert(node);
         self.attach(id, parent, pending)
     }
@@ -275,11 +275,11 @@ impl Document {
         let old = from.node(id)?;
         let mut node = Node { parent, children: Vec::new(), before_children: None, ..old.clone() };
         if from.capabilities != self.capabilities {
-            self.format.arrive(self, &mut node, from)?;
+            self.editing()?.arrive(self, &mut node, from)?;
         }
         if parent != old.parent {
             let model = self.roots.last().and_then(|&id| self.get(id));
-            self.format.reparent(self, &mut node, old.parent, model)?;
+            self.editing()?.reparent(self, &mut node, old.parent, model)?;
         }
         self.nodes.insert(node);
         let tags = from.all_tags_of(old).map(|tag| self.adopt_tag(tag)).collect::<Result<_>>()?;
@@ -326,7 +326,7 @@ impl Document {
             self.node_mut(left)?.before_children = None;
         }
         let mut node = Node { parent, ..self.node(id)?.clone() };
-        self.format.reparent(
+        self.editing()?.reparent(
             self,
             &mut node,
             left,
@@ -385,7 +385,7 @@ impl Document {
         // Before, so that the format sees the IDs that change, and after, since it may sort nodes.
         self.pin_repeated_ids()?;
         let before = pending.replacement.as_ref().unwrap_or(before);
-        self.format.finish(self, before, &pending.unplaced)?;
+        self.editing()?.finish(self, before, &pending.unplaced)?;
         self.list_inline_tags();
         self.pin_repeated_ids()
     }
@@ -398,7 +398,7 @@ impl Document {
 
     /// Makes the blank main node that stands in for `main`, the last one.
     pub(super) fn leave_blank_like(&mut self, main: &Node) -> Result<()> {
-        self.blank = Some(Arc::new(self.format.blank_like(self, main)?));
+        self.blank = Some(Arc::new(self.editing()?.blank_like(self, main)?));
         Ok(())
     }
 }

@@ -79,6 +79,14 @@ impl Document {
         self.format
     }
 
+    /// The part of its format that changes a map, unless that is only read.
+    pub fn editing(&self) -> Result<&'static dyn format::Editing> {
+        self.format.editing().ok_or_else(|| Error::ReadOnly {
+            format: self.capabilities.name.clone(),
+            hint: self.capabilities.read_only.unwrap_or_default(),
+        })
+    }
+
     /// Whether the slots of the two mean the same.
     pub fn is_of_format_of(&self, other: &Self) -> bool {
         self.format.name() == other.format.name()

@@ -7,7 +7,7 @@ use super::colour::PALETTE;
 use super::format::Fact;
 use super::slots::Dict;
 use super::text::{fold, nfc};
-use super::{Colour, Document, Error, Feature, Format, Node, NodeId, Result, Tagging, limits};
+use super::{Colour, Document, Error, Feature, Node, NodeId, Result, Tagging, limits};
 
 /// What a node names a tag by.
 pub type TagId = Arc<str>;
@@ -143,7 +143,7 @@ impl Document {
         if let Some(tag) = self.tag(&name) {
             return Ok(tag.id().into());
         }
-        let tag = self.format.tag(
+        let tag = self.editing()?.tag(
             None,
             &name,
             colour.unwrap_or(PALETTE[self.tags().len() % PALETTE.len()]),
@@ -158,7 +158,7 @@ impl Document {
         if let Some(own) = self.tag(tag.name()) {
             return Ok(own.id.clone());
         }
-        let own = self.format.tag(None, tag.name(), tag.colour);
+        let own = self.editing()?.tag(None, tag.name(), tag.colour);
         Arc::make_mut(&mut self.tags).push(own.clone());
         Ok(own.id)
     }
@@ -215,7 +215,8 @@ impl Document {
         if let Some(tag) =
             self.tags.with_id(&id).filter(|tag| tag.colour.hex() != colour.hex()).cloned()
         {
-            self.change_tag(&id, |format, old| format.tag(Some(old), tag.name(), colour));
+            let editing = self.editing()?;
+            self.change_tag(&id, |old| editing.tag(Some(old), tag.name(), colour));
         }
         Ok(())
     }
@@ -229,7 +230,8 @@ impl Document {
         if self.capabilities.tagging == Tagging::Inline {
             self.replace_on_nodes(&id, Some(to.as_str().into()))?;
         }
-        self.change_tag(&id, |format, old| format.tag(Some(old), &to, old.colour));
+        let editing = self.editing()?;
+        self.change_tag(&id, |old| editing.tag(Some(old), &to, old.colour));
         Ok(())
     }
 
@@ -253,9 +255,8 @@ impl Document {
         self.tag(name).map(|tag| tag.id.clone()).ok_or_else(|| Error::NoSuchTag(name.into()))
     }
 
-    fn change_tag(&mut self, id: &str, change: impl Fn(&dyn Format, &Tag) -> Tag) {
-        let changed =
-            |tag: &Tag| if tag.id() == id { change(self.format, tag) } else { tag.clone() };
+    fn change_tag(&mut self, id: &str, change: impl Fn(&Tag) -> Tag) {
+        let changed = |tag: &Tag| if tag.id() == id { change(tag) } else { tag.clone() };
         self.tags = Arc::new(self.tags().iter().map(changed).collect());
     }
 

@@ -231,7 +231,7 @@ impl Original {
         let empty = own.map_or_else(|| Ok(kind.format.blank()?), |_| self.emptied())?;
         let (format, mut branch) = (empty.format(), self.branch(&empty, on_loss)?);
         branch.has_attachments = own.is_some();
-        let needs_a_root = !format.has_many_mains() && source.tops(self.top).len() > 1;
+        let needs_a_root = !empty.editing()?.has_many_mains() && source.tops(self.top).len() > 1;
         let root = needs_a_root.then(|| kind.stem(path));
         let Change { edits, images, .. } = self.change_for(&empty, None, root.as_deref(), branch);
         let mut copy = empty.edited(&edits).map_err(|(_, cause)| cause)?;

@@ -102,7 +102,7 @@ impl MapFile {
 /// The version that two maps have in common.
 enum Base<'a> {
     Given(&'a MapFile),
-    InHistory(Past),
+    InHistory(Box<Past>),
     Unknown,
 }
 
@@ -210,7 +210,7 @@ impl Session<'_> {
         Ok(self
             .common_version(&theirs, &versions)
             .filter(is_trusted)
-            .map_or(Base::Unknown, Base::InHistory))
+            .map_or(Base::Unknown, |past| Base::InHistory(past.into())))
     }
 
     /// A base that is too old can only make conflicts, but one that is too new takes changes back. So

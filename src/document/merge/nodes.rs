@@ -94,7 +94,7 @@ impl Attempt<'_> {
     fn add_node(&mut self, loser: &Node) -> Result<()> {
         let mut node = Node { children: Vec::new(), ..loser.clone() };
         if self.loser.capabilities != self.result.capabilities {
-            self.result.format.arrive(&self.result, &mut node, self.loser)?;
+            self.result.editing()?.arrive(&self.result, &mut node, self.loser)?;
         }
         self.result.nodes.insert(node);
         Ok(())

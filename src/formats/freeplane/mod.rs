@@ -15,7 +15,7 @@ mod tests;
 use std::collections::HashSet;
 
 use super::shared::{self, LEAD, SOURCE, Source, Syntax, slot, xml};
-use crate::document::format::Fact;
+use crate::document::format::{Editing, Fact, Looks, Packaging};
 use crate::document::merge::Extra;
 use crate::document::slots::{Dict, dict};
 use crate::document::{
@@ -67,14 +67,6 @@ impl Format for Freeplane {
         codec::encode(document)
     }
 
-    fn blank(&self) -> Result<Document> {
-        codec::decode(BLANK.as_bytes())
-    }
-
-    fn has_many_mains(&self) -> bool {
-        false
-    }
-
     fn id_of(&self, stored: &str) -> NodeId {
         let digits = stored.strip_prefix("ID_").filter(|digits| digits.len() == ID_DIGITS);
         let bits = digits.and_then(|digits| digits.parse().ok());
@@ -83,6 +75,37 @@ impl Format for Freeplane {
 
     fn facts(&self, slots: &Dict) -> Result<Facts> {
         node::facts(slots)
+    }
+
+    fn extras(&self, slots: &Dict) -> Vec<Extra> {
+        extras::EXTRAS.of(slots)
+    }
+
+    fn unshown(&self, document: &Document, node: &Node) -> Vec<&'static str> {
+        let mut found = node::read(&node.slots, node::unshown).unwrap_or_default();
+        let is_garbled = document.capabilities().read_only.is_some()
+            && slot(&node.slots, SOURCE).contains(char::REPLACEMENT_CHARACTER);
+        found.extend(is_garbled.then_some("bytes that are not of the file's encoding"));
+        found
+    }
+
+    fn link_target(&self, node: &Node) -> Option<NodeId> {
+        slot(&node.slots, SOURCE).contains("LINK=\"#").then_some(())?;
+        Some(self.id_of(node::own(&node.slots, "LINK")?.strip_prefix('#')?))
+    }
+
+    fn editing(&self) -> Option<&dyn Editing> {
+        Some(self)
+    }
+}
+
+impl Editing for Freeplane {
+    fn blank(&self) -> Result<Document> {
+        codec::decode(BLANK.as_bytes())
+    }
+
+    fn has_many_mains(&self) -> bool {
+        false
     }
 
     fn set(&self, _: &Document, slots: &mut Dict, fact: Fact<'_>, model: &Node) -> Result<()> {
@@ -119,25 +142,8 @@ impl Format for Freeplane {
         edit(&mut node.slots, |source| links::repoint(source, arrival))
     }
 
-    fn extras(&self, slots: &Dict) -> Vec<Extra> {
-        extras::EXTRAS.of(slots)
-    }
-
     fn take_extra(&self, slots: &mut Dict, from: &Dict, name: &str) -> Result<()> {
         extras::EXTRAS.take(slots, from, name)
-    }
-
-    fn unshown(&self, document: &Document, node: &Node) -> Vec<&'static str> {
-        let mut found = node::read(&node.slots, node::unshown).unwrap_or_default();
-        let is_garbled = document.capabilities().read_only.is_some()
-            && slot(&node.slots, SOURCE).contains(char::REPLACEMENT_CHARACTER);
-        found.extend(is_garbled.then_some("bytes that are not of the file's encoding"));
-        found
-    }
-
-    fn link_target(&self, node: &Node) -> Option<NodeId> {
-        slot(&node.slots, SOURCE).contains("LINK=\"#").then_some(())?;
-        Some(self.id_of(node::own(&node.slots, "LINK")?.strip_prefix('#')?))
     }
 
     fn connection(
@@ -165,16 +171,20 @@ impl Format for Freeplane {
         finish::finish(document, before)
     }
 
+    fn restyle(&self, document: &Document, node: &Node, style: &Style) -> Result<Dict> {
+        node::restyle(document, node, style)
+    }
+}
+
+impl Packaging for Freeplane {}
+
+impl Looks for Freeplane {
     fn look(&self, node: &Node) -> Look {
         node::look(&node.slots).unwrap_or_default()
     }
 
     fn marks(&self, node: &Node, part: Part) -> Vec<Mark> {
         node::read(&node.slots, |element| text::marks(element, part)).unwrap_or_default()
-    }
-
-    fn restyle(&self, document: &Document, node: &Node, style: &Style) -> Result<Dict> {
-        node::restyle(document, node, style)
     }
 
     fn connection_colour(&self, connection: &Connection) -> Option<Colour> {

@@ -24,7 +24,7 @@ use std::time::SystemTime;
 
 use uuid::Uuid;
 
-use crate::document::format::{Fact, Member};
+use crate::document::format::{Editing, Fact, Looks, Member, Packaging};
 use crate::document::merge::Extra;
 use crate::document::slots::{Dict, dict};
 use crate::document::{
@@ -45,17 +45,8 @@ impl Format for MindNode {
         "MindNode"
     }
 
-    fn main_member(&self) -> &'static str {
-        "contents.xml"
-    }
-
     fn extras(&self, slots: &Dict) -> Vec<Extra> {
         extras::of(slots)
-    }
-
-    fn take_extra(&self, slots: &mut Dict, from: &Dict, name: &str) -> Result<()> {
-        extras::take(slots, from, name);
-        Ok(())
     }
 
     fn unshown(&self, _: &Document, node: &Node) -> Vec<&'static str> {
@@ -74,20 +65,6 @@ impl Format for MindNode {
         write::amended(document, old).map_or_else(|| write::afresh(document), Ok)
     }
 
-    fn blank(&self) -> Result<Document> {
-        theme::new_map()
-    }
-
-    fn members(&self, now: SystemTime) -> Result<Vec<Member>> {
-        theme::package_members(now)
-    }
-
-    fn repack(&self, document: &mut Document, is_zip: bool) {
-        if is_zip != (document.envelope.get("typeOptions") == Some(&ZIPPED.into())) {
-            document.envelope.set("typeOptions", if is_zip { ZIPPED } else { 0 });
-        }
-    }
-
     fn id_of(&self, stored: &str) -> NodeId {
         let is_canonical = stored.len() == 36 && !stored.bytes().any(|b| b.is_ascii_lowercase());
         match Uuid::try_parse(stored) {
@@ -98,6 +75,21 @@ impl Format for MindNode {
 
     fn facts(&self, slots: &Dict) -> Result<Facts> {
         node::facts(slots)
+    }
+
+    fn editing(&self) -> Option<&dyn Editing> {
+        Some(self)
+    }
+}
+
+impl Editing for MindNode {
+    fn take_extra(&self, slots: &mut Dict, from: &Dict, name: &str) -> Result<()> {
+        extras::take(slots, from, name);
+        Ok(())
+    }
+
+    fn blank(&self) -> Result<Document> {
+        theme::new_map()
     }
 
     fn set(
@@ -188,6 +180,40 @@ impl Format for MindNode {
         placement::place(document, unplaced)
     }
 
+    fn restyle(&self, document: &Document, node: &Node, style: &Style) -> Result<Dict> {
+        Ok(style::restyled(document, node, style))
+    }
+
+    fn upgrade(&self, document: &Document) -> Result<Document> {
+        upgrade::upgraded(document)
+    }
+}
+
+impl Packaging for MindNode {
+    fn main_member(&self) -> &'static str {
+        "contents.xml"
+    }
+
+    fn members(&self, now: SystemTime) -> Result<Vec<Member>> {
+        theme::package_members(now)
+    }
+
+    fn repack(&self, document: &mut Document, is_zip: bool) {
+        if is_zip != (document.envelope.get("typeOptions") == Some(&ZIPPED.into())) {
+            document.envelope.set("typeOptions", if is_zip { ZIPPED } else { 0 });
+        }
+    }
+
+    fn changes_with_version(&self, member: &str) -> bool {
+        upgrade::is_theme(member)
+    }
+
+    fn upgrade_members(&self, members: &[Member]) -> Result<Vec<Member>> {
+        upgrade::upgraded_theme(members)
+    }
+}
+
+impl Looks for MindNode {
     fn look(&self, node: &Node) -> Look {
         Look {
             branch: node::branch_colour(node),
@@ -199,22 +225,6 @@ impl Format for MindNode {
 
     fn marks(&self, node: &Node, part: Part) -> Vec<Mark> {
         style::marks(node, part)
-    }
-
-    fn restyle(&self, document: &Document, node: &Node, style: &Style) -> Result<Dict> {
-        Ok(style::restyled(document, node, style))
-    }
-
-    fn upgrade(&self, document: &Document) -> Result<Document> {
-        upgrade::upgraded(document)
-    }
-
-    fn changes_with_version(&self, member: &str) -> bool {
-        upgrade::is_theme(member)
-    }
-
-    fn upgrade_members(&self, members: &[Member]) -> Result<Vec<Member>> {
-        upgrade::upgraded_theme(members)
     }
 
     fn position(&self, node: &Node) -> Option<[f64; 2]> {

@@ -13,11 +13,11 @@ use std::collections::HashMap;
 use uuid::Uuid;
 
 use super::shared::{self, Item, Syntax, encoding, plain, set_slot, slot, with_newlines};
-use crate::document::format::Fact;
+use crate::document::format::{Looks, Packaging};
 use crate::document::slots::Dict;
 use crate::document::{
     Arrows, Builder, Capabilities, Connection, Document, Ends, Error, Facts, Format, Look, Node,
-    NodeId, Parent, Part, Result, Tagging, Tasks, limits,
+    NodeId, Part, Result, Tagging, Tasks, limits,
 };
 use forest::Forest;
 
@@ -27,10 +27,6 @@ pub struct MonkeyMap;
 const NEWEST: i64 = 2;
 const COLOUR: &str = "colour";
 const READ_ONLY: &str = "edit it in Monkey Map, or copy it to a format that can be edited, as with `mindfs cp trip.monkeymap trip.xmind`";
-
-fn read_only<T>() -> Result<T> {
-    Err(Error::ReadOnly { format: MonkeyMap.name().into(), hint: READ_ONLY })
-}
 
 impl Format for MonkeyMap {
     fn name(&self) -> &'static str {
@@ -47,15 +43,8 @@ impl Format for MonkeyMap {
     }
 
     fn encode(&self, document: &Document) -> Result<Vec<u8>> {
-        encoding::kept_bytes(&document.envelope).map_or_else(read_only, Ok)
-    }
-
-    fn blank(&self) -> Result<Document> {
-        read_only()
-    }
-
-    fn main_member(&self) -> &'static str {
-        "manifest.json"
+        encoding::kept_bytes(&document.envelope)
+            .ok_or_else(|| Error::damaged("its bytes were not kept"))
     }
 
     fn id_of(&self, stored: &str) -> NodeId {
@@ -66,15 +55,15 @@ impl Format for MonkeyMap {
     fn facts(&self, slots: &Dict) -> Result<Facts> {
         Ok(plain::facts(slots))
     }
+}
 
-    fn set(&self, _: &Document, _: &mut Dict, _: Fact<'_>, _: &Node) -> Result<()> {
-        read_only()
+impl Packaging for MonkeyMap {
+    fn main_member(&self) -> &'static str {
+        "manifest.json"
     }
+}
 
-    fn new_node(&self, _: &Document, _: NodeId, _: Parent, _: &str) -> Result<Node> {
-        read_only()
-    }
-
+impl Looks for MonkeyMap {
     fn look(&self, node: &Node) -> Look {
         Look { branch: shared::colour(slot(&node.slots, COLOUR)), ..Look::default() }
     }

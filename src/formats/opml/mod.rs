@@ -8,7 +8,7 @@ mod write;
 mod tests;
 
 use super::shared::{self, encoding, marks, plain, xml};
-use crate::document::format::Fact;
+use crate::document::format::{Editing, Fact, Looks, Packaging};
 use crate::document::slots::{Dict, dict};
 use crate::document::{
     Arrival, Builder, Capabilities, Document, Facts, Feature, Format, Look, Mark, Node, NodeId,
@@ -47,16 +47,22 @@ impl Format for Opml {
         encoding::kept_bytes(&document.envelope).map_or_else(|| write::encode(document), Ok)
     }
 
-    fn blank(&self) -> Result<Document> {
-        Ok(builder(None, Dict::default()).finish(|_| false))
-    }
-
     fn id_of(&self, stored: &str) -> NodeId {
         stored.parse().map_or_else(|_| NodeId::hashed(stored, 0), NodeId::from_bits)
     }
 
     fn facts(&self, slots: &Dict) -> Result<Facts> {
         Ok(plain::facts(slots))
+    }
+
+    fn editing(&self) -> Option<&dyn Editing> {
+        Some(self)
+    }
+}
+
+impl Editing for Opml {
+    fn blank(&self) -> Result<Document> {
+        Ok(builder(None, Dict::default()).finish(|_| false))
     }
 
     fn set(&self, document: &Document, slots: &mut Dict, fact: Fact<'_>, _: &Node) -> Result<()> {
@@ -97,14 +103,6 @@ impl Format for Opml {
         Ok(())
     }
 
-    fn look(&self, node: &Node) -> Look {
-        Look { is_folded: node.slots.get(FOLDED).is_some(), ..Look::default() }
-    }
-
-    fn marks(&self, node: &Node, part: Part) -> Vec<Mark> {
-        plain::marks(&node.slots, part)
-    }
-
     fn restyle(&self, document: &Document, node: &Node, style: &Style) -> Result<Dict> {
         let refusal =
             || document.capabilities().refusal("more than one link on a node", OTHER_FORMAT);
@@ -113,5 +111,17 @@ impl Format for Opml {
         let mut slots = node.slots.clone();
         shared::set_slot(&mut slots, plain::URL, all.link.as_deref().unwrap_or_default());
         Ok(slots)
+    }
+}
+
+impl Packaging for Opml {}
+
+impl Looks for Opml {
+    fn look(&self, node: &Node) -> Look {
+        Look { is_folded: node.slots.get(FOLDED).is_some(), ..Look::default() }
+    }
+
+    fn marks(&self, node: &Node, part: Part) -> Vec<Mark> {
+        plain::marks(&node.slots, part)
     }
 }

@@ -25,7 +25,7 @@ use sha2::{Digest, Sha256};
 use uuid::Uuid;
 
 use super::shared::{SOURCE, Source, Syntax, slot, xml};
-use crate::document::format::{Fact, Member, ReadMember};
+use crate::document::format::{Editing, Fact, Looks, Member, Packaging, ReadMember};
 use crate::document::merge::Extra;
 use crate::document::slots::Dict;
 use crate::document::{
@@ -112,54 +112,6 @@ impl Format for XMind {
         self.write(document)
     }
 
-    fn blank(&self) -> Result<Document> {
-        let root = format!("{{\"id\":\"{}\",\"class\":\"topic\",\"title\":\"\"}}", JSON.new_id());
-        let sheet = JSON.new_sheet(&JSON.new_id(), &root);
-        JSON.read(format!("[{sheet}]").as_bytes())
-    }
-
-    fn members(&self, _: SystemTime) -> Result<Vec<Member>> {
-        Ok(members::of_a_new_map())
-    }
-
-    fn members_after(
-        &self,
-        document: &Document,
-        added: &[&str],
-        removed: &[&str],
-        read: ReadMember<'_>,
-    ) -> Result<Vec<Member>> {
-        let manifest = self.manifest_after(added, removed, read)?;
-        Ok(manifest.into_iter().chain(members::metadata_after(document, read)).collect())
-    }
-
-    fn check_members(&self, read: ReadMember<'_>) -> Result<()> {
-        members::check_not_encrypted(read)
-    }
-
-    fn main_member(&self) -> &'static str {
-        self.names().main_member
-    }
-
-    fn attachments(&self) -> &'static str {
-        self.names().attachments
-    }
-
-    fn is_about_the_whole(&self, member: &str) -> bool {
-        ["Thumbnails/", "Revisions/", "comments.xml"].iter().any(|start| member.starts_with(start))
-    }
-
-    fn image_name(&self, bytes: &[u8], extension: &str) -> Option<String> {
-        let digest: String =
-            Sha256::digest(bytes).iter().map(|byte| format!("{byte:02x}")).collect();
-        Some(format!("{digest}.{extension}"))
-    }
-
-    fn needs_attachment(&self, document: &Document, name: &str) -> bool {
-        let cites = |slots: &Dict| slot(slots, SOURCE).contains(name);
-        document.walk(None).any(|(_, node)| cites(&node.slots) || node.frame.iter().any(cites))
-    }
-
     fn id_of(&self, stored: &str) -> NodeId {
         let bits = match self.0 {
             Syntax::Json => Uuid::try_parse(stored).ok().map(|uuid| uuid.as_u128()),
@@ -171,6 +123,34 @@ impl Format for XMind {
 
     fn facts(&self, slots: &Dict) -> Result<Facts> {
         self.read_topic(slots, |topic| self.topic_facts(topic))
+    }
+
+    fn extras(&self, slots: &Dict) -> Vec<Extra> {
+        extras::extras(self.0).of(slots)
+    }
+
+    fn unshown(&self, document: &Document, node: &Node) -> Vec<&'static str> {
+        let mut found =
+            self.read_topic(&node.slots, |topic| self.unshown_in(topic)).unwrap_or_default();
+        found.extend(self.has_own_sheet_title(document, node).then_some("the titles of sheets"));
+        found
+    }
+
+    fn link_target(&self, node: &Node) -> Option<NodeId> {
+        slot(&node.slots, SOURCE).contains("xmind:#").then_some(())?;
+        Some(self.id_of(&self.read_topic(&node.slots, |topic| self.inner_link(topic)).ok()??))
+    }
+
+    fn editing(&self) -> Option<&dyn Editing> {
+        Some(self)
+    }
+}
+
+impl Editing for XMind {
+    fn blank(&self) -> Result<Document> {
+        let root = format!("{{\"id\":\"{}\",\"class\":\"topic\",\"title\":\"\"}}", JSON.new_id());
+        let sheet = JSON.new_sheet(&JSON.new_id(), &root);
+        JSON.read(format!("[{sheet}]").as_bytes())
     }
 
     fn set(&self, _: &Document, slots: &mut Dict, fact: Fact<'_>, model: &Node) -> Result<()> {
@@ -208,24 +188,8 @@ impl Format for XMind {
         })
     }
 
-    fn extras(&self, slots: &Dict) -> Vec<Extra> {
-        extras::extras(self.0).of(slots)
-    }
-
     fn take_extra(&self, slots: &mut Dict, from: &Dict, name: &str) -> Result<()> {
         extras::extras(self.0).take(slots, from, name)
-    }
-
-    fn unshown(&self, document: &Document, node: &Node) -> Vec<&'static str> {
-        let mut found =
-            self.read_topic(&node.slots, |topic| self.unshown_in(topic)).unwrap_or_default();
-        found.extend(self.has_own_sheet_title(document, node).then_some("the titles of sheets"));
-        found
-    }
-
-    fn link_target(&self, node: &Node) -> Option<NodeId> {
-        slot(&node.slots, SOURCE).contains("xmind:#").then_some(())?;
-        Some(self.id_of(&self.read_topic(&node.slots, |topic| self.inner_link(topic)).ok()??))
     }
 
     fn reparent(
@@ -267,18 +231,64 @@ impl Format for XMind {
         self.put_right(document, before)
     }
 
+    fn restyle(&self, document: &Document, node: &Node, style: &Style) -> Result<Dict> {
+        let mut slots = node.slots.clone();
+        self.edit(&mut slots, |topic| self.set_style(document, topic, node, style))?;
+        Ok(slots)
+    }
+}
+
+impl Packaging for XMind {
+    fn members(&self, _: SystemTime) -> Result<Vec<Member>> {
+        Ok(members::of_a_new_map())
+    }
+
+    fn members_after(
+        &self,
+        document: &Document,
+        added: &[&str],
+        removed: &[&str],
+        read: ReadMember<'_>,
+    ) -> Result<Vec<Member>> {
+        let manifest = self.manifest_after(added, removed, read)?;
+        Ok(manifest.into_iter().chain(members::metadata_after(document, read)).collect())
+    }
+
+    fn check_members(&self, read: ReadMember<'_>) -> Result<()> {
+        members::check_not_encrypted(read)
+    }
+
+    fn main_member(&self) -> &'static str {
+        self.names().main_member
+    }
+
+    fn attachments(&self) -> &'static str {
+        self.names().attachments
+    }
+
+    fn is_about_the_whole(&self, member: &str) -> bool {
+        ["Thumbnails/", "Revisions/", "comments.xml"].iter().any(|start| member.starts_with(start))
+    }
+
+    fn image_name(&self, bytes: &[u8], extension: &str) -> Option<String> {
+        let digest: String =
+            Sha256::digest(bytes).iter().map(|byte| format!("{byte:02x}")).collect();
+        Some(format!("{digest}.{extension}"))
+    }
+
+    fn needs_attachment(&self, document: &Document, name: &str) -> bool {
+        let cites = |slots: &Dict| slot(slots, SOURCE).contains(name);
+        document.walk(None).any(|(_, node)| cites(&node.slots) || node.frame.iter().any(cites))
+    }
+}
+
+impl Looks for XMind {
     fn look(&self, node: &Node) -> Look {
         self.read_topic(&node.slots, topic::look).unwrap_or_default()
     }
 
     fn marks(&self, node: &Node, part: Part) -> Vec<Mark> {
         self.read_topic(&node.slots, |topic| self.topic_marks(topic, part)).unwrap_or_default()
-    }
-
-    fn restyle(&self, document: &Document, node: &Node, style: &Style) -> Result<Dict> {
-        let mut slots = node.slots.clone();
-        self.edit(&mut slots, |topic| self.set_style(document, topic, node, style))?;
-        Ok(slots)
     }
 
     fn connection_colour(&self, connection: &Connection) -> Option<Colour> {

@@ -2,8 +2,7 @@
 
 use std::ops::Range;
 
-use quick_xml::events::Event;
-
+use super::tokens::{self, Token};
 use super::{marks, xml};
 use crate::document::{Mark, Result};
 
@@ -84,8 +83,8 @@ fn is_one_of(name: &str, names: &[&str]) -> bool {
     names.iter().any(|known| known.eq_ignore_ascii_case(name))
 }
 
-fn local_name(tag: &str) -> &str {
-    xml::name(tag).rsplit(':').next().unwrap_or_default()
+fn local_name(name: &str) -> &str {
+    name.rsplit(':').next().unwrap_or_default()
 }
 
 impl<'a> Reading<'a> {
@@ -150,7 +149,7 @@ impl<'a> Reading<'a> {
     }
 
     fn start(&mut self, tag: &'a str, span: Range<usize>, dialect: &Dialect) {
-        let (name, mut style) = (local_name(tag), self.style());
+        let (name, mut style) = (local_name(xml::name(tag)), self.style());
         match name.to_ascii_lowercase().as_str() {
             "body" => {
                 self.open.clear();
@@ -201,35 +200,23 @@ impl Dialect {
     pub fn read(&self, html: &str) -> Rich {
         let mut reading = Reading { room_for_links: 8 * html.len(), ..Reading::default() };
         reading.rich.seams.push((0, 0));
-        let base = html.find('<').unwrap_or(html.len());
-        let (mut reader, mut from) = (xml::lenient_reader(&html[base..]), 0);
-        let end = loop {
-            let start = base + reader.buffer_position() as usize;
-            let event = reader.read_event().unwrap_or(Event::Eof);
-            let end = base + reader.buffer_position() as usize;
-            match event {
-                Event::Text(_) | Event::GeneralRef(_) => continue,
-                Event::Eof => {
-                    reading.text(&html[from..], self);
-                    break html.len();
+        let mut end = html.len();
+        for (token, span) in tokens::of(html) {
+            match token {
+                Token::Text(raw) => reading.text(raw, self),
+                Token::Start(tag) => reading.start(tag, span, self),
+                Token::Empty(tag) => {
+                    reading.start(tag, span.clone(), self);
+                    reading.end(local_name(xml::name(tag)), span.end);
                 }
-                _ => reading.text(&html[std::mem::replace(&mut from, end)..start], self),
+                Token::End(name) if is_one_of(local_name(name), &["body", "html"]) => {
+                    end = span.start;
+                    break;
+                }
+                Token::End(name) => reading.end(local_name(name), span.end),
+                Token::CData(raw) => reading.words(&xml::text(raw)),
             }
-            let tag = &html[start..end];
-            match event {
-                Event::Start(_) => reading.start(tag, start..end, self),
-                Event::Empty(_) => {
-                    reading.start(tag, start..end, self);
-                    reading.end(local_name(tag), end);
-                }
-                Event::End(_) if is_one_of(local_name(&tag[1..]), &["body", "html"]) => {
-                    break start;
-                }
-                Event::End(_) => reading.end(local_name(&tag[1..]), end),
-                Event::CData(_) => reading.words(&xml::text(tag)),
-                _ => {}
-            }
-        };
+        }
         let mut rich = reading.rich;
         if let Some(&(_, last)) = rich.seams.last().filter(|(lines, _)| *lines < rich.lines) {
             rich.seams.push((rich.lines, html[..end].trim_ascii_end().len().max(last)));

@@ -2,6 +2,7 @@
 
 use std::ops::Range;
 
+use super::wording;
 use crate::document::{Capabilities, Mark, Result, limits};
 
 /// Where each line of a text is.
@@ -80,37 +81,39 @@ pub const SECOND_LINK: &str = "put it in the note, or give it a node of its own"
 
 /// The marks of `old`, on the same words in `new`.
 pub fn carried(old: &str, marks: &[Mark], new: &str) -> Vec<Mark> {
-    let same = |(a, b): &(char, char)| a == b;
-    let head: usize =
-        old.chars().zip(new.chars()).take_while(same).map(|(c, _)| c.len_utf8()).sum();
-    let ends = old[head..].chars().rev().zip(new[head..].chars().rev());
-    let tail: usize = ends.take_while(same).map(|(c, _)| c.len_utf8()).sum();
-    let (mut kept, mut from) = (Vec::new(), 0);
-    // A search that fails reads all the rest, so only so many may.
-    let mut misses = 0..100;
-    for mark in marks {
-        let Range { start, end } = mark.range;
-        let from_end = |offset: usize| new.len() - (old.len() - offset);
-        let range = match (end <= head, start >= old.len() - tail) {
-            (true, _) => start..end,
-            (_, true) => from_end(start)..from_end(end),
-            _ if start < head && end > old.len() - tail => start..from_end(end),
-            _ if misses.is_empty() => continue,
-            _ => {
-                let near = from.max(start.min(head));
-                let Some(at) = new[near..].find(&old[start..end]) else {
-                    misses.next();
-                    continue;
-                };
-                near + at..near + at + end - start
-            }
+    if marks.is_empty() || old == new {
+        return marks.to_vec();
+    }
+    let [before, after] = [old, new].map(|text| text.chars().collect::<Vec<_>>());
+    // The mark that each character is in.
+    let was: Vec<_> = old.char_indices().map(|(at, _)| Mark::at(marks, at)).collect();
+    let mut is = Vec::with_capacity(after.len());
+    let mut kept_from = 0;
+    for (replaced, inserted) in wording::changes(&before, &after) {
+        is.extend(&was[kept_from..replaced.start]);
+        kept_from = replaced.end;
+        let left = replaced.start.checked_sub(1).and_then(|index| was[index]);
+        let right = was.get(replaced.end).copied().flatten();
+        // New words are in a mark that goes on beside them, or whose word they only make longer.
+        let mark = match was[replaced.clone()].first() {
+            None => left.filter(|_| left == right),
+            Some(&own) => own.filter(|_| {
+                own == left
+                    || own == right
+                    || after[inserted.clone()].starts_with(&before[replaced])
+            }),
         };
-        if range.start >= from {
-            from = range.end;
-            for line in lines(&new[range.clone()]) {
-                let range = range.start + line.start..range.start + line.end;
-                push(&mut kept, Mark { range, ..mark.clone() });
-            }
+        is.extend(inserted.map(|_| mark));
+    }
+    is.extend(&was[kept_from..]);
+    let mut kept = Vec::new();
+    let cells: Vec<_> = new.char_indices().zip(is).collect();
+    for run in
+        cells.chunk_by(|(_, a), (_, b)| a.map(std::ptr::from_ref) == b.map(std::ptr::from_ref))
+    {
+        if let (Some(&((start, _), Some(mark))), Some(&((last, c), _))) = (run.first(), run.last())
+        {
+            mark.extend(&mut kept, start, &new[start..last + c.len_utf8()]);
         }
     }
     kept

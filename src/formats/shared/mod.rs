@@ -11,7 +11,9 @@ pub mod json;
 pub mod marks;
 pub mod plain;
 mod source;
+pub mod tokens;
 mod tree;
+pub mod wording;
 pub mod xml;
 
 pub use extras::Extras;

@@ -76,7 +76,7 @@ pub(super) fn scan(tree: &mut Tree<'_>) -> Result<()> {
 }
 
 /// The name that follows the first character of a tag.
-pub(super) fn name(tag: &str) -> &str {
+pub fn name(tag: &str) -> &str {
     let rest = tag.get(1..).unwrap_or_default();
     let is_after = |byte: u8| byte.is_ascii_whitespace() || matches!(byte, b'/' | b'>');
     &rest[..rest.bytes().position(is_after).unwrap_or(rest.len())]
@@ -95,6 +95,15 @@ fn find(tag: &str, wanted: &str) -> Option<(usize, Range<usize>)> {
     let offset = |part: &str| (part.as_ptr() as usize).checked_sub(tag.as_ptr() as usize);
     let value = offset(&found.value).filter(|&at| at < tag.len())?;
     Some((offset(found.key.into_inner())?, value..value + found.value.len()))
+}
+
+/// The value of an attribute, still escaped, among those that follow the name in a tag.
+pub fn raw_attribute<'a>(attributes: &'a str, wanted: &str) -> Option<&'a str> {
+    let mut all = Attributes::html(attributes, 0);
+    match all.with_checks(false).flatten().find(|found| found.key.into_inner() == wanted)?.value {
+        Cow::Borrowed(value) => Some(value),
+        Cow::Owned(_) => None,
+    }
 }
 
 pub(super) fn attribute_names(tag: &str) -> Vec<&str> {
@@ -134,7 +143,7 @@ pub(super) fn with_attribute(tag: &str, name: &str, value: Option<&str>) -> Resu
 }
 
 /// The text of what is between two tags, without any tags within it.
-pub(super) fn text(inner: &str) -> Cow<'_, str> {
+pub fn text(inner: &str) -> Cow<'_, str> {
     if !inner.contains('<') {
         return unescape(inner);
     }
@@ -171,7 +180,7 @@ fn number(text: &str) -> Option<(u32, &str)> {
 }
 
 /// Decodes references, HTML's among them. Java writes an emoji as two, and a bare `&` stays.
-pub(super) fn unescape(raw: &str) -> Cow<'_, str> {
+pub fn unescape(raw: &str) -> Cow<'_, str> {
     if !raw.contains('&') {
         return raw.into();
     }

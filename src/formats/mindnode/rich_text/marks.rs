@@ -1,22 +1,22 @@
 //! Reads and sets the links, bold and italics of a text, and keeps the rest of its style.
 
 use super::super::font::{Font, with_face};
-use super::tokens::{attribute, push_escaped, unescape};
-use super::{Piece, Run, SOFT_BREAK, scan};
+use super::{Piece, Run, SOFT_BREAK, push_escaped, scan};
 use crate::document::Mark;
+use crate::formats::shared::xml::{raw_attribute, unescape};
 
 impl<'a> Run<'a> {
     /// The CSS that applies to it, outermost first.
     pub(super) fn styles(&self) -> impl Iterator<Item = &'a str> {
         let inline = self.inline.iter().map(|(_, attributes)| *attributes);
-        std::iter::once(self.paragraph).chain(inline).filter_map(|own| attribute(own, "style"))
+        std::iter::once(self.paragraph).chain(inline).filter_map(|own| raw_attribute(own, "style"))
     }
 
     fn look(&self) -> Mark {
         let font = Font::of_styles(self.styles());
         let is_in = |names: [&str; 2]| self.inline.iter().any(|(name, _)| names.contains(name));
         let mut anchors = self.inline.iter().rev().filter(|(name, _)| *name == "a");
-        let href = anchors.find_map(|(_, attributes)| attribute(attributes, "href"));
+        let href = anchors.find_map(|(_, attributes)| raw_attribute(attributes, "href"));
         Mark {
             range: 0..0,
             is_bold: font.bold || is_in(["b", "strong"]),

@@ -2,9 +2,9 @@
 
 mod marks;
 mod restyle;
-mod tokens;
 
-use tokens::{Token, attribute, tokens, unescape};
+use crate::formats::shared::tokens::{self, Token};
+use crate::formats::shared::xml::{self, raw_attribute, unescape};
 
 pub use marks::{marks, with_marks};
 pub use restyle::edit;
@@ -33,29 +33,31 @@ fn scan<'a>(html: &'a str, mut visit: impl FnMut(Piece<'a, '_>)) {
     let has_paragraphs = html.contains("<p");
     let mut run = Run::default();
     let (mut started, mut inside) = (false, false);
-    for token in tokens(html) {
+    for (token, _) in tokens::of(html) {
         match token {
-            Token::Open("p", attributes) => {
-                if started {
-                    visit(Piece::ParagraphBreak);
+            Token::Start(tag) | Token::Empty(tag) => match split(tag) {
+                ("p", attributes) => {
+                    if started {
+                        visit(Piece::ParagraphBreak);
+                    }
+                    run.paragraph = attributes;
+                    run.inline.clear();
+                    (started, inside) = (true, true);
                 }
-                run.paragraph = attributes;
-                run.inline.clear();
-                (started, inside) = (true, true);
-            }
-            Token::Close("p") => inside = false,
-            Token::Open("br", _) => visit(Piece::Text("\u{2028}", &run)),
-            Token::Open(name, attributes) => {
-                if run.inline.len() < MAX_NESTING && !name.is_empty() && !attributes.ends_with('/')
-                {
-                    run.inline.push((name, attributes));
-                }
-            }
-            Token::Close(name) => {
+                ("br", _) => visit(Piece::Text("\u{2028}", &run)),
+                (name, _)
+                    if name.is_empty()
+                        || !name.bytes().all(|byte| byte.is_ascii_alphanumeric()) => {}
+                _ if run.inline.len() == MAX_NESTING || matches!(token, Token::Empty(_)) => {}
+                inline => run.inline.push(inline),
+            },
+            Token::End("p") => inside = false,
+            Token::End(name) => {
                 if let Some(index) = run.inline.iter().rposition(|(open, _)| *open == name) {
                     run.inline.truncate(index);
                 }
             }
+            Token::CData(_) => {}
             Token::Text(text) if has_paragraphs && !inside && text.trim().is_empty() => {}
             Token::Text(text) => {
                 started = true;
@@ -63,6 +65,17 @@ fn scan<'a>(html: &'a str, mut visit: impl FnMut(Piece<'a, '_>)) {
             }
         }
     }
+}
+
+/// The name of a start tag, and its attributes as they are written.
+fn split(tag: &str) -> (&str, &str) {
+    let name = xml::name(tag);
+    (name, tag[1 + name.len()..].trim_end_matches('>').trim_end_matches('/'))
+}
+
+/// The app writes the five entities of XML, and every other character as it is.
+fn push_escaped(html: &mut String, c: char) {
+    html.push_str(&quick_xml::escape::escape(&*c.encode_utf8(&mut [0; 4])));
 }
 
 /// The text as the app shows it, with a newline for either kind of line break.
@@ -76,11 +89,13 @@ pub fn plain(html: &str) -> String {
 }
 
 pub fn links(html: &str) -> Vec<String> {
-    let href = |token| match token {
-        Token::Open("a", attributes) => Some(unescape(attribute(attributes, "href")?).into_owned()),
+    let href = |(token, _)| match token {
+        Token::Start(tag) if let ("a", attributes) = split(tag) => {
+            Some(unescape(raw_attribute(attributes, "href")?).into_owned())
+        }
         _ => None,
     };
-    if html.contains("href") { tokens(html).filter_map(href).collect() } else { Vec::new() }
+    if html.contains("href") { tokens::of(html).filter_map(href).collect() } else { Vec::new() }
 }
 
 /// The CSS that applies to the longest run, outermost first.

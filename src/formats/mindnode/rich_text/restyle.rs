@@ -1,16 +1,10 @@
 //! Carries the styles of a text over to a new wording of it.
 
 use std::ops::Range;
-use std::time::{Duration, Instant};
 
-use similar::{Algorithm, DiffTag, capture_diff_slices_deadline};
-
-use super::tokens::{attribute, push_escaped, unescape};
-use super::{Piece, Run, SOFT_BREAK, scan};
-use crate::document::text::is_word_char;
-
-/// Past this, what is left of a huge rewrite is matched coarsely. The text is exact either way.
-const DIFF_PATIENCE: Duration = Duration::from_millis(500);
+use super::{Piece, Run, SOFT_BREAK, push_escaped, scan};
+use crate::formats::shared::wording::changes;
+use crate::formats::shared::xml::{raw_attribute, unescape};
 
 /// A character and its style. A newline stands between paragraphs and has none.
 #[derive(Clone, Copy)]
@@ -71,36 +65,6 @@ fn carry_over(old: &[Cell], new: &[char], runs: &[Run<'_>]) -> Vec<Cell> {
     cells
 }
 
-/// Each range of `old` that a range of `new` replaces. Whole words are matched, so that a new word
-/// does not pick up letters, and their styles, from an unrelated one.
-fn changes(old: &[char], new: &[char]) -> Vec<(Range<usize>, Range<usize>)> {
-    let ((old_words, old_starts), (new_words, new_starts)) = (words(old), words(new));
-    let deadline = Some(Instant::now() + DIFF_PATIENCE);
-    let operations =
-        capture_diff_slices_deadline(Algorithm::Myers, &old_words, &new_words, deadline);
-    let mut changes = Vec::new();
-    let (mut old_word, mut new_word) = (0, 0);
-    for operation in operations {
-        let (from, to) = (old_starts[old_word], new_starts[new_word]);
-        old_word += operation.old_range().len();
-        new_word += operation.new_range().len();
-        if operation.tag() != DiffTag::Equal {
-            changes.push((from..old_starts[old_word], to..new_starts[new_word]));
-        }
-    }
-    changes
-}
-
-/// The words and the single characters between them, and where each starts and the last one ends.
-fn words(text: &[char]) -> (Vec<&[char]>, Vec<usize>) {
-    let words: Vec<_> = text.chunk_by(|&a, &b| is_word_char(a) && is_word_char(b)).collect();
-    let mut starts = vec![0];
-    for word in &words {
-        starts.push(starts[starts.len() - 1] + word.len());
-    }
-    (words, starts)
-}
-
 fn style_for(old: &[Cell], replaced: Range<usize>, runs: &[Run<'_>]) -> Style {
     let (before, after) = (&old[..replaced.start], &old[replaced.end..]);
     let replaced = &old[replaced];
@@ -114,7 +78,7 @@ fn style_for(old: &[Cell], replaced: Range<usize>, runs: &[Run<'_>]) -> Style {
         runs[style?.run as usize]
             .inline
             .iter()
-            .find_map(|(_, attributes)| attribute(attributes, "href"))
+            .find_map(|(_, attributes)| raw_attribute(attributes, "href"))
     };
     // Beside a link, the plain side is the better model.
     let beside = if href(left).is_some() { right.or(left) } else { left.or(right) };
@@ -150,15 +114,15 @@ fn inline_tags<'a>(run: &Run<'a>, linked: bool, paragraph: &str) -> Vec<(&'a str
     let mut tags = Vec::new();
     // Text that joined a paragraph of another style brings its own paragraph's style along.
     let has_own_style =
-        run.inline.iter().any(|(_, attributes)| attribute(attributes, "style").is_some());
+        run.inline.iter().any(|(_, attributes)| raw_attribute(attributes, "style").is_some());
     if run.paragraph != paragraph && !has_own_style {
-        let rules = attribute(run.paragraph, "style").unwrap_or_default().split_inclusive("; ");
+        let rules = raw_attribute(run.paragraph, "style").unwrap_or_default().split_inclusive("; ");
         let css: String = rules.filter(|rule| !rule.starts_with("text-align")).collect();
         tags.extend((!css.is_empty()).then(|| span(&css)));
     }
     for &(name, attributes) in &run.inline {
         if name == "a" && !linked {
-            tags.extend(attribute(attributes, "style").map(span));
+            tags.extend(raw_attribute(attributes, "style").map(span));
         } else {
             tags.push((name, attributes.to_owned()));
         }

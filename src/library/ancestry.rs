@@ -4,6 +4,7 @@
 //! the copy shares with the latest version, and no one could have made twice, rules out the versions
 //! that lack it.
 
+use std::cmp::Reverse;
 use std::collections::{BTreeMap, HashSet};
 use std::sync::Arc;
 
@@ -11,7 +12,7 @@ use super::Entry;
 use super::session::Session;
 use super::touches::value_hash;
 use crate::document::diff::{self, Aspect, Difference};
-use crate::document::merge::changed_lines;
+use crate::document::merge::changed_half_lines;
 use crate::document::{Document, Ends, NodeId, Part};
 
 /// How many versions are read in one round of a search.
@@ -34,12 +35,15 @@ pub(super) enum SharedText {
     IsNoProof,
 }
 
-/// How far a copy is from a version. The first field counts before the second.
+/// How far a copy is from a version. Each field counts before the next.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) struct Distance {
     /// What the copy can have got only from a later version.
     from_later: usize,
-    edits: usize,
+    half_edits: usize,
+    /// The notes that the copy has changed, and that have since lost a line. Of two versions that are
+    /// as near, the one that has that line makes a conflict of the two changes, which is reported.
+    disputed_notes: Reverse<usize>,
 }
 
 /// Another copy of the map, and the latest version that it may have begun as.
@@ -49,22 +53,30 @@ pub(super) struct OtherCopy<'a> {
     pub shared_text: SharedText,
 }
 
+impl Distance {
+    pub fn is_shorter_than(self, other: Self) -> bool {
+        (self.from_later, self.half_edits) < (other.from_later, other.half_edits)
+    }
+}
+
 impl OtherCopy<'_> {
     pub fn distance_from(&self, version: &Document) -> Distance {
-        let mut distance =
-            Distance { from_later: 0, edits: diff::restyled(version, self.document).len() };
+        let (mut from_later, mut disputed_notes) = (0, 0);
+        let mut half_edits = 2 * diff::restyled(version, self.document).len();
         for difference in with_claims_as_one(version, self.document) {
-            distance.from_later += usize::from(self.is_from_later(&difference, version));
-            distance.edits += match difference {
-                Difference::Changed(id, Aspect::Note) => changed_lines(
-                    text(version, id, Part::Note),
-                    text(self.document, id, Part::Note),
-                )
-                .max(1),
-                _ => is_an_edit_of_its_own(&difference, version, self.document).into(),
+            from_later += usize::from(self.is_from_later(&difference, version));
+            let Difference::Changed(id, Aspect::Note) = difference else {
+                half_edits +=
+                    2 * usize::from(is_an_edit_of_its_own(&difference, version, self.document));
+                continue;
             };
+            let [was, is, latest] =
+                [version, self.document, self.latest].map(|own| text(own, id, Part::Note));
+            half_edits += changed_half_lines(was, is).max(1);
+            let latest: HashSet<_> = latest.lines().collect();
+            disputed_notes += usize::from(was.lines().any(|line| !latest.contains(line)));
         }
-        distance
+        Distance { from_later, half_edits, disputed_notes: Reverse(disputed_notes) }
     }
 
     fn is_from_later(&self, difference: &Difference, version: &Document) -> bool {

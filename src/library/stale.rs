@@ -5,9 +5,10 @@ use std::collections::HashSet;
 use jiff::SignedDuration;
 
 use super::ancestry::{OtherCopy, Past, SharedText, is_an_edit_of_its_own, lacks_a_change, text};
+use super::git::Repository;
 use super::session::Session;
 use super::touches::{key, nodes_of};
-use super::{Entry, Seq, git};
+use super::{Entry, Seq};
 use crate::document::diff::{self, Aspect, Difference};
 use crate::document::merge::unshown_changes;
 use crate::document::{Document, Part};
@@ -87,7 +88,7 @@ impl Session<'_> {
         let changes =
             since_origin.filter(|entry| entry.kind == Kind::Change && may_be_lacking(entry));
         let lacks_only_lines = || {
-            copy.distance_from(&origin.document) < copy.distance_from(&last.document)
+            copy.distance_from(&origin.document).is_shorter_than(copy.distance_from(&last.document))
                 && (changes.count() > FEW
                     || !rewrites_a_note(save.document, &origin.document, &last.document))
         };
@@ -137,7 +138,7 @@ impl Session<'_> {
         versions
     }
 
-    /// Whether the save is an earlier version byte for byte, or a file that git has checked out.
+    /// Whether the save is an earlier version byte for byte, or what git has checked out.
     fn is_chosen(&self, save: &Save<'_>, entry: &Entry) -> bool {
         self.history
             .newest_first()
@@ -146,7 +147,11 @@ impl Session<'_> {
     }
 
     fn is_from_git(&self, save: &Save<'_>) -> bool {
-        git::has_file(&self.package, save.contents)
+        let Some(repository) = Repository::around(&self.package, save.contents.container) else {
+            return false;
+        };
+        repository.has_written(save.contents)
+            || self.history.last().is_some_and(|last| repository.has_switched_since(last.time))
     }
 }
 
@@ -176,6 +181,16 @@ fn has_not_seen(save: &Document, base: &Document, other: &Document) -> bool {
             && text(save, id, Part::Note).lines().all(|line| older.contains(line))
     };
     let own_edits = diff::between(base, other);
+    let is_shared = |edit: &Difference| match *edit {
+        Difference::Added(id) => save.get(id).is_some(),
+        Difference::Changed(id, Aspect::Title | Aspect::Note) => {
+            save.get(id).is_some() && !changed_again.contains(edit)
+        }
+        _ => false,
+    };
+    if own_edits.iter().any(is_shared) {
+        return false;
+    }
     lacks_a_change(save, base, other)
         || own_edits.iter().any(has_only_older_lines)
         || edits.count() > FEW && own_edits.iter().any(|edit| changed_again.contains(edit))

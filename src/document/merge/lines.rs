@@ -39,9 +39,22 @@ fn split(text: &str) -> Vec<&str> {
     if text.is_empty() { Vec::new() } else { text.split('\n').collect() }
 }
 
-/// How many lines were added, removed or replaced.
-pub fn changed_lines(old: &str, new: &str) -> usize {
-    hunks(&split(old), &split(new)).iter().map(|hunk| hunk.old.len().max(hunk.new.len())).sum()
+/// How many lines were added, removed or replaced, in halves. A line that was only corrected is one half.
+pub fn changed_half_lines(old: &str, new: &str) -> usize {
+    let (old, new) = (split(old), split(new));
+    let halves = |hunk: &Hunk<'_>| {
+        let pairs = old[hunk.old.clone()].iter().zip(hunk.new);
+        2 * hunk.old.len().max(hunk.new.len())
+            - pairs.filter(|(was, is)| is_correction(was, is)).count()
+    };
+    hunks(&old, &new).iter().map(halves).sum()
+}
+
+/// Whether a line has more than half of the words of what it was.
+fn is_correction(was: &str, is: &str) -> bool {
+    let words: HashSet<_> = is.split_whitespace().collect();
+    2 * was.split_whitespace().filter(|word| words.contains(word)).count()
+        > was.split_whitespace().count()
 }
 
 /// The lines that two texts share, which stand in for a base that is not known.

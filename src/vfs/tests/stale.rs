@@ -243,3 +243,31 @@ fn a_new_claim_is_no_stale_copy_of_an_earlier_one() {
     app.save();
     assert_eq!(rig.says("P"), app.own.says("P"));
 }
+
+#[test]
+fn a_note_that_was_written_just_before_the_app_opened_the_map_is_what_the_app_changed() {
+    let cases = [("Meet at 9", "Meet at 9", "Meet at 11", 1), ("red", "green", "blue", 2)];
+    for (first, agents, typed, errors) in cases {
+        let rig = mounted("P");
+        rig.put("P/R/B/note", first);
+        let app = App::opening(&rig, "P");
+        rig.paths().mkdir("P/R/New").and_then(|()| rig.save("P/R/B/note", agents)).unwrap();
+        app.own.put("P/R/B/note", typed);
+        app.save();
+        assert!(rig.says("P").ends_with(&format!("B > {typed} - [ ] C - [ ] New")));
+        assert_eq!(rig.column("P/.mindfs/errors", 0).len(), errors);
+    }
+}
+
+#[test]
+fn a_stale_app_can_delete_what_it_has_added() {
+    let rig = mounted("P");
+    let app = App::opening(&rig, "P");
+    rig.paths().mkdir("P/R/New").unwrap();
+    app.own.paths().mkdir("P/R/Own").and_then(|()| app.own.save("P/R/B/note", "b")).unwrap();
+    app.save();
+    rig.says("P");
+    app.own.remove_all("P/R/Own").unwrap();
+    app.save();
+    assert_eq!(rig.says("P"), "- R - [ ] A > old - [ ] B > b - [ ] C - [ ] New");
+}

@@ -7,6 +7,7 @@ use std::process::Command;
 use crate::cli::failure::{At, Explain};
 use crate::cli::merge::conflict_rows;
 use crate::cli::{Failure, Options, Result, output};
+use crate::document::Document;
 use crate::library::{Library, MapFile, Policy, Settling};
 use crate::views::table::count;
 use crate::views::whole_text;
@@ -65,6 +66,11 @@ impl Files {
             return Ok(());
         }
         output::note(conflict_rows(&outcome.conflicts).trim_end());
+        // Git removes an image's file by itself, although the node that has the image stays.
+        if let Some(base) = base.filter(|_| self.path.ends_with(MAIN_FILE)) {
+            self.tell_of_images(&outcome.after, &base.document, &theirs.document, "HEAD");
+            self.tell_of_images(&outcome.after, &base.document, &outcome.before, "MERGE_HEAD");
+        }
         Err(Failure::new(
             format_args!(
                 "{shown} has {}; it keeps our values there, and all else is merged",
@@ -72,6 +78,22 @@ impl Files {
             ),
             "edit those nodes if you want their values, and then `git add` the map",
         ))
+    }
+
+    /// Names the images that the result needs and that `remover` has removed. The other side, `commit`, has them.
+    fn tell_of_images(&self, result: &Document, base: &Document, remover: &Document, commit: &str) {
+        for name in result.images_not_in(remover).into_iter().filter(|name| base.uses_image(name)) {
+            let image = self
+                .path
+                .with_file_name(result.format().attachments())
+                .join(name)
+                .display()
+                .to_string();
+            let image = shlex::try_quote(&image).unwrap_or_default();
+            output::note(format_args!(
+                "Git removes the image of a node that stays. Keep it with `git checkout {commit} -- {image}`."
+            ));
+        }
     }
 
     fn merge_as_text(&self) -> Result<()> {

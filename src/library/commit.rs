@@ -40,25 +40,38 @@ pub(super) struct RecordAs {
     pub members: Vec<MemberChanges>,
     pub within: Option<Key>,
     pub mend: Option<Mend>,
+    /// The permissions have been changed for it already.
+    pub has_set_modes: bool,
 }
 
 impl RecordAs {
     pub const CHANGE: Self = Self::of(Kind::Change);
 
     pub const fn of(kind: Kind) -> Self {
-        Self { kind, undoes: None, aim: None, members: Vec::new(), within: None, mend: None }
+        Self {
+            kind,
+            undoes: None,
+            aim: None,
+            members: Vec::new(),
+            within: None,
+            mend: None,
+            has_set_modes: false,
+        }
     }
 
     /// An undo that finds nothing left to do is still recorded, so that the next goes further back.
     /// So is a merge that has only conflicts to tell of.
     fn is_always_recorded(&self) -> bool {
-        self.undoes.is_some() || self.mend.as_ref().is_some_and(|mend| !mend.conflicts.is_empty())
+        self.undoes.is_some()
+            || self.has_set_modes
+            || self.mend.as_ref().is_some_and(|mend| !mend.conflicts.is_empty())
     }
 
     fn summary(&self, of_the_change: Option<String>) -> String {
         match (&self.mend, of_the_change) {
             (Some(_), Some(summary)) => format!("put back what a stale save missed: {summary}"),
             (Some(_), None) => "all that a stale save missed was in conflict with it".into(),
+            (None, None) if self.has_set_modes => "changed the permissions".into(),
             (None, summary) => summary.unwrap_or_else(|| "nothing was left to take back".into()),
         }
     }

@@ -69,6 +69,7 @@ impl Session<'_> {
         let wanted = past.entry.modes.map_or(modes, |then| modes.narrowed_by(then));
         if wanted != modes {
             self.package.set_modes(container, wanted)?;
+            record_as.has_set_modes = true;
             self.current = self.map.read_current(&self.package, self.lock.is_some());
             if self.current()?.snapshot.digest != current.snapshot.digest {
                 return Err(store::Error::Overtaken.into());

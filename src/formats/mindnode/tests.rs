@@ -56,7 +56,7 @@ fn html_from_other_tools_is_read() {
         rich_text::plain(
             "<p>it&#x27;s <strong>a</strong><br />b&nbsp;</p>\n<p></p><p>c\u{2028}d</p>"
         ),
-        "it's a\nb\u{a0}\n\nc\nd"
+        "it's a\nb&nbsp;\n\nc\nd"
     );
 }
 

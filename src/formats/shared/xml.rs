@@ -5,7 +5,7 @@ use std::borrow::Cow;
 use std::ops::Range;
 
 use quick_xml::Reader;
-use quick_xml::escape::resolve_html5_entity;
+use quick_xml::escape::{resolve_html5_entity, resolve_xml_entity};
 use quick_xml::events::Event;
 use quick_xml::events::attributes::Attributes;
 
@@ -181,6 +181,15 @@ fn number(text: &str) -> Option<(u32, &str)> {
 
 /// Decodes references, HTML's among them. Java writes an emoji as two, and a bare `&` stays.
 pub fn unescape(raw: &str) -> Cow<'_, str> {
+    unescape_with(raw, resolve_html5_entity)
+}
+
+/// The same with only XML's five names. MindNode shows any other as it is typed.
+pub fn unescape_xml(raw: &str) -> Cow<'_, str> {
+    unescape_with(raw, resolve_xml_entity)
+}
+
+fn unescape_with(raw: &str, resolve: fn(&str) -> Option<&'static str>) -> Cow<'_, str> {
     if !raw.contains('&') {
         return raw.into();
     }
@@ -195,8 +204,7 @@ pub fn unescape(raw: &str) -> Cow<'_, str> {
             text.push(char::from_u32(code).filter(|&c| c != '\0').unwrap_or('\u{fffd}'));
             rest = after;
         } else {
-            let named = reference(rest)
-                .and_then(|(name, after)| Some((resolve_html5_entity(name)?, after)));
+            let named = reference(rest).and_then(|(name, after)| Some((resolve(name)?, after)));
             let (decoded, after) = named.unwrap_or(rest.split_at(1));
             text.push_str(decoded);
             rest = after;

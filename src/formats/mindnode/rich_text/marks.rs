@@ -3,7 +3,7 @@
 use super::super::font::{Font, with_face};
 use super::{Piece, Run, SOFT_BREAK, push_escaped, scan};
 use crate::document::Mark;
-use crate::formats::shared::xml::{raw_attribute, unescape};
+use crate::formats::shared::xml::{raw_attribute, unescape_xml};
 
 impl<'a> Run<'a> {
     /// The CSS that applies to it, outermost first.
@@ -21,7 +21,7 @@ impl<'a> Run<'a> {
             range: 0..0,
             is_bold: font.bold || is_in(["b", "strong"]),
             is_italic: font.italic || is_in(["i", "em"]),
-            link: href.map(|href| unescape(href).into_owned()),
+            link: href.map(|href| unescape_xml(href).into_owned()),
         }
     }
 
@@ -60,7 +60,7 @@ pub fn marks(html: &str) -> Vec<Mark> {
     scan(html, |piece| match piece {
         Piece::ParagraphBreak => at += 1,
         Piece::Text(escaped, run) => {
-            let text = unescape(escaped).replace(SOFT_BREAK, "\n");
+            let text = unescape_xml(escaped).replace(SOFT_BREAK, "\n");
             run.look().extend(&mut marks, at, &text);
             at += text.len();
         }
@@ -81,7 +81,7 @@ pub fn with_marks(html: &str, marks: &[Mark], default_css: &str) -> String {
             if !std::mem::replace(&mut is_open, true) {
                 out.extend(["<p", run.paragraph, ">"]);
             }
-            let text = unescape(escaped).replace(SOFT_BREAK, "\n");
+            let text = unescape_xml(escaped).replace(SOFT_BREAK, "\n");
             let cells: Vec<_> =
                 text.char_indices().map(|(i, c)| (c, Mark::at(marks, at + i))).collect();
             let start = |mark: Option<&Mark>| mark.map(|mark| mark.range.start);

@@ -4,7 +4,7 @@ mod marks;
 mod restyle;
 
 use crate::formats::shared::tokens::{self, Token};
-use crate::formats::shared::xml::{self, raw_attribute, unescape};
+use crate::formats::shared::xml::{self, raw_attribute, unescape_xml};
 
 pub use marks::{marks, with_marks};
 pub use restyle::edit;
@@ -82,7 +82,7 @@ fn push_escaped(html: &mut String, c: char) {
 pub fn plain(html: &str) -> String {
     let mut text = String::new();
     scan(html, |piece| match piece {
-        Piece::Text(escaped, _) => text.push_str(&unescape(escaped)),
+        Piece::Text(escaped, _) => text.push_str(&unescape_xml(escaped)),
         Piece::ParagraphBreak => text.push('\n'),
     });
     if text.contains(SOFT_BREAK) { text.replace(SOFT_BREAK, "\n") } else { text }
@@ -91,7 +91,7 @@ pub fn plain(html: &str) -> String {
 pub fn links(html: &str) -> Vec<String> {
     let href = |(token, _)| match token {
         Token::Start(tag) if let ("a", attributes) = split(tag) => {
-            Some(unescape(raw_attribute(attributes, "href")?).into_owned())
+            Some(unescape_xml(raw_attribute(attributes, "href")?).into_owned())
         }
         _ => None,
     };

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use super::{Piece, Run, SOFT_BREAK, push_escaped, scan};
 use crate::formats::shared::wording::changes;
-use crate::formats::shared::xml::{raw_attribute, unescape};
+use crate::formats::shared::xml::{raw_attribute, unescape_xml};
 
 /// A character and its style. A newline stands between paragraphs and has none.
 #[derive(Clone, Copy)]
@@ -35,7 +35,7 @@ pub fn edit(html: &str, text: &str, default_css: &str) -> String {
             let style = Some(Style { run: runs.len() as u32, linked: true });
             runs.push(run.clone());
             let cell = |c| Cell { c: if c == '\n' { SOFT_BREAK } else { c }, style };
-            old.extend(unescape(escaped).chars().map(cell));
+            old.extend(unescape_xml(escaped).chars().map(cell));
         }
     });
     let cells = carry_over(&old, &text.chars().collect::<Vec<_>>(), &runs);

@@ -2,6 +2,7 @@
 
 use super::output;
 use crate::library::OnLoss;
+use crate::views::table::breaks_lines;
 use crate::{document, vfs};
 
 #[derive(clap::Args)]
@@ -18,12 +19,17 @@ impl Lossy {
         mut copy: impl FnMut(OnLoss) -> Result<(), vfs::Error>,
     ) -> Result<(), vfs::Error> {
         let outcome = copy(OnLoss::Refuse);
-        match outcome.as_ref().err().and_then(vfs::Error::in_document) {
-            Some(document::Error::WouldLose { format, losses }) if self.lossy => {
-                output::note(format_args!("Dropping what {format} cannot take: {losses}"));
-                copy(OnLoss::Drop)
-            }
-            _ => outcome,
+        let Some(document::Error::WouldLose { format, losses }) =
+            outcome.as_ref().err().and_then(vfs::Error::in_document)
+        else {
+            return outcome;
+        };
+        if self.lossy {
+            output::note(format_args!("Dropping {}", losses.summary(format)));
         }
+        for [kind, at, text] in losses.words() {
+            output::note(format_args!("  {kind} at {at:?}: {}", text.replace(breaks_lines, " ")));
+        }
+        if self.lossy { copy(OnLoss::Drop) } else { outcome }
     }
 }

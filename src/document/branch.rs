@@ -8,7 +8,9 @@ use super::edit::Pending;
 use super::format::Fact;
 use super::image::{self, Attachment};
 use super::text::excerpt;
-use super::{Document, Ends, Error, Losses, Node, NodeId, Parent, Result, new_uuid};
+use super::{
+    Document, Ends, Error, Losses, More, Node, NodeId, Parent, Result, dependencies, new_uuid,
+};
 
 /// A branch on its way to another map, with the IDs and file names that it will have there.
 #[derive(Clone, Debug)]
@@ -20,8 +22,8 @@ pub struct Branch {
     pub ids: HashMap<NodeId, NodeId>,
     /// The new name of each image, by its old one.
     pub images: HashMap<String, String>,
-    /// The images that a map of another format can take, by old name.
-    pub(super) attachments: HashMap<String, Attachment>,
+    /// By old name, what each image is in a map of another format, if that can take it.
+    pub(super) attachments: HashMap<String, Option<Attachment>>,
     /// What the target cannot hold is dropped, where otherwise the branch would be refused.
     pub is_lossy: bool,
     /// The target has, or will get, all of the source's attachments that the branch needs.
@@ -53,8 +55,8 @@ impl Arrival<'_> {
     }
 
     /// Notes that something cannot come along.
-    pub fn lose(&self, what: &str) {
-        self.losses.borrow_mut().note(what, self.old);
+    pub fn lose(&self, lost: More) {
+        self.losses.borrow_mut().note(lost, self.old);
     }
 }
 
@@ -69,8 +71,8 @@ impl Branch {
         let links = source.walk(None).filter_map(|(_, node)| {
             Some(Ends { start: node.id, end: source.get(source.format.link_target(node)?)?.id })
         });
-        let mut all =
-            source.connections().into_iter().map(|connection| connection.ends).chain(links);
+        let connections = source.connections().into_iter().map(|connection| connection.ends);
+        let mut all = connections.chain(links).chain(dependencies::planned(source));
         if let Some(ends) = all.find(is_cut) {
             let [start, end] =
                 [ends.start, ends.end].map(|id| excerpt(branch.source.title(id), 60));
@@ -123,9 +125,9 @@ impl Branch {
             let named = target.format.image_name(bytes, image::extension(name));
             named.or_else(|| self.images.get(name).cloned())?
         } else {
-            let attachment = target.attachment(bytes).ok()?;
+            let attachment = target.attachment(bytes).ok();
             self.attachments.insert(name.into(), attachment.clone());
-            attachment.file_name
+            attachment?.file_name
         };
         self.images.insert(name.into(), new.clone());
         Some(new)
@@ -200,6 +202,9 @@ impl Document {
                     losses: &losses,
                 },
             )?;
+            for remark in source.remarks_on(old.id) {
+                losses.borrow_mut().note(remark.clone(), old);
+            }
             node.facts = self.format.facts(&node.slots)?;
             if self.format.id_of(old.stored_id()) != node.id {
                 self.set_in(&mut node, Fact::Id(new_id(old.id)), None)?;

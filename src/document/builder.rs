@@ -36,6 +36,7 @@ impl Builder {
             blank,
             connections,
             tags,
+            remarks: Arc::default(),
             memo,
         };
         Self { document, nodes: Vec::new(), seen: HashMap::new() }

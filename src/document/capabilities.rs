@@ -11,6 +11,7 @@ pub enum Feature {
     Folding,
     Images,
     Pdf,
+    Svg,
     Connections,
 }
 
@@ -54,6 +55,7 @@ impl Feature {
             Self::Folding => "folding",
             Self::Images => "images",
             Self::Pdf => "a PDF as an image",
+            Self::Svg => "an SVG as an image",
             Self::Connections => "connections",
         }
     }

@@ -201,6 +201,11 @@ impl Document {
         sorted(self.connections.between(low, high))
     }
 
+    /// Those that start or end at something, which need not be a node.
+    pub fn stored_connections_at(&self, id: NodeId) -> Vec<&Connection> {
+        self.connections.at(id).filter_map(|ends| self.connections.get(ends)).collect()
+    }
+
     /// The ends of the connections that may differ from `old`'s.
     pub fn connections_touched_since(&self, old: &Self) -> Vec<Ends> {
         self.connections.touched_since(&old.connections).collect()

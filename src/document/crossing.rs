@@ -1,64 +1,30 @@
 //! Taking a branch into a map of another format, and telling what cannot come along.
 
-use std::collections::BTreeMap;
-use std::fmt;
-
 use super::edit::Pending;
 use super::format::Fact;
-use super::text::excerpt;
+use super::text::cut;
 use super::{
-    Branch, Connection, Document, Ends, Error, Mark, Node, NodeId, Parent, Part, Result, Style,
-    Task, Tasks,
+    Arrows, Branch, Connection, Deadline, Document, Ends, Error, Feature, Losses, Mark, More, Node,
+    NodeId, Parent, Part, Result, Style, Tag, Task, Tasks, image, limits,
 };
-
-/// What would be dropped: for each kind of thing, how often, and the title of the first node.
-#[derive(Clone, Debug, Default, PartialEq)]
-pub struct Losses(BTreeMap<String, (usize, String)>);
-
-impl Losses {
-    pub fn is_empty(&self) -> bool {
-        self.0.is_empty()
-    }
-
-    pub fn note(&mut self, what: &str, node: &Node) {
-        self.0
-            .entry(what.into())
-            .or_insert_with(|| {
-                (
-                    0,
-                    excerpt(
-                        Some(node.title()).filter(|title| !title.is_empty()).unwrap_or("untitled"),
-                        40,
-                    ),
-                )
-            })
-            .0 += 1;
-    }
-
-    /// Notes it if the target had no home for it, and passes any other failure on.
-    fn unless_held(&mut self, outcome: Result<()>, what: &str, node: &Node) -> Result<()> {
-        match outcome {
-            Err(Error::NoHome { .. }) => self.note(what, node),
-            other => other?,
-        }
-        Ok(())
-    }
-}
-
-impl fmt::Display for Losses {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let kinds = self.0.iter().map(|(what, (count, title))| match count {
-            1 => format!("{what} (at {title:?})"),
-            _ => format!("{what} (at {title:?} and {} more)", count - 1),
-        });
-        f.write_str(&kinds.collect::<Vec<_>>().join(", "))
-    }
-}
 
 /// The text with a space for each control character that XML cannot hold.
 fn without_controls(text: &str) -> String {
     let is_barred = |c| matches!(c, '\0'..='\u{1f}' | '\u{fffe}' | '\u{ffff}');
     text.replace(|c| is_barred(c) && c != '\n' && c != '\t', " ")
+}
+
+/// As much of a text as mindfs may write. An app may have written more.
+fn within_limit<'a>(text: &'a str, part: Part, node: &Node, losses: &mut Losses) -> &'a str {
+    let kept =
+        cut(text, if part == Part::Title { limits::TITLE_BYTES } else { limits::NOTE_BYTES });
+    if kept.len() < text.len() {
+        losses.note(
+            More::new("the ends of texts that are past the limit", &text[kept.len()..]),
+            node,
+        );
+    }
+    kept
 }
 
 impl Document {
@@ -67,19 +33,36 @@ impl Document {
         let mut losses = Losses::default();
         for (_, node) in self.walk(branch) {
             let is_inner = |link: &&Connection| self.is_within(link.ends.end, branch);
-            let is_shown = |part, url: &str| {
-                node.text(part).contains(url) || !self.links(node, part).is_empty()
+            let is_shown = |(part, url): &&(Part, String)| {
+                node.text(*part).contains(url) || !self.links(node, *part).is_empty()
             };
-            let found = [
-                (self.tags_of(node).next().is_some(), "tags"),
-                (node.image().is_some(), "images"),
-                (self.connections_from(node.id).iter().any(is_inner), "connections"),
-                (!node.facts.urls.iter().all(|(part, url)| is_shown(*part, url)), "links"),
-            ];
-            let found = found.into_iter().filter_map(|(is_there, what)| is_there.then_some(what));
-            found.chain(self.format.unshown(self, node)).for_each(|what| losses.note(what, node));
+            let tags = self.tags_of(node).map(|tag| More::new("tags", tag.name()));
+            let links = self.stored_connections_from(node.id).into_iter().filter(is_inner);
+            let urls = node.facts.urls.iter().filter(|url| !is_shown(url));
+            let plan = node
+                .facts
+                .plan
+                .iter()
+                .filter(|plan| plan.due.is_some() || !plan.waits_for.is_empty());
+            let found = tags
+                .chain(node.image().map(|_| More::new("images", "")))
+                .chain(links.map(|link| More::new("connections", link.label())))
+                .chain(urls.map(|(_, url)| More::new("links", url)))
+                .chain(
+                    plan.map(|_| More::new("the deadlines and dependencies of planned tasks", "")),
+                )
+                .chain(self.more(node));
+            found.for_each(|lost| losses.note(lost, node));
         }
+        self.note_more_of_map(branch, &mut losses);
         losses
+    }
+
+    /// What is stored around the nodes counts only if all of the map is copied.
+    fn note_more_of_map(&self, branch: Parent, losses: &mut Losses) {
+        if let Some(main) = self.stored_mains().next().filter(|_| branch.is_none()) {
+            self.format.more_of_map(self).into_iter().for_each(|lost| losses.note(lost, main));
+        }
     }
 
     /// Makes new nodes that say what those of the branch do.
@@ -103,20 +86,60 @@ impl Document {
             for style in colour.into_iter().chain([Style::Folded(look.is_folded)]) {
                 self.restyle_if_held(id, &style)?;
             }
-            source.format.unshown(source, old).into_iter().for_each(|what| losses.note(what, old));
+            source.more(old).into_iter().for_each(|lost| losses.note(lost, old));
         }
+        source.note_more_of_map(branch.top, &mut losses);
         for old in source.stored_connections().into_iter().filter(|old| branch.holds(old.ends)) {
             if !source.connection(old.ends).is_some_and(|shown| std::ptr::eq(shown, old)) {
-                losses
-                    .note("connections that loop or repeat another", source.node(old.ends.start)?);
+                let lost = More::new("connections that loop or repeat another", old.label());
+                losses.note(lost, source.node(old.ends.start)?);
                 continue;
             }
             let [start, end] = [old.ends.start, old.ends.end].map(|id| branch.new_id(id));
-            let label = without_controls(old.label());
+            let label = without_controls(within_limit(
+                old.label(),
+                Part::Title,
+                source.node(old.ends.start)?,
+                &mut losses,
+            ));
             let made = self.connect(None, Ends { start, end }, &label, old.arrows());
-            losses.unless_held(made, "connections", source.node(old.ends.start)?)?;
+            losses.unless_held(
+                made,
+                More::new("connections", label),
+                source.node(old.ends.start)?,
+            )?;
+        }
+        for (_, old) in source.walk(branch.top) {
+            self.take_dependencies(branch, old, &mut losses)?;
         }
         Ok(losses)
+    }
+
+    /// Makes connections of what a planned task waits for.
+    fn take_dependencies(
+        &mut self,
+        branch: &Branch,
+        old: &Node,
+        losses: &mut Losses,
+    ) -> Result<()> {
+        for &awaited in
+            old.waits_for().iter().filter(|&&id| id != old.id && branch.source.get(id).is_some())
+        {
+            let lost = More::new("the dependencies of planned tasks", branch.source.title(awaited));
+            let ends = Ends { start: branch.new_id(old.id), end: branch.new_id(awaited) };
+            match self.connection(ends) {
+                Some(own) if own.is_dependency() => {}
+                None if branch.ids.contains_key(&awaited) => {
+                    losses.unless_held(
+                        self.connect(None, ends, "depends_on", Arrows::FORWARD),
+                        lost,
+                        old,
+                    )?;
+                }
+                _ => losses.note(lost, old),
+            }
+        }
+        Ok(())
     }
 
     /// Says whether the format had a home for it.
@@ -137,15 +160,16 @@ impl Document {
             if text.is_empty() {
                 continue;
             }
+            let text = within_limit(text, part, old, losses);
             match self.set(id, Fact::Text(part, text), None) {
                 Err(Error::NoHome { .. }) => {
-                    losses.note("control characters", old);
+                    losses.note(More::new("control characters", ""), old);
                     self.set(id, Fact::Text(part, &without_controls(text)), None)?;
                 }
                 outcome => outcome?,
             }
             let new = self.node(id)?;
-            if text == new.text(part) {
+            if old.text(part) == new.text(part) {
                 self.take_marks(id, part, source.marks(old, part))?;
             }
         }
@@ -153,8 +177,8 @@ impl Document {
         let (has, says) = (new.urls(), [new.title(), new.note()]);
         let is_kept =
             |url: &String| has.contains(url) || says.iter().any(|text| text.contains(url));
-        if !old.urls().iter().all(is_kept) {
-            losses.note("links", old);
+        for url in old.urls().into_iter().filter(|url| !is_kept(url)) {
+            losses.note(More::new("links", url), old);
         }
         Ok(())
     }
@@ -172,6 +196,34 @@ impl Document {
         Ok(())
     }
 
+    /// Sets all the tags or, failing that, each that the format has a home for.
+    fn take_tags(
+        &mut self,
+        id: NodeId,
+        tags: Vec<&Tag>,
+        old: &Node,
+        losses: &mut Losses,
+    ) -> Result<()> {
+        if self.add_tags(id, &tags).is_ok() {
+            return Ok(());
+        }
+        for tag in tags {
+            match self.add_tags(id, &[tag]) {
+                Err(Error::NoHome { what, .. }) => losses.note(More::new(what, tag.name()), old),
+                outcome => outcome?,
+            }
+        }
+        Ok(())
+    }
+
+    fn add_tags(&mut self, id: NodeId, tags: &[&Tag]) -> Result<()> {
+        let mut ids = self.node(id)?.facts.tags.to_vec();
+        for tag in tags {
+            ids.push(self.adopt_tag(tag)?);
+        }
+        self.set_tag_ids(id, ids)
+    }
+
     fn take_fields(
         &mut self,
         id: NodeId,
@@ -180,15 +232,15 @@ impl Document {
         losses: &mut Losses,
     ) -> Result<()> {
         let source = &*branch.source;
-        let tags: Result<Vec<_>> = source.tags_of(old).map(|tag| self.adopt_tag(tag)).collect();
-        let tagged = tags.and_then(|tags| self.set_tag_ids(id, tags));
-        losses.unless_held(tagged, "tags", old)?;
+        let planned = source.due(old).filter(|_| source.tagged_due(old).is_none());
+        let planned = planned.map(|due| Tag::inline(&Deadline::tag_name(&due.to_string())));
+        self.take_tags(id, source.tags_of(old).chain(&planned).collect(), old, losses)?;
 
         let on_a_parent = old.facts.task.filter(|_| source.capabilities.tasks == Tasks::Any);
         match (old.is_leaf(), source.own_task(old).or(on_a_parent)) {
             (_, None) => {}
             (false, _) if self.capabilities.tasks != Tasks::Any => {
-                losses.note("tasks on nodes that have children", old);
+                losses.note(More::new("tasks on nodes that have children", ""), old);
             }
             (_, Some(task)) => {
                 let outcome = self.set_own_task(id, Some(task), None);
@@ -196,14 +248,26 @@ impl Document {
                     let plain = if task.is_open() { Task::Todo } else { Task::Done };
                     self.set_own_task(id, Some(plain), None)?;
                 }
-                losses.unless_held(outcome, "the states `doing` and `dropped`", old)?;
+                losses.unless_held(
+                    outcome,
+                    More::new("the states `doing` and `dropped`", ""),
+                    old,
+                )?;
             }
         }
 
-        match old.image().map(|name| branch.attachments.get(name)) {
-            None => {}
-            Some(None) => losses.note("images", old),
-            Some(image) => losses.unless_held(self.set_image(id, image), "images", old)?,
+        let Some(name) = old.image() else { return Ok(()) };
+        match branch.attachments.get(name) {
+            None => losses
+                .note_missing(More::new("images whose file is missing from the map", name), old),
+            Some(Some(image)) => self.set_image(id, Some(image))?,
+            Some(None) if self.capabilities.check(Feature::Images).is_err() => {
+                losses.note(More::new("images", ""), old)
+            }
+            Some(None) => losses.note(
+                More::new(format!("images in {}", image::extension(name).to_uppercase()), ""),
+                old,
+            ),
         }
         Ok(())
     }

@@ -18,8 +18,19 @@ struct Graph {
     waits_for: Vec<Vec<Moment>>,
 }
 
+/// Those that connections make, and then those of planned tasks.
 pub fn all(document: &Document) -> Vec<Ends> {
-    document.connections().iter().filter(|c| c.is_dependency()).map(|c| c.ends).collect()
+    let is_drawn = |ends: &Ends| document.connection(*ends).is_some_and(|own| own.is_dependency());
+    let drawn = document.connections().into_iter().filter(|c| c.is_dependency()).map(|c| c.ends);
+    drawn.chain(planned(document).filter(|ends| !is_drawn(ends))).collect()
+}
+
+pub(super) fn planned(document: &Document) -> impl Iterator<Item = Ends> {
+    let all = document
+        .nodes
+        .values()
+        .flat_map(|node| node.waits_for().iter().map(|&end| Ends { start: node.id, end }));
+    all.filter(|ends| ends.start != ends.end && document.get(ends.end).is_some())
 }
 
 /// The dependencies that lie on a cycle.

@@ -144,12 +144,10 @@ impl Edit {
         Self::Merge { base, theirs, on_conflict: OnConflict::Refuse }
     }
 
-    /// Whether it could close a cycle of dependencies. A merge sees to that by itself.
+    /// Whether it could close a cycle of dependencies. A merge sees to that by itself, and a graft
+    /// has only the cycles that it had in its own map.
     pub fn may_deadlock(&self) -> bool {
-        matches!(
-            self,
-            Self::Connect { .. } | Self::Reconnect { .. } | Self::Move { .. } | Self::Graft { .. }
-        )
+        matches!(self, Self::Connect { .. } | Self::Reconnect { .. } | Self::Move { .. })
     }
 
     /// Whether its result may come from another version, and so from another kind of container.
@@ -243,7 +241,7 @@ impl Document {
     }
 
     fn replace_with(&mut self, version: &Self, pending: &mut Pending) -> Result<()> {
-        *self = Self { memo: self.memo.clone(), ..version.clone() };
+        *self = Self { memo: self.memo.clone(), remarks: self.remarks.clone(), ..version.clone() };
         pending.replacement = Some(version.clone());
         Ok(())
     }

@@ -15,7 +15,7 @@ pub enum Error {
     ReadOnly { format: String, hint: &'static str },
     #[error("{format} has no home for {what}")]
     NoHome { what: String, format: String, hint: &'static str },
-    #[error("this would drop what {format} cannot take: {losses}")]
+    #[error("this would drop {}", losses.summary(format))]
     WouldLose { format: String, losses: Losses },
     #[error("the map expands past the limit of 256 MiB")]
     TooLarge,
@@ -49,7 +49,7 @@ pub enum Error {
     NotALeaf,
     #[error("the task is already `{state}` for {owners}")]
     Claimed { state: &'static str, owners: String },
-    #[error("the bytes are not a PNG, JPEG or PDF image")]
+    #[error("the bytes are not a PNG, JPEG, PDF or SVG image")]
     NotAnImage,
     #[error("the move would cut the connection from {start:?} to {end:?}")]
     WouldCutConnection { start: String, end: String },

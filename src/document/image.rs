@@ -1,4 +1,4 @@
-//! Images as attachments: PNG, JPEG and PDF.
+//! Images as attachments: PNG, JPEG, PDF and SVG.
 
 use std::collections::BTreeSet;
 
@@ -14,10 +14,14 @@ struct Kind {
     end: &'static [u8],
 }
 
-const KINDS: [Kind; 3] = [
+const KINDS: [Kind; 7] = [
     Kind { extension: "png", start: b"\x89PNG\r\n\x1a\n", end: b"IEND\xae\x42\x60\x82" },
     Kind { extension: "jpg", start: b"\xff\xd8\xff", end: b"\xff\xd9" },
     Kind { extension: "pdf", start: b"%PDF-", end: b"%%EOF" },
+    Kind { extension: "svg", start: b"<svg", end: b"</svg>" },
+    Kind { extension: "svg", start: b"<?xml", end: b"</svg>" },
+    Kind { extension: "svg", start: b"<!DOCTYPE svg", end: b"</svg>" },
+    Kind { extension: "svg", start: b"<!--", end: b"</svg>" },
 ];
 
 /// What a node says about its image.
@@ -35,6 +39,7 @@ impl Attachment {
             KINDS.iter().find(|kind| bytes.starts_with(kind.start)).ok_or(Error::NotAnImage)?;
         let [width, height] = match kind.extension {
             "pdf" => page_size(bytes).unwrap_or([MAX_DISPLAY_WIDTH; 2]),
+            "svg" => drawing_size(bytes).ok_or(Error::NotAnImage)?,
             _ => {
                 let size = imagesize::blob_size(bytes).map_err(|_| Error::NotAnImage)?;
                 [size.width as f64, size.height as f64]
@@ -82,12 +87,32 @@ fn page_size(pdf: &[u8]) -> Option<[f64; 2]> {
     Some([right - left, top - bottom]).filter(|sides| sides.iter().all(|&side| side >= 1.0))
 }
 
+/// The size that an SVG gives itself, or else a small one. With no `<svg>`, it is none.
+fn drawing_size(svg: &[u8]) -> Option<[f64; 2]> {
+    const UNSTATED: [f64; 2] = [100.0; 2];
+    let tag = svg[memchr::memmem::find(svg, b"<svg")?..].split(|&byte| byte == b'>').next()?;
+    let tag = String::from_utf8_lossy(tag);
+    let numbers = |name: &str| -> Vec<f64> {
+        let mut parts =
+            tag.split(['"', '\'']).skip_while(|part| part.split_whitespace().last() != Some(name));
+        let value = parts.nth(1).unwrap_or_default().split([' ', ',']);
+        value.filter_map(|number| number.trim_end_matches("px").parse().ok()).collect()
+    };
+    let size = match (&numbers("width=")[..], &numbers("height=")[..], &numbers("viewBox=")[..]) {
+        (&[width], &[height], _) | (_, _, &[_, _, width, height]) => [width, height],
+        _ => UNSTATED,
+    };
+    Some(if size.iter().all(|side| (1.0..1e6).contains(side)) { size } else { UNSTATED })
+}
+
 impl Document {
     /// Refuses bytes that no more bytes could make an image for this map of.
     pub fn check_image_start(&self, bytes: &[u8]) -> Result<()> {
         self.capabilities.check(Feature::Images)?;
-        if bytes.starts_with(b"%PDF-") {
-            self.capabilities.check(Feature::Pdf)?;
+        match KINDS.iter().find(|kind| bytes.starts_with(kind.start)).map(|kind| kind.extension) {
+            Some("pdf") => self.capabilities.check(Feature::Pdf)?,
+            Some("svg") => self.capabilities.check(Feature::Svg)?,
+            _ => {}
         }
         check_start(bytes)
     }

@@ -20,8 +20,10 @@ pub mod geometry;
 mod id;
 pub mod image;
 pub mod limits;
+mod losses;
 mod memo;
 pub mod merge;
+mod more;
 mod node;
 mod nodes;
 mod recognise;
@@ -38,13 +40,14 @@ pub use builder::{Added, Builder};
 pub use capabilities::{Capabilities, Feature, Tagging, Tasks};
 pub use colour::Colour;
 pub use connection::{Arrows, Connection, Ends};
-pub use crossing::Losses;
 pub use deadline::Deadline;
 pub use edit::Edit;
 pub use error::{Error, Result};
 pub use format::{Format, Look};
 pub use id::{NodeId, new_uuid};
-pub use node::{Facts, Node, Part};
+pub use losses::Losses;
+pub use more::{More, Remarks};
+pub use node::{Facts, Node, Part, Plan};
 pub use nodes::Touch;
 pub use style::{Mark, Style};
 pub use tags::{Tag, TagId};
@@ -71,6 +74,7 @@ pub struct Document {
     blank: Option<Arc<Node>>,
     connections: Connections,
     tags: Arc<Tags>,
+    remarks: Arc<Remarks>,
     memo: Arc<memo::Memo>,
 }
 

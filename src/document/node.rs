@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use super::format::Fact;
 use super::slots::Dict;
-use super::{Document, Error, NodeId, Parent, Result, TagId, Task, limits};
+use super::{Deadline, Document, Error, NodeId, Parent, Result, TagId, Task, limits};
 
 /// One of the two texts of a node.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -26,6 +26,15 @@ pub struct Facts {
     pub tags: Box<[TagId]>,
     /// The name of its image among the package's attachments.
     pub image: Option<Arc<str>>,
+    pub plan: Option<Box<Plan>>,
+}
+
+/// What the app's own planner says of a task. It counts in the queues, beside tags and connections.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Plan {
+    pub due: Option<Deadline>,
+    /// The tasks that must end before it starts. They need not be in the map.
+    pub waits_for: Vec<NodeId>,
 }
 
 #[derive(Clone, Debug)]
@@ -89,6 +98,11 @@ impl Node {
         let mut urls: Vec<_> = self.facts.urls.iter().map(|(_, url)| url.clone()).collect();
         urls.dedup();
         urls
+    }
+
+    /// What it waits for by its [`Plan`].
+    pub fn waits_for(&self) -> &[NodeId] {
+        self.facts.plan.as_ref().map_or(&[], |plan| &plan.waits_for)
     }
 
     pub fn is_stored_like(&self, other: &Self) -> bool {

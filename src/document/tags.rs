@@ -97,7 +97,7 @@ impl FromIterator<Tag> for Tags {
 }
 
 impl Node {
-    pub(super) fn tag_ids(&self) -> impl Iterator<Item = &str> {
+    pub fn tag_ids(&self) -> impl Iterator<Item = &str> {
         self.facts.tags.iter().map(|id| &**id)
     }
 }

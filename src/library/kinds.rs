@@ -55,7 +55,7 @@ static KINDS: [FileKind; 6] = [
         is_read_only: true,
     },
     FileKind {
-        shape: Shape::file(".monkeymap.json"),
+        shape: Shape { naming: Naming::Unhidden, ..Shape::file(".monkeymap.json") },
         format: formats::MONKEY_MAP,
         is_read_only: true,
     },

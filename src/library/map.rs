@@ -53,7 +53,10 @@ impl Map {
     ) -> Result<Arc<Snapshot>> {
         let digest = Digest::of(&contents.bytes);
         let (document, times) = match known {
-            Some(known) if known.digest == digest => (known.document.clone(), known.times.clone()),
+            Some(known) if known.digest == digest => {
+                let remarked = known.document.with_remarks(&mut |name| package.member(name).ok());
+                (remarked.map_or_else(|| known.document.clone(), Arc::new), known.times.clone())
+            }
             _ => {
                 let document = decode_package(package, &contents.bytes)?;
                 let document = self.recognised(document, known);
@@ -77,9 +80,10 @@ impl Map {
 /// Reads the main member. If that fails, the other members may tell why.
 pub(super) fn decode_package(package: &Package, bytes: &[u8]) -> Result<Document> {
     let format = FileKind::of(&package.path).format;
-    format.decode(bytes).map_err(|error| {
-        format.check_members(&mut |name| package.member(name).ok()).err().unwrap_or(error).into()
-    })
+    let read = &mut |name: &str| package.member(name).ok();
+    let document =
+        format.decode(bytes).map_err(|error| format.check_members(read).err().unwrap_or(error))?;
+    Ok(document.with_remarks(read).unwrap_or(document))
 }
 
 pub(super) fn images_among(

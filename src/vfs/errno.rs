@@ -216,14 +216,14 @@ fn of_document(error: &document::Error) -> (i32, &'static str) {
 
         BadDeadline(_) => (
             EINVAL,
-            "write a deadline with the year first, as in due:2027-01-15 or due:2027-01-15T17:00",
+            "write a date with the year first or with the month's name, and a time in whole minutes, as in due:2027-01-15T17:00",
         ),
         BadTagName(_) => (EINVAL, "use one line of at most 255 bytes"),
         NoSuchTag(_) => (ENOENT, "list .mindfs/tags in the map's folder"),
         TagExists(_) => (EEXIST, "choose another name"),
         NotALeaf => (EINVAL, "write it to a task below; a parent takes todo, done or nothing"),
         Claimed { .. } => (EEXIST, "take another task from .mindfs/ready"),
-        NotAnImage => (EINVAL, "convert it to PNG, JPEG or, for MindNode, PDF"),
+        NotAnImage => (EINVAL, "convert it to PNG or JPEG; MindNode also takes PDF, and XMind SVG"),
         WouldCutConnection { .. } => {
             (EPERM, "remove that connection first, or move a branch that holds both of its ends")
         }

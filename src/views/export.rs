@@ -4,6 +4,7 @@
 use std::fmt::Write;
 
 use super::inline::{self, Marked};
+use super::outline::markdown::logseq;
 use crate::document::{Document, Parent, Part, Task};
 
 pub const INDENT: &str = "    ";
@@ -21,7 +22,12 @@ pub fn render(document: &Document, branch: Parent) -> String {
         let title = Marked { text: node.title().into(), marks: document.links(node, Part::Title) };
         let comment =
             task.and_then(comment_for).map(|comment| format!(" {comment}")).unwrap_or_default();
-        let _ = writeln!(out, "{indent}- {check_box}{}{comment}", inline::exported_title(&title));
+        let mut title = inline::exported_title(&title);
+        // A reference keeps the first word from being read as the state of a task.
+        if task.is_none() && logseq::split_state(&title).is_some() {
+            title = format!("&#{};{}", title.as_bytes()[0], &title[1..]);
+        }
+        let _ = writeln!(out, "{indent}- {check_box}{title}{comment}");
         let links = document.links(node, Part::Note);
         for line in inline::lines(node.note(), &links).filter(|_| !node.note().is_empty()) {
             let space = if line.text.is_empty() { "" } else { " " };

@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 
 use crate::document::text::{excerpt, nfc};
-use crate::document::{self, Colour, Document, Edit, Node, Task, limits};
+use crate::document::{self, Colour, Deadline, Document, Edit, Node, Task, limits};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Field {
@@ -152,7 +152,7 @@ fn task(text: &str) -> Result<(Option<Task>, Option<String>), Error> {
             (word, Some(format!("@{}", nfc(name))))
         }
     };
-    let task = match word.trim().to_lowercase().as_str() {
+    let task = match word.trim().to_lowercase().replace('\u{a0}', " ").as_str() {
         "" | "none" if assignee.is_none() => None,
         "open" | "[]" => Some(Task::Todo),
         word => Some(
@@ -177,7 +177,11 @@ fn tags(text: &str, document: &Document) -> Vec<String> {
     };
     let mut names = Vec::new();
     for line in text.lines().filter(|line| !line.trim().is_empty()) {
-        if let Some(name) = existing(line) {
+        // A date may have a comma of its own.
+        let dated = || {
+            Deadline::text_in(line.trim()).and_then(Deadline::parse).map(|_| line.trim().to_owned())
+        };
+        if let Some(name) = existing(line).or_else(dated) {
             names.push(name);
             continue;
         }

@@ -39,6 +39,7 @@ impl Images {
             let kind = match file_name.rsplit('.').next()? {
                 "png" => "png",
                 "jpg" => "jpeg",
+                "svg" => "svg+xml",
                 _ => return None,
             };
             let url = format!("data:image/{kind};base64,{}", STANDARD.encode(bytes));

@@ -5,7 +5,7 @@ use serde::Serialize;
 use super::Scope;
 use super::names::{Names, image_name};
 use super::outline::arrow;
-use crate::document::{Document, Node, NodeId, Progress, Task};
+use crate::document::{Document, More, Node, NodeId, Progress, Task};
 
 const SCHEMA: u32 = 1;
 
@@ -34,6 +34,7 @@ struct Item<'a> {
     due: Option<String>,
     assignees: Vec<&'a str>,
     image: Option<String>,
+    more: Vec<More>,
     children: Vec<Item<'a>>,
 }
 
@@ -116,6 +117,7 @@ fn item<'a>(names: &mut Names, document: &'a Document, node: &'a Node, path: Str
         due: document.due(node).map(|date| date.to_string()),
         assignees: document.assignees(node),
         image: node.image().map(image_name),
+        more: document.more_to_show(node),
         children,
     }
 }

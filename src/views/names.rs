@@ -16,8 +16,8 @@ pub const OUTLINE: &str = "map.md";
 pub const FULL_OUTLINE: &str = "full.md";
 pub const PICTURE: &str = "map.svg";
 pub const UNREADABLE: &str = "UNREADABLE.txt";
-pub const IMAGE_EXTENSIONS: [&str; 10] =
-    ["png", "jpg", "jpeg", "pdf", "gif", "tif", "tiff", "heic", "webp", "bmp"];
+pub const IMAGE_EXTENSIONS: [&str; 11] =
+    ["png", "jpg", "jpeg", "pdf", "gif", "tif", "tiff", "heic", "webp", "bmp", "svg"];
 /// A folder with more children than this gets an index.
 const SMALL: usize = 16;
 
@@ -43,9 +43,10 @@ pub fn is_image_name(name: &str) -> bool {
         && name.rsplit_once('.').is_some_and(|(stem, _)| stem.eq_ignore_ascii_case("image"))
 }
 
+/// A map's own picture, which a copy of its folder brings along, is no image of a node.
 pub fn has_image_extension(name: &str) -> bool {
     let extension = name.rsplit_once('.').map_or("", |(_, extension)| extension);
-    IMAGE_EXTENSIONS.iter().any(|known| known.eq_ignore_ascii_case(extension))
+    name != PICTURE && IMAGE_EXTENSIONS.iter().any(|known| known.eq_ignore_ascii_case(extension))
 }
 
 /// The name under which an attachment with this file name is listed.

@@ -84,7 +84,7 @@ impl Property {
         model: Option<&Node>,
     ) -> Result<Written, Error> {
         let (id, word) = (node.id, text.trim());
-        let one_value = || match word.contains(['\n', ',']) {
+        let one_value = || match word.contains('\n') || word.contains(',') && self != Self::Due {
             true => Err(Error::SeveralValues(excerpt(word, 60))),
             false => Ok(Some(word).filter(|word| !word.is_empty())),
         };

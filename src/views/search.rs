@@ -1,4 +1,4 @@
-//! `search/WORDS`: the nodes whose title, note, URLs or tags hold all of the words.
+//! `search/WORDS`: the nodes whose title, note, URLs, tags or further things hold all of the words.
 
 use std::collections::{HashMap, HashSet};
 
@@ -47,7 +47,9 @@ impl Index {
 
     fn add(&mut self, document: &Document, node: &Node) {
         let tags = document.tags_of(node).map(|tag| format!("#{}", tag.name()));
-        let others = node.urls().into_iter().chain(tags).map(|text| fold_accents(&text));
+        let more = document.more_to_show(node).into_iter().map(|more| more.text);
+        let others =
+            node.urls().into_iter().chain(tags).chain(more).map(|text| fold_accents(&text));
         for part in [node.title(), node.note()].map(fold_accents).into_iter().chain(others) {
             self.text.extend([&part, "\n"]);
         }
@@ -142,7 +144,9 @@ fn snippet(document: &Document, node: &Node, Query(words): &Query) -> String {
         .map(|name| format!("#{name}"))
         .collect::<Vec<_>>()
         .join(" ");
-    let others = urls.iter().chain([&tags]).map(String::as_str);
+    let more = document.more_to_show(node);
+    let more = more.iter().flat_map(|more| more.text.lines());
+    let others = urls.iter().chain([&tags]).map(String::as_str).chain(more);
     let mut lines = node.title().lines().chain(node.note().lines()).chain(others);
     let Some((line, folded)) = lines.find_map(|line| {
         Some((line, fold_accents(line))).filter(|(_, folded)| folded.contains(word))

@@ -65,6 +65,19 @@ sed_i() {
 # outside COMMAND...: runs mindfs as another program would, with a history of its own.
 outside() { (cd / && mindfs --library "$LIB" --state "$T/outside" "$@"); }
 
+# new_xmind NAME [MEMBER=TEXT...]: puts NAME.xmind in the library, with the content.json on standard input.
+new_xmind() {
+    python3 -c '
+import json, sys, zipfile
+members = dict([("content.json", sys.stdin.read()), *(pair.split("=", 1) for pair in sys.argv[2:])])
+with zipfile.ZipFile(sys.argv[1], "w") as archive:
+    archive.writestr("manifest.json", json.dumps({"file-entries": dict.fromkeys(members, {})}))
+    for member in members.items():
+        archive.writestr(*member)' "$T/new.zip" "${@:2}"
+    mv "$T/new.zip" "$LIB/$1.xmind"
+    soon test -e "$1.xmind/map.md"
+}
+
 # says MAP: prints all that a map holds, in an order that does not depend on its IDs or its order.
 says() {
     outside cat "$1/.mindfs/map.json" | python3 -c '

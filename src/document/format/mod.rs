@@ -13,7 +13,7 @@ pub use packaging::{Member, Packaging, ReadMember};
 
 use super::merge::Extra;
 use super::slots::Dict;
-use super::{Document, Error, Facts, Node, NodeId, Result};
+use super::{Document, Error, Facts, More, Node, NodeId, Result};
 
 /// Reading a map's file, and writing it back.
 pub trait Format: Looks + Packaging + Sync + std::fmt::Debug {
@@ -35,9 +35,11 @@ pub trait Format: Looks + Packaging + Sync + std::fmt::Debug {
 
     fn facts(&self, slots: &Dict) -> Result<Facts>;
 
-    /// What a node holds that no other format is given, in the plural, as in "boundaries". Styles
-    /// and positions do not count.
-    fn unshown(&self, _: &Document, _: &Node) -> Vec<&'static str> {
+    /// What a node holds that is no fact, style, position or bookkeeping.
+    fn more(&self, document: &Document, node: &Node) -> Vec<More>;
+
+    /// The same for what is stored around the nodes.
+    fn more_of_map(&self, _: &Document) -> Vec<More> {
         Vec::new()
     }
 

@@ -2,7 +2,7 @@
 
 use std::time::SystemTime;
 
-use crate::document::{Document, Result};
+use crate::document::{Document, Remarks, Result};
 
 /// A file in a package, by its path there.
 pub type Member = (String, Vec<u8>);
@@ -30,6 +30,11 @@ pub trait Packaging {
     /// Refuses a package whose other members say that it cannot be read.
     fn check_members(&self, _: ReadMember<'_>) -> Result<()> {
         Ok(())
+    }
+
+    /// What the other members say of the nodes.
+    fn remarks(&self, _: ReadMember<'_>) -> Remarks {
+        Remarks::new()
     }
 
     /// The member that holds the nodes, if the format has a package.

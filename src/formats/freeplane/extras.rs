@@ -1,6 +1,6 @@
-//! What of Freeplane's elements is no fact of a node, for a merge.
+//! What of Freeplane's elements is no fact of a node, for a merge and for what a copy would lose.
 
-use super::node;
+use super::{node, text};
 use crate::formats::shared::{Extras, Syntax};
 
 pub const EXTRAS: Extras = Extras {
@@ -25,8 +25,9 @@ pub const EXTRAS: Extras = Extras {
         "@VGAP_QUANTITY",
         "@VSHIFT_QUANTITY",
         "@version",
-        "richcontent/NODE",
-        "richcontent/NOTE",
+        "@TREE_ID",
+        "@CONTENT_ID",
+        "@X_COGGLE_POS*",
         "arrowlink",
         "linktarget",
         // Freeplane keeps the zoom and its count of edge colours here, and so changes them at every save.
@@ -39,12 +40,67 @@ pub const EXTRAS: Extras = Extras {
         "@STYLE",
         "@STYLE_REF",
         "@LOCALIZED_STYLE_REF",
-        "@MAX_WIDTH",
-        "@MIN_WIDTH",
+        "@MAX_WIDTH*",
+        "@MIN_WIDTH*",
         "@TEXT_ALIGN",
+        "@TEXT_SHORTENED",
+        "@TEXT_WRITING_DIRECTION",
+        "@ALPHA",
+        "@BACKGROUND_ALPHA",
+        "@BORDER_*",
+        "@SHAPE_*",
+        "@UNIFORM_SHAPE",
+        "@ICON_SIZE",
+        "@NUMBERED",
+        "@CHILD_NODES_LAYOUT",
+        "@COMMON_HGAP_QUANTITY",
+        "@VERTICAL_ALIGNMENT",
         "edge",
         "font",
-        "cloud",
+        "attribute_layout",
+        "hook/FreeNode",
+        "hook/FirstGroupNode",
+        "hook/AlwaysUnfoldedNode",
+        "hook/NodeConditionalStyles",
+        "hook/NodeCss",
+        "hook/accessories/plugins/AutomaticLayout*",
+        "hook/accessories/plugins/HierarchicalIcons*",
+        "hook/accessories/plugins/CreationModificationPlugin*",
+        "hook/accessories/plugins/RevisionPlugin*",
     ],
-    holds_a_fact: |child| node::task_of(child).is_some(),
+    holds_a_fact: |child| {
+        node::task_of(child).is_some() || text::is_rich_title(child) || text::is_note(child)
+    },
+};
+
+/// Those of an `<arrowlink>`.
+pub const ARROW: Extras = Extras {
+    ignored: &[
+        "@ID",
+        "@DESTINATION",
+        "@MIDDLE_LABEL",
+        "@STARTARROW",
+        "@ENDARROW",
+        "@STARTINCLINATION",
+        "@ENDINCLINATION",
+    ],
+    styles: &[
+        "@SHAPE",
+        "@COLOR",
+        "@WIDTH",
+        "@TRANSPARENCY",
+        "@DASH",
+        "@FONT_*",
+        "@STYLE_REF",
+        "@LOCALIZED_STYLE_REF",
+        "@EDGE_LIKE",
+    ],
+    ..EXTRAS
+};
+
+/// Those of the `<map>`.
+pub const MAP: Extras = Extras {
+    ignored: &["@version", "attribute_registry"],
+    styles: &["@background_color"],
+    ..EXTRAS
 };

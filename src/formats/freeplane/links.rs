@@ -7,7 +7,7 @@ use std::collections::{BTreeSet, HashSet};
 
 use super::{Freeplane, edit, rewrite, stored, text};
 use crate::document::slots::{Dict, dict};
-use crate::document::{Arrival, Arrows, Connection, Document, Ends, Format, NodeId, Result};
+use crate::document::{Arrival, Arrows, Connection, Document, Ends, Format, More, NodeId, Result};
 use crate::formats::shared::{Item, SOURCE, Source, Syntax, slot, with_newlines};
 
 fn arrows_of(link: Item<'_>) -> Arrows {
@@ -54,7 +54,7 @@ pub fn repoint(source: &mut Source, arrival: &Arrival<'_>) -> Result<()> {
     match arrival.node(old) {
         Some(new) if new != old => source.put(&["@LINK"], Some(&format!("#{}", stored(new)))),
         None if !arrival.is_at_home && arrival.source.get(old).is_some() => {
-            arrival.lose("links to nodes that stay behind");
+            arrival.lose(More::new("links to nodes that stay behind", ""));
             source.put(&["@LINK"], None)
         }
         _ => Ok(()),

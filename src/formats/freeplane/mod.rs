@@ -4,7 +4,9 @@ mod clones;
 mod codec;
 mod extras;
 mod finish;
+mod guards;
 mod links;
+mod more;
 mod node;
 mod summaries;
 mod text;
@@ -19,8 +21,8 @@ use crate::document::format::{Editing, Fact, Looks, Packaging};
 use crate::document::merge::Extra;
 use crate::document::slots::{Dict, dict};
 use crate::document::{
-    Arrival, Arrows, Colour, Connection, Document, Ends, Facts, Format, Look, Mark, Node, NodeId,
-    Parent, Part, Result, Style,
+    Arrival, Arrows, Colour, Connection, Document, Ends, Facts, Format, Look, Mark, More, Node,
+    NodeId, Parent, Part, Result, Style,
 };
 
 #[derive(Debug)]
@@ -81,12 +83,12 @@ impl Format for Freeplane {
         extras::EXTRAS.of(slots)
     }
 
-    fn unshown(&self, document: &Document, node: &Node) -> Vec<&'static str> {
-        let mut found = node::read(&node.slots, node::unshown).unwrap_or_default();
-        let is_garbled = document.capabilities().read_only.is_some()
-            && slot(&node.slots, SOURCE).contains(char::REPLACEMENT_CHARACTER);
-        found.extend(is_garbled.then_some("bytes that are not of the file's encoding"));
-        found
+    fn more(&self, document: &Document, node: &Node) -> Vec<More> {
+        more::of_node(document, node)
+    }
+
+    fn more_of_map(&self, document: &Document) -> Vec<More> {
+        more::of_map(document)
     }
 
     fn link_target(&self, node: &Node) -> Option<NodeId> {
@@ -138,6 +140,9 @@ impl Editing for Freeplane {
     }
 
     fn repoint(&self, node: &mut Node, arrival: &Arrival<'_>) -> Result<()> {
+        if clones::is_clone(&node.slots) && !arrival.is_at_home {
+            arrival.lose(More::new(more::CLONES, ""));
+        }
         clones::detach(&mut node.slots)?;
         edit(&mut node.slots, |source| links::repoint(source, arrival))
     }

@@ -1,6 +1,6 @@
 //! What the element of a node says, and changing that.
 
-use super::{clones, edit, stored, text};
+use super::{clones, edit, more, stored, text};
 use crate::document::format::Fact;
 use crate::document::slots::Dict;
 use crate::document::{Document, Facts, Look, Node, Part, Result, Style, Task};
@@ -60,6 +60,7 @@ pub fn facts(slots: &Dict) -> Result<Facts> {
             task: element.children().filter_map(task_of).last(),
             tags: shared::tags(element.attribute("TAGS").unwrap_or_default().lines()),
             image: None,
+            plan: None,
         }
     })
 }
@@ -145,33 +146,11 @@ pub fn restyle(document: &Document, node: &Node, style: &Style) -> Result<Dict> 
     Ok(slots)
 }
 
-pub fn unshown(element: Item<'_>) -> Vec<&'static str> {
-    let of_child = |child: Item<'_>| match child.name() {
-        "icon" if task_of(child).is_none() => Some("icons"),
-        "attribute" => Some("attributes"),
-        "richcontent" if child.has("TYPE", "DETAILS") && !child.inner().is_empty() => {
-            Some("details")
-        }
-        "richcontent" if child.inner().contains("<img") => Some("images"),
-        _ if is_hook(child, "ExternalObject") => Some("images"),
-        _ if is_hook(child, "SummaryNode") => Some("the brackets of summaries"),
-        _ if is_hook(child, "plugins/TimeManagementReminder.xml") => Some("reminders"),
-        _ if is_hook(child, "plugins/latex/LatexNodeHook.properties") => Some("equations"),
-        _ => None,
-    };
-    let mut found: Vec<_> = element.children().filter_map(of_child).collect();
-    found.extend(element.attribute("ENCRYPTED_CONTENT").map(|_| "encrypted nodes"));
-    found.extend(text::inner_link(element).map(|_| "links to other nodes"));
-    found.sort_unstable();
-    found.dedup();
-    found
-}
-
 /// Whether a node without text has nothing else either.
 pub fn is_blank(node: &Node) -> bool {
     let is_bare = |element: Item<'_>| {
         let says_more = ["TAGS", "LINK"].iter().any(|name| element.attribute(name).is_some());
-        !says_more && unshown(element).is_empty() && element.at(&["icon"]).is_none()
+        !says_more && more::of_element(element).is_empty() && element.at(&["icon"]).is_none()
     };
     read(&node.slots, is_bare).unwrap_or_default()
 }

@@ -51,7 +51,6 @@ fn text_is_never_run_or_rendered() {
         text(Edit::title(map.id("12"), "=1+1"))
             .contains(r#"TEXT="=1+1" ID="ID_6" FORMAT="NO_FORMAT""#)
     );
-    assert!(text(Edit::note(map.id("12"), "=1+1")).contains(r#"FORMAT="NO_FORMAT""#));
     assert!(text(map.add(Some("Trip"), "<html><b>x")).contains("<p>&lt;html&gt;&lt;b&gt;x</p>"));
     map.refuses(&[Edit::title(map.id("12"), "\u{7}")], "U+0007");
 }
@@ -148,4 +147,60 @@ fn there_is_one_root_and_it_has_the_styles() {
 fn an_encrypted_node_takes_no_children() {
     let map = Editor::new(FREEPLANE, "<map><node TEXT='Safe' ENCRYPTED_CONTENT='abc'/></map>");
     map.refuses(&[map.add(Some("Safe"), "x")], "encrypted");
+}
+
+/// A map of one node, which has these attributes and this content.
+fn only(attributes: &str, content: &str) -> Editor {
+    let node = format!(r#"<node TEXT="N" ID="ID_1"{attributes}>{content}</node>"#);
+    Editor::new(FREEPLANE, &format!("<map version=\"freeplane 1.12.1\">\n{node}\n</map>\n"))
+}
+
+const PLAIN_NOTE: &str =
+    r#"<richcontent TYPE="NOTE" CONTENT-TYPE="plain/auto"><text>old</text></richcontent>"#;
+
+#[test]
+fn a_title_is_guarded_exactly_where_freeplane_would_work_on_it() {
+    let map = only("", "");
+    let is_guarded = |title: &&str| {
+        map.with(&[Edit::title(map.id("N"), *title)]).unwrap().text().contains("NO_FORMAT")
+    };
+    assert!(["=2*3", "<html>=2*3", "'tis", "\\latex x^2"].iter().all(is_guarded));
+    assert!(!["=> next", "== Part ==", "=", "a=b", "it's", "\\latexmk"].iter().any(is_guarded));
+}
+
+#[test]
+fn a_note_is_guarded_by_its_own_type_and_leaves_the_title_alone() {
+    for old in ["", PLAIN_NOTE] {
+        let map = only(r#" FORMAT="markdownPatternFormat""#, old);
+        for note in ["=2*3", "<html>=2*3", "\\latex x"] {
+            let text = map.with(&[Edit::note(map.id("N"), note)]).unwrap().text();
+            assert!(text.contains(r#"CONTENT-TYPE="xml/html""#), "{text}");
+            assert!(text.contains("markdownPatternFormat") && !text.contains(">=2"), "{text}");
+        }
+    }
+}
+
+#[test]
+fn a_plain_note_has_only_the_references_that_freeplane_decodes() {
+    let map = only("", PLAIN_NOTE);
+    let text = map.with(&[Edit::note(map.id("N"), "a < b\n\tc's")]).unwrap().text();
+    assert!(text.contains("<text>a &lt; b\n\tc's</text>"), "{text}");
+}
+
+#[test]
+fn a_title_that_only_starts_like_html_is_text() {
+    let map = Editor::new(FREEPLANE, r#"<map><node TEXT="&lt;htmlx&gt; tag"/></map>"#);
+    assert_eq!(says(&map.0), "<htmlx> tag\n");
+}
+
+#[test]
+fn a_link_that_freeplane_would_misread_is_not_the_nodes_own() {
+    use crate::document::{Mark, Part, Style};
+    let map = only("", "");
+    for url in ["#intro", "https://example.org/a b", "100%"] {
+        let marks = vec![Mark { range: 0..1, link: Some(url.into()), ..Mark::default() }];
+        let edit = Edit::Restyle { id: map.id("N"), style: Style::Marks(Part::Title, marks) };
+        let linked = map.with(&[edit]).unwrap();
+        assert!(!linked.text().contains("LINK=") && says(&linked.0).contains(url), "{url}");
+    }
 }

@@ -1,24 +1,25 @@
 //! Titles and notes, in each of the forms that the apps have stored them in.
 
+use super::guards::{
+    calls_a_plugin, is_a_formula, is_html, looks_like_html, starts_with_an_escape, suits_a_node,
+};
 use super::node::is_hook;
 use crate::document::{Capabilities, Mark, Part, Result};
 use crate::formats::shared::html::{self, Dialect, Rich};
+use crate::formats::shared::tokens::{self, Token};
 use crate::formats::shared::{Item, Source, Syntax, Tree, marks, with_newlines, xml};
 
 const HTML: Dialect = Dialect { prefix: "", paragraph: "p", href: "href", collapses: true };
+const EQUALS: &str = "&#61;";
 /// Where FreeMind 0.8 keeps a note.
 const NOTE_HOOK: &str = "accessories/plugins/NodeNote.properties";
 
-fn is_rich_title(element: Item<'_>) -> bool {
+pub fn is_rich_title(element: Item<'_>) -> bool {
     element.name() == "richcontent" && element.attribute("TYPE").is_none_or(|kind| kind == "NODE")
 }
 
-fn is_note(element: Item<'_>) -> bool {
+pub fn is_note(element: Item<'_>) -> bool {
     element.name() == "richcontent" && element.has("TYPE", "NOTE") || is_hook(element, NOTE_HOOK)
-}
-
-fn is_html(text: &str) -> bool {
-    text.trim_start().get(..5).is_some_and(|start| start.eq_ignore_ascii_case("<html"))
 }
 
 /// Whether the element holds its text as it is, in `<text>`.
@@ -35,7 +36,7 @@ fn plain(text: &str) -> Rich {
     rich
 }
 
-fn content(holder: Item<'_>) -> Rich {
+pub fn content(holder: Item<'_>) -> Rich {
     if !is_plain(holder) {
         return HTML.read(holder.inner());
     }
@@ -92,10 +93,19 @@ pub fn set_title(source: &mut Source, text: &str) -> Result<()> {
         return Ok(());
     }
     // The link of a rich title outlives its styles.
-    if let Some(url) = old.links().next().filter(|_| source.get(&["@LINK"]).is_none()) {
-        source.put(&["@LINK"], Some(&url))?;
+    match old.links().next().filter(|_| source.get(&["@LINK"]).is_none()) {
+        Some(url) if !suits_a_node(&url) => {
+            return write_title(source, text, &linked(text, Vec::new(), url));
+        }
+        Some(url) => source.put(&["@LINK"], Some(&url))?,
+        None => {}
     }
     write_title(source, text, &[])
+}
+
+/// The marks, with a link over all of the text.
+fn linked(text: &str, marks: Vec<Mark>, url: String) -> Vec<Mark> {
+    marks::over_all(text, marks, &Mark { link: Some(url), ..Mark::default() })
 }
 
 /// Writes `TEXT`, unless the title has images or marks, or would be taken for HTML.
@@ -107,7 +117,9 @@ fn write_title(source: &mut Source, text: &str, marks: &[Mark]) -> Result<()> {
     })?;
     let html = match with_images {
         Some(old) => Some(HTML.edit(&old, text, Some(marks), source.lead())?),
-        None if is_html(text) || !marks.is_empty() => Some(new_html(text, marks, source.lead())?),
+        None if looks_like_html(text) || !marks.is_empty() => {
+            Some(new_html(text, marks, source.lead())?)
+        }
         None => None,
     };
     source.remove(&[], is_rich_title)?;
@@ -116,20 +128,14 @@ fn write_title(source: &mut Source, text: &str, marks: &[Mark]) -> Result<()> {
     source.put(&["@TEXT"], Some(text).filter(|_| html.is_none()))?;
     let holder = html.map(|html| format!("<richcontent TYPE=\"NODE\">{html}</richcontent>"));
     source.append(&[], holder.as_slice())?;
-    keep_as_text(source, text)
+    if calls_a_plugin(text) || starts_with_an_escape(text) && holder.is_none() {
+        source.put(&["@FORMAT"], Some("NO_FORMAT"))?;
+    }
+    Ok(())
 }
 
 fn new_html(text: &str, marks: &[Mark], lead: &str) -> Result<String> {
     Ok(html::document(&HTML.write(text, marks, lead)?, lead))
-}
-
-/// Freeplane would run a title or a note that starts with `=` as a script.
-fn keep_as_text(source: &mut Source, text: &str) -> Result<()> {
-    if text.trim_start().starts_with('=') {
-        source.put(&["@FORMAT"], Some("NO_FORMAT"))
-    } else {
-        Ok(())
-    }
 }
 
 pub fn mark_title(
@@ -138,12 +144,17 @@ pub fn mark_title(
     marks: &[Mark],
     capabilities: &Capabilities,
 ) -> Result<()> {
-    let (all, rest) = marks::split(text, marks, capabilities)?;
+    let (all, mut rest) = marks::split(text, marks, capabilities)?;
     match (source.read(inner_link)?, &all.link) {
         (Some(_), Some(_)) => {
             return Err(capabilities.refusal("a second link on a node", marks::SECOND_LINK));
         }
         (Some(_), None) => {}
+        // Such a link can only be one within the title's HTML.
+        (None, Some(url)) if !suits_a_node(url) && source.get(&["@LINK"]).as_ref() != Some(url) => {
+            source.put(&["@LINK"], None)?;
+            rest = linked(text, rest, url.clone());
+        }
         (None, link) => source.put(&["@LINK"], link.as_deref())?,
     }
     for (name, is_on) in [("@BOLD", all.is_bold), ("@ITALIC", all.is_italic)] {
@@ -169,23 +180,61 @@ pub fn set_note(
         format!("{opening}>{inner}</{}>", old.name())
     };
     let text = &with_newlines(text);
+    let needs_html = has_marks || calls_a_plugin(text) || starts_with_an_escape(text);
     let mut new = match old.as_ref().map(|tree| tree.root()) {
         _ if text.is_empty() => None,
         Some(old) if marks.is_none() && content(old).text == *text => Some(old.raw().into()),
-        Some(old) if is_plain(old) && !has_marks => {
-            Some(holding(old, format!("{lead}<text>{}</text>{lead}", xml::escape(text)?)))
+        Some(old) if is_plain(old) && !needs_html => {
+            Some(holding(old, format!("{lead}<text>{}</text>{lead}", escape_plain(text)?)))
         }
         Some(old) if !is_plain(old) && old.inner().contains("<body") => {
-            Some(holding(old, HTML.edit(old.inner(), text, marks, lead)?))
+            Some(guarded(holding(old, HTML.edit(old.inner(), text, marks, lead)?), text)?)
         }
-        _ => {
-            let html = new_html(text, marks.unwrap_or_default(), lead)?;
-            Some(format!("<richcontent TYPE=\"NOTE\">{html}</richcontent>"))
+        old => {
+            let paragraphs = old.filter(|old| !is_plain(*old)).map_or("", Item::inner);
+            let html = match HTML.read(paragraphs).images.is_empty() {
+                true => new_html(text, marks.unwrap_or_default(), lead)?,
+                false => html::document(&HTML.edit(paragraphs, text, marks, lead)?, lead),
+            };
+            let mut note = Source::new(
+                Syntax::Xml,
+                format!("<richcontent TYPE=\"NOTE\">{html}</richcontent>"),
+            );
+            // A note in Markdown stays one, unless it needs HTML for its marks.
+            let kind = old.filter(|_| !has_marks).and_then(|old| old.attribute("CONTENT-TYPE"));
+            note.put(
+                &["@CONTENT-TYPE"],
+                kind.map(|kind| kind.replace("plain/", "xml/")).as_deref(),
+            )?;
+            Some(guarded(note.text, text)?)
         }
     };
     source.change(&[], |child| {
         Ok(if is_note(child) { new.take() } else { Some(child.raw().into()) })
     })?;
-    source.append(&[], new.as_slice())?;
-    keep_as_text(source, text)
+    source.append(&[], new.as_slice())
+}
+
+/// Since 1.11.5, Freeplane decodes only `&lt;`, `&gt;`, `&quot;` and `&amp;` in a plain note.
+fn escape_plain(text: &str) -> Result<String> {
+    Ok(xml::escape(text)?.replace("&#xa;", "\n").replace("&#x9;", "\t"))
+}
+
+/// The element of a note in HTML, made so that no plugin works on its `text`.
+fn guarded(element: String, text: &str) -> Result<String> {
+    if !calls_a_plugin(text) {
+        return Ok(element);
+    }
+    // Since 1.9, a note of this type is left alone.
+    let mut note = Source::new(Syntax::Xml, element);
+    note.put(&["@CONTENT-TYPE"], Some("xml/html"))?;
+    // Version 1.7 has no types, and looks for the sign before it decodes references.
+    let sign = tokens::of(&note.text).find_map(|(token, span)| match token {
+        Token::Text(words) => Some(span.start + words.find('=')?),
+        _ => None,
+    });
+    if let Some(at) = sign.filter(|&at| is_a_formula(text) && !note.text[..at].contains(EQUALS)) {
+        note.text.replace_range(at..=at, EQUALS);
+    }
+    Ok(note.text)
 }

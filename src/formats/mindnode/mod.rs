@@ -28,8 +28,8 @@ use crate::document::format::{Editing, Fact, Looks, Member, Packaging};
 use crate::document::merge::Extra;
 use crate::document::slots::{Dict, dict};
 use crate::document::{
-    Arrows, Colour, Connection, Document, Ends, Facts, Format, Look, Mark, Node, NodeId, Parent,
-    Part, Result, Style, Tag, new_uuid,
+    Arrows, Colour, Connection, Document, Ends, Facts, Format, Look, Mark, More, Node, NodeId,
+    Parent, Part, Result, Style, Tag, new_uuid,
 };
 use font::colour_of;
 use version::Version;
@@ -49,8 +49,13 @@ impl Format for MindNode {
         extras::of(slots)
     }
 
-    fn unshown(&self, _: &Document, node: &Node) -> Vec<&'static str> {
-        node.slots.get("fileLink").map(|_| "links to files").into_iter().collect()
+    fn more(&self, _: &Document, node: &Node) -> Vec<More> {
+        [&node.slots].into_iter().chain(&node.frame).flat_map(extras::more).collect()
+    }
+
+    fn more_of_map(&self, document: &Document) -> Vec<More> {
+        let board = document.envelope.dict(Version::of(document).board_key());
+        [&document.envelope].into_iter().chain(board).flat_map(extras::more).collect()
     }
 
     fn decode(&self, bytes: &[u8]) -> Result<Document> {

@@ -52,6 +52,7 @@ pub fn facts(keys: &Dict) -> Result<Facts> {
             .at(&["attachment", "fileName"])
             .and_then(Value::to_text)
             .filter(|name| !name.is_empty()),
+        plan: None,
     })
 }
 

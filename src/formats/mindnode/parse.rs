@@ -7,6 +7,7 @@ use foldhash::HashSet;
 use plist::stream::{Event, Reader};
 
 use super::census;
+use super::objects::Objects;
 use crate::document::slots::{Dict, Value};
 use crate::document::{Error, Result, limits};
 
@@ -17,9 +18,38 @@ const NOT_A_PLIST: &str = "contents.xml is cut short or is not a property list";
 
 /// Reads a binary or XML plist, within the limits.
 pub fn parse(bytes: &[u8]) -> Result<Value> {
+    census::check(bytes)?;
+    read(bytes).or_else(|error| read(&without_half_pairs(bytes).ok_or(error)?))
+}
+
+/// A binary plist with U+FFFD for each half of a surrogate pair that stands alone, if it has any.
+/// Apple's strings may hold those, and the plist crate refuses the whole file for one.
+fn without_half_pairs(bytes: &[u8]) -> Option<Vec<u8>> {
+    const UTF_16: u8 = 6;
+    let (objects, _) = Objects::of(bytes)?;
+    let mut mended = bytes.to_vec();
+    // Strings do not overlap, unless the file is made to do harm.
+    let mut room = bytes.len();
+    for text in (0..objects.count())
+        .filter_map(|number| objects.get(number))
+        .filter(|object| object.kind == UTF_16)
+    {
+        let units = text.content.get(..text.length.checked_mul(2)?)?;
+        room = room.checked_sub(units.len())?;
+        let (whole, _) = encoding_rs::UTF_16BE.decode_without_bom_handling(units);
+        let whole: Vec<_> = whole.encode_utf16().flat_map(u16::to_be_bytes).collect();
+        let start = bytes.len() - text.content.len();
+        mended.splice(
+            start..start + whole.len().min(units.len()),
+            whole.into_iter().take(units.len()),
+        );
+    }
+    (mended != bytes).then_some(mended)
+}
+
+fn read(bytes: &[u8]) -> Result<Value> {
     /// Two for each level of nodes, and room for what is around and inside a node.
     const MAX_NESTING: usize = 2 * limits::LEVELS + 20;
-    census::check(bytes)?;
     let mut shared = Shared::default();
     let mut values = Vec::new();
     let mut open = Vec::new();
@@ -114,4 +144,18 @@ fn is_light(value: &Value) -> bool {
         Value::Data(_) | Value::List(_) | Value::Dict(_) => false,
         _ => true,
     }
+}
+
+#[cfg(test)]
+#[test]
+fn half_a_surrogate_pair_costs_one_character() {
+    let binary = |text: &str| {
+        let mut bytes = Vec::new();
+        plist::Value::from(text).to_writer_binary(&mut bytes).unwrap();
+        bytes
+    };
+    let mut broken = binary("a\u{e000}b");
+    let at = broken.iter().position(|&byte| byte == 0xe0).unwrap();
+    broken[at] = 0xd8;
+    assert!(parse(&broken).unwrap() == parse(&binary("a\u{fffd}b")).unwrap());
 }

@@ -17,6 +17,7 @@ impl Version {
 
     pub fn capabilities(self) -> Capabilities {
         const SAVE_IT: &str = "open the map in MindNode and save it once";
+        const NO_SVG: (Feature, &str) = (Feature::Svg, "convert it to PNG or PDF");
         const UPGRADE_IT: &str = "run `mindfs upgrade MAP` (an older app may not open the result), or open the map in MindNode and save it once";
         let read_only = match self.0 {
             ..5 => Some(SAVE_IT),
@@ -27,7 +28,7 @@ impl Version {
             name: format!("MindNode's format version {}", self.0),
             version: self.0,
             read_only,
-            lacks: if self.0 < 7 { &[(Feature::Tags, UPGRADE_IT)] } else { &[] },
+            lacks: if self.0 < 7 { &[NO_SVG, (Feature::Tags, UPGRADE_IT)] } else { &[NO_SVG] },
             tasks: Tasks::OpenOrClosedOnLeaves,
             tagging: Tagging::Listed,
         }

@@ -12,12 +12,12 @@ use std::collections::HashMap;
 
 use uuid::Uuid;
 
-use super::shared::{self, Item, Syntax, encoding, plain, set_slot, slot, with_newlines};
+use super::shared::{self, Item, Syntax, Unknown, encoding, plain, set_slot, slot, with_newlines};
 use crate::document::format::{Looks, Packaging};
 use crate::document::slots::Dict;
 use crate::document::{
-    Arrows, Builder, Capabilities, Connection, Document, Ends, Error, Facts, Format, Look, Node,
-    NodeId, Part, Result, Tagging, Tasks, limits,
+    Arrows, Builder, Capabilities, Connection, Document, Ends, Error, Facts, Format, Look, More,
+    Node, NodeId, Part, Result, Tagging, Tasks, limits,
 };
 use forest::Forest;
 
@@ -26,6 +26,29 @@ pub struct MonkeyMap;
 
 const NEWEST: i64 = 2;
 const COLOUR: &str = "colour";
+/// The keys of a node and of its `data` that hold a fact, a style, a position or the app's bookkeeping.
+const KNOWN: [&str; 20] = [
+    "id",
+    "type",
+    "position",
+    "measured",
+    "width",
+    "height",
+    "selected",
+    "dragging",
+    "resizing",
+    "style",
+    "zIndex",
+    "data",
+    "label",
+    "details",
+    "hasDetails",
+    "color",
+    "shape",
+    "collapsed",
+    "task",
+    "tags",
+];
 const READ_ONLY: &str = "edit it in Monkey Map, or copy it to a format that can be edited, as with `mindfs cp trip.monkeymap trip.xmind`";
 
 impl Format for MonkeyMap {
@@ -54,6 +77,10 @@ impl Format for MonkeyMap {
 
     fn facts(&self, slots: &Dict) -> Result<Facts> {
         Ok(plain::facts(slots))
+    }
+
+    fn more(&self, document: &Document, node: &Node) -> Vec<More> {
+        plain::more(&node.slots).into_iter().chain(encoding::garbled(document, node)).collect()
     }
 }
 
@@ -89,6 +116,11 @@ fn slots_of(node: Item<'_>, notes: &mut HashMap<&str, &str>) -> Dict {
         &with_newlines(filed.unwrap_or(&get(&["data", "details"]))),
         &[],
     );
+    let others =
+        node.children().chain(node.list(&["data"])).filter(|item| !KNOWN.contains(&item.name()));
+    let more: Vec<_> =
+        others.filter_map(|item| Unknown::Item(item).more(item.name(), &[])).collect();
+    plain::set_more(&mut slots, &more);
     set_slot(&mut slots, plain::ID, &id);
     set_slot(&mut slots, plain::TASK, &get(&["data", "task"]));
     set_slot(&mut slots, plain::TAGS, &tags.join("\n"));

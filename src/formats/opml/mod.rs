@@ -11,8 +11,8 @@ use super::shared::{self, encoding, marks, plain, xml};
 use crate::document::format::{Editing, Fact, Looks, Packaging};
 use crate::document::slots::{Dict, dict};
 use crate::document::{
-    Arrival, Builder, Capabilities, Document, Facts, Feature, Format, Look, Mark, Node, NodeId,
-    Parent, Part, Result, Style, Tagging, Task, Tasks,
+    Arrival, Builder, Capabilities, Document, Facts, Feature, Format, Look, Mark, More, Node,
+    NodeId, Parent, Part, Result, Style, Tagging, Task, Tasks,
 };
 
 #[derive(Debug)]
@@ -55,6 +55,10 @@ impl Format for Opml {
         Ok(plain::facts(slots))
     }
 
+    fn more(&self, document: &Document, node: &Node) -> Vec<More> {
+        plain::more(&node.slots).into_iter().chain(encoding::garbled(document, node)).collect()
+    }
+
     fn editing(&self) -> Option<&dyn Editing> {
         Some(self)
     }
@@ -79,7 +83,10 @@ impl Editing for Opml {
             Fact::Tags(tags) if tags.iter().any(|tag| tag.contains(',')) => {
                 return refusal("a tag with a comma");
             }
-            Fact::Tags(tags) => shared::set_slot(slots, plain::TAGS, &tags.join("\n")),
+            Fact::Tags(tags) => {
+                let tags = tags.join("\n");
+                xml::escape(&tags).map(|_| shared::set_slot(slots, plain::TAGS, &tags))?
+            }
             Fact::Image(_) | Fact::ImageOfModel(_) => return refusal("images"),
         }
         Ok(())
@@ -97,9 +104,9 @@ impl Editing for Opml {
                 .iter()
                 .any(|text| text.contains(url))
         };
-        if !node.urls().iter().all(is_kept) {
-            arrival.lose("links");
-        }
+        let links =
+            node.urls().into_iter().filter(|url| !is_kept(url)).map(|url| More::new("links", url));
+        links.chain(self.more(arrival.source, arrival.old)).for_each(|lost| arrival.lose(lost));
         Ok(())
     }
 
@@ -108,6 +115,7 @@ impl Editing for Opml {
             || document.capabilities().refusal("more than one link on a node", OTHER_FORMAT);
         let Style::Marks(Part::Title, marks) = style else { return Err(refusal()) };
         let (all, _) = marks::split(node.title(), marks, document.capabilities())?;
+        xml::escape(all.link.as_deref().unwrap_or_default())?;
         let mut slots = node.slots.clone();
         shared::set_slot(&mut slots, plain::URL, all.link.as_deref().unwrap_or_default());
         Ok(slots)

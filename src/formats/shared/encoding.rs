@@ -5,13 +5,15 @@ use std::borrow::Cow;
 use encoding_rs::{Encoding, UTF_8, UTF_16BE, UTF_16LE};
 
 use super::{slot, within_limit, xml};
-use crate::document::Result;
 use crate::document::slots::{Dict, Value};
+use crate::document::{Document, More, Node, Result};
 
 /// The slots of an envelope: how the file is encoded or, if it is only read, its very bytes.
 const ENCODING: &str = "encoding";
 const BOM: &str = "bom";
 const BYTES: &str = "bytes";
+/// Says where the file has bytes that are not of its encoding.
+const FAULT: &str = "fault";
 
 pub const NOT_UTF8: &str = "the file has bytes that are not of its encoding; convert it to UTF-8, or copy it with `mindfs cp`";
 
@@ -40,7 +42,27 @@ pub fn decode(bytes: &[u8]) -> Decoded<'_> {
     if !is_exact {
         keep_bytes(&mut envelope, bytes);
     }
+    if let Some(at) = has_errors.then(|| text.find(char::REPLACEMENT_CHARACTER)).flatten() {
+        let fault = format!(
+            "bytes that are not {}, the first on line {}",
+            encoding.name(),
+            text[..at].matches('\n').count() + 1
+        );
+        envelope.set(FAULT, &*fault);
+    }
     Decoded { text, envelope, is_exact }
+}
+
+/// The letters of a node that could not be read, if it has any.
+pub fn garbled(document: &Document, node: &Node) -> Option<More> {
+    let fault = document.envelope.text(FAULT)?;
+    let is_garbled = |(_, value): (&str, &Value)| {
+        value.as_text().is_some_and(|text| text.contains(char::REPLACEMENT_CHARACTER))
+    };
+    node.slots
+        .iter()
+        .any(is_garbled)
+        .then(|| More::new(format!("letters in another encoding ({fault})"), ""))
 }
 
 /// For a map that is only read.

@@ -1,11 +1,12 @@
 //! The extras of a source: its attributes and children that hold no fact, each under a name.
 
+use std::borrow::Cow;
 use std::collections::BTreeMap;
 
-use super::{Item, Source, Syntax, holes, xml};
-use crate::document::Result;
+use super::{Item, Source, Syntax, holes};
 use crate::document::merge::Extra;
 use crate::document::slots::Dict;
+use crate::document::{More, Result};
 
 /// How a format's source is divided into extras.
 pub struct Extras {
@@ -22,6 +23,29 @@ pub struct Extras {
     pub holds_a_fact: fn(Item<'_>) -> bool,
 }
 
+/// An extra as it is stored.
+pub enum Unknown<'a> {
+    Attribute(Cow<'a, str>),
+    Item(Item<'a>),
+}
+
+impl Unknown<'_> {
+    /// Its texts and values, but for those under the names in `bookkeeping`.
+    pub fn words(&self, bookkeeping: &[&str]) -> String {
+        match self {
+            Self::Attribute(value) => value.to_string(),
+            Self::Item(item) => item.words(bookkeeping),
+        }
+    }
+
+    /// The same for something that mindfs has no name for. What is empty or switched off says nothing.
+    pub fn more(&self, name: &str, bookkeeping: &[&str]) -> Option<More> {
+        let words = self.words(bookkeeping);
+        (!words.is_empty() && words != "false")
+            .then(|| More::unknown(name.trim_start_matches('@'), words))
+    }
+}
+
 /// An attribute that follows the order of a node's children, and so is no change of its own.
 const RANGE: &str = "range";
 
@@ -30,7 +54,7 @@ impl Extras {
         let mut found = BTreeMap::<String, String>::new();
         // A source that cannot be read is refused when it is next edited.
         let _ = Source::of(self.syntax, slots).read(|root| {
-            for name in self.attribute_names(root) {
+            for name in root.attribute_names() {
                 found.insert(format!("@{name}"), root.attribute(name).unwrap_or_default().into());
             }
             for (list, item) in self.items(root) {
@@ -44,6 +68,24 @@ impl Extras {
             name,
         };
         found.into_iter().map(extra).collect()
+    }
+
+    /// The extras that are no styles, each with its name.
+    pub fn unknown<'a>(&self, root: Item<'a>) -> Vec<(String, Unknown<'a>)> {
+        let is_unknown = |name: &str| {
+            !is_among(name, self.ignored)
+                && !is_among(name, self.styles)
+                && !name.starts_with("@xmlns")
+        };
+        let attributes = root.attribute_names().into_iter().filter_map(|name| {
+            let own = Some(format!("@{name}")).filter(|own| is_unknown(own))?;
+            Some((own, Unknown::Attribute(root.attribute(name)?)))
+        });
+        let items = self
+            .items(root)
+            .into_iter()
+            .map(|(list, item)| (self.name(list, item), Unknown::Item(item)));
+        attributes.chain(items.filter(|(name, _)| is_unknown(name))).collect()
     }
 
     /// Gives `slots` the extra of this name as `from` has it, or takes it away if that has none.
@@ -67,14 +109,6 @@ impl Extras {
         }
         source.save_in(slots);
         Ok(())
-    }
-
-    /// In JSON there are only children.
-    fn attribute_names<'a>(&self, root: Item<'a>) -> Vec<&'a str> {
-        match self.syntax {
-            Syntax::Xml => xml::attribute_names(root.opening()),
-            Syntax::Json => Vec::new(),
-        }
     }
 
     fn is_extra(&self, item: Item<'_>) -> bool {
@@ -112,8 +146,11 @@ impl Extras {
     }
 }
 
-/// Whether a name is one of these, or that of a child which one of these names.
+/// Whether a name is one of these, or that of a child which one of these names. A `*` at the end stands for any rest.
 fn is_among(name: &str, names: &[&str]) -> bool {
     let element = name.split('/').next().unwrap_or(name);
-    names.iter().any(|own| own.eq_ignore_ascii_case(name) || *own == element)
+    names.iter().any(|own| match own.strip_suffix('*') {
+        Some(start) => name.starts_with(start),
+        None => own.eq_ignore_ascii_case(name) || *own == element,
+    })
 }

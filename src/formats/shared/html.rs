@@ -267,6 +267,20 @@ impl Dialect {
         Ok(html)
     }
 
+    /// A paragraph with the images at these places in `html`, or nothing if there are none.
+    fn images_of<'a>(
+        &self,
+        html: &str,
+        places: impl Iterator<Item = &'a Range<usize>>,
+        lead: &str,
+    ) -> String {
+        let Self { prefix, paragraph, .. } = self;
+        match places.map(|place| &html[place.clone()]).collect::<String>() {
+            images if images.is_empty() => images,
+            images => format!("{lead}<{prefix}{paragraph}>{images}</{prefix}{paragraph}>"),
+        }
+    }
+
     /// A stretch of a line, with the spaces that would collapse made hard.
     fn escape(&self, text: &str, range: Range<usize>, line: &Range<usize>) -> Result<String> {
         let (mut html, mut at) = (String::new(), range.start);
@@ -304,12 +318,7 @@ impl Dialect {
             let lines =
                 marks::lines(text).take(is.len().checked_sub(old.lines - after)?).skip(before);
             let images = old.images.iter().filter(|image| (start..end).contains(&image.start));
-            let images: String = images.map(|image| &html[image.clone()]).collect();
-            let (prefix, paragraph) = (self.prefix, self.paragraph);
-            let images = match images.is_empty() {
-                true => images,
-                false => format!("{lead}<{prefix}{paragraph}>{images}</{prefix}{paragraph}>"),
-            };
+            let images = self.images_of(html, images, lead);
             let new = self.paragraphs(text, lines, &carried, lead);
             Some(new.map(|new| [&html[..start], &new, &images, &html[end..]].concat()))
         };
@@ -323,7 +332,8 @@ impl Dialect {
                 return Ok(edited);
             }
         }
-        let paragraphs = self.write(text, &carried, lead)?;
+        let paragraphs =
+            self.write(text, &carried, lead)? + &self.images_of(html, old.images.iter(), lead);
         let has_body = old.seams.first().is_some_and(|&(_, start)| start > 0);
         Ok(if has_body { document(&paragraphs, lead) } else { paragraphs })
     }

@@ -63,7 +63,11 @@ impl Visitor<'_> for AnyString {
     }
 
     fn visit_bytes<E>(self, bytes: &[u8]) -> Result<String, E> {
-        Ok(String::from_utf8_lossy(bytes).into())
+        // Such a half comes as three bytes, of which only the first starts a character.
+        let text = bytes.utf8_chunks().flat_map(|chunk| {
+            [chunk.valid(), if chunk.invalid().first() == Some(&0xed) { "\u{fffd}" } else { "" }]
+        });
+        Ok(text.collect())
     }
 }
 

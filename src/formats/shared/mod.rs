@@ -16,7 +16,7 @@ mod tree;
 pub mod wording;
 pub mod xml;
 
-pub use extras::Extras;
+pub use extras::{Extras, Unknown};
 pub use source::Source;
 pub use tree::{Item, Syntax, Tree};
 

@@ -1,7 +1,7 @@
 //! The slots of a node in a format that is never edited in place: just what the node says.
 
 use crate::document::slots::{Dict, Value, dict};
-use crate::document::{Facts, Mark, Part, Task};
+use crate::document::{Facts, Mark, More, Part, Task};
 
 use super::{marks, set_slot, slot};
 
@@ -11,6 +11,20 @@ pub const TASK: &str = "task";
 pub const TAGS: &str = "tags";
 /// A link for the whole node.
 pub const URL: &str = "url";
+
+/// A list of what else the node holds, each as its kind and then its text.
+const MORE: &str = "more";
+
+pub fn set_more(slots: &mut Dict, more: &[More]) {
+    let texts: Vec<Value> =
+        more.iter().flat_map(|more| [(&*more.kind).into(), (&*more.text).into()]).collect();
+    slots.set_or_remove(MORE, (!texts.is_empty()).then(|| texts.into()));
+}
+
+pub fn more(slots: &Dict) -> Vec<More> {
+    let pairs = slots.get(MORE).and_then(Value::as_list).unwrap_or_default().chunks_exact(2);
+    pairs.filter_map(|pair| Some(More::new(pair[0].as_text()?, pair[1].as_text()?))).collect()
+}
 
 /// The slots of a text, and of its marks.
 fn keys(part: Part) -> (&'static str, &'static str) {
@@ -59,5 +73,6 @@ pub fn facts(slots: &Dict) -> Facts {
         task: Task::ALL.into_iter().find(|task| task.word() == slot(slots, TASK)),
         tags: super::tags(slot(slots, TAGS).lines()),
         image: None,
+        plan: None,
     }
 }

@@ -58,11 +58,22 @@ impl Syntax {
     /// The same for a whole file, which is checked.
     pub fn parse_file(self, text: &str) -> Result<Tree<'_>> {
         match self {
+            Self::Xml if text.starts_with("PK\x03\x04") => return Err(is_not_xml("a zip")),
+            Self::Xml if text.trim_start().starts_with(['{', '[']) => {
+                return Err(is_not_xml("JSON"));
+            }
             Self::Xml if text.contains('\0') => return Err(Error::damaged("it holds a NUL byte")),
             Self::Xml => {}
             Self::Json => json::check(text)?,
         }
         self.parse(text)
+    }
+}
+
+fn is_not_xml(what: &str) -> Error {
+    Error::Unsupported {
+        cause: format!("the file is {what}, and not the XML that its extension stands for"),
+        hint: "give it the extension of its own format, or export it from its app as FreeMind's format or OPML",
     }
 }
 
@@ -208,6 +219,41 @@ impl<'a> Item<'a> {
             Syntax::Xml => xml::attribute(self.opening(), name),
             Syntax::Json => self.at(&[name])?.text(),
         }
+    }
+
+    pub fn attribute_names(self) -> Vec<&'a str> {
+        match self.syntax() {
+            Syntax::Xml => xml::attribute_names(self.opening()),
+            Syntax::Json => Vec::new(),
+        }
+    }
+
+    /// Every text and value in it, but for those under the names in `bookkeeping`.
+    pub fn words(self, bookkeeping: &[&str]) -> String {
+        let names = self.attribute_names().into_iter().filter(|name| !bookkeeping.contains(name));
+        let mut words: Vec<_> = names.filter_map(|name| self.attribute(name)).collect();
+        let children = self.children().filter(|child| !bookkeeping.contains(&child.name()));
+        match self.syntax() {
+            Syntax::Xml if self.children().next().is_some() => {
+                words.extend(self.led_children().map(|(lead, _)| xml::text(lead)));
+                let end =
+                    self.children().last().map_or(self.inner_span().start, |last| last.span().end);
+                words.push(xml::text(self.slice(end..self.inner_span().end)));
+            }
+            _ => words.extend(self.text()),
+        }
+        words.extend(children.map(|child| child.words(bookkeeping).into()));
+        let words = words
+            .iter()
+            .map(|word| word.trim())
+            .filter(|word| !word.is_empty() && !word.contains('\0'));
+        words.collect::<Vec<_>>().join(" ")
+    }
+
+    /// An attribute with the line breaks and tabs that were written into it as they are. XML would have
+    /// those be spaces, but no outliner means that.
+    pub fn attribute_as_written(self, name: &str) -> Option<Cow<'a, str>> {
+        xml::attribute_as_written(self.opening(), name)
     }
 
     pub fn has(self, attribute: &str, value: &str) -> bool {

@@ -46,6 +46,9 @@ pub(super) fn scan(tree: &mut Tree<'_>) -> Result<()> {
                 tree.begin(start, end)?;
                 if name(&text[start..end]) == RICH_TEXT {
                     let Some(length) = text[end..].find("</richcontent") else { break };
+                    if text[end..end + length].contains("<richcontent") {
+                        break;
+                    }
                     base = end + length;
                     reader = lenient_reader(&text[base..]);
                 }
@@ -57,8 +60,14 @@ pub(super) fn scan(tree: &mut Tree<'_>) -> Result<()> {
             Event::End(_) => {
                 match (name(&text[start + 1..end]), tree.innermost().map(|e| e.name())) {
                     (closed, Some(open)) if closed == open => tree.end(start, end),
-                    (closed, _) => {
-                        return Err(damaged(start, format!("</{closed}> closes another element")));
+                    (closed, open) => {
+                        let open = open
+                            .map(|open| format!(", and <{open}> is still open"))
+                            .unwrap_or_default();
+                        return Err(damaged(
+                            start,
+                            format!("</{closed}> closes another element{open}"),
+                        ));
                     }
                 }
             }
@@ -72,7 +81,11 @@ pub(super) fn scan(tree: &mut Tree<'_>) -> Result<()> {
             _ => {}
         }
     }
-    Ok(())
+    let Some(open) = tree.innermost() else { return Ok(()) };
+    let has_its_end = text.trim_end().ends_with(&format!("</{}>", tree.root().name()));
+    let cause =
+        if has_its_end { "is never closed" } else { "is not closed, since the file is cut short" };
+    Err(damaged(open.span().start, format!("<{}> {cause}", open.name())))
 }
 
 /// The name that follows the first character of a tag.
@@ -117,6 +130,10 @@ pub(super) fn attribute<'a>(tag: &'a str, name: &str) -> Option<Cow<'a, str>> {
         return Some(unescape(raw));
     }
     Some(unescape(&with_newlines(raw).replace(['\t', '\n'], " ")).into_owned().into())
+}
+
+pub(super) fn attribute_as_written<'a>(tag: &'a str, name: &str) -> Option<Cow<'a, str>> {
+    Some(unescape(&tag[find(tag, name)?.1]))
 }
 
 /// The start tag with an attribute set or removed.

@@ -65,9 +65,13 @@ fn what_cannot_cross_is_named() {
         grafted(&map.0, map.id("Trip"), target, false).err().unwrap().to_string()
     };
     let from_xmind = lost(Editor::new(XMIND, XMIND_JSON), OPML);
-    for what in
-        ["boundaries (at \"Pack\")", "markers", "connections", "`doing`", "links to other nodes"]
-    {
+    for what in [
+        "boundaries (at \"Pack\" and 1 more)",
+        "markers",
+        "connections",
+        "`doing`",
+        "links to other nodes",
+    ] {
         assert!(from_xmind.contains(what), "{what}: {from_xmind}");
     }
     let from_freeplane = lost(Editor::new(FREEPLANE, MM), XMIND);

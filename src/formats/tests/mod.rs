@@ -3,6 +3,7 @@
 mod crossing;
 mod hostile;
 mod merging;
+mod more;
 mod random;
 
 use std::io::Read;

@@ -4,8 +4,8 @@ use std::collections::{BTreeSet, HashSet};
 
 use super::codec::kind_of;
 use super::names::NAMESPACES;
-use super::{DETACHED, LISTS, XMind, list_of, sheets};
-use crate::document::{Document, Format, Node, NodeId, Parent, Result};
+use super::{DETACHED, LISTS, XMind, list_of, ranges, sheets};
+use crate::document::{Deadline, Document, Format, Node, NodeId, Parent, Result};
 use crate::formats::shared::{Item, SOURCE, Source, Syntax, holes, slot};
 
 /// Sorts children into the only order that can be stored. New ones just take their place in it, but
@@ -29,6 +29,25 @@ pub fn sort<K: Ord>(
             .refusal(what, "leave those nodes in the order that they had"));
     }
     document.sort_children(parent, place)
+}
+
+/// In a matrix, the labels of a cell name its column. So an assignee or a deadline would move the cell.
+fn check_stays_in_its_column(document: &Document, before: &Document, id: NodeId) -> Result<()> {
+    let (Some(old), Some(new)) = (before.get(id), document.get(id)) else { return Ok(()) };
+    let is_new_and_no_column = |name: &str| {
+        (name.starts_with('@') || Deadline::text_in(name).is_some())
+            && !old.tag_ids().any(|own| own == name)
+    };
+    let is_a_matrix = |top: &Node| slot(&top.slots, SOURCE).contains("\"org.xmind.ui.spreadsheet");
+    if new.tag_ids().any(is_new_and_no_column)
+        && document.lineage(id).nth(2).is_some_and(is_a_matrix)
+    {
+        let hint = "its labels are its column; put the task in a topic below the cell";
+        return Err(document
+            .capabilities()
+            .refusal("an assignee or a deadline on a cell of a matrix", hint));
+    }
+    Ok(())
 }
 
 impl XMind {
@@ -71,7 +90,9 @@ impl XMind {
             sort(document, before, Some(id), rank, "a summary or a callout before other children")?;
             self.settle(document, before, id, with_floating.contains(&id))?;
         }
-        self.forget(document, &removed)?;
+        self.forget(document, before, &removed)?;
+        self.follow_layers(document, before)?;
+        touched.iter().try_for_each(|&id| check_stays_in_its_column(document, before, id))?;
         self.fit_relationships(document, before)?;
         self.declare_prefixes(document, &touched)
     }
@@ -126,17 +147,40 @@ impl XMind {
         topic.append(&["children"], &[list])
     }
 
-    /// Removes the links that led to topics which are gone.
-    fn forget(&self, document: &mut Document, removed: &HashSet<NodeId>) -> Result<()> {
+    /// Removes the links, the dependencies and the relationships that led to what is gone.
+    fn forget(
+        &self,
+        document: &mut Document,
+        before: &Document,
+        removed: &HashSet<NodeId>,
+    ) -> Result<()> {
         if removed.is_empty() {
             return Ok(());
         }
-        let dangles = |node: &&Node| self.link_target(node).is_some_and(|id| removed.contains(&id));
-        let dangling: Vec<_> =
-            document.walk(None).map(|(_, node)| node).filter(dangles).map(|node| node.id).collect();
-        dangling.into_iter().try_for_each(|id| {
-            self.rewrite(document, id, |topic| topic.put(self.names().link, None))
-        })
+        for range in removed
+            .iter()
+            .filter_map(|&id| before.get(id))
+            .flat_map(|old| ranges::ids_of(self, old))
+        {
+            if document.get(range).is_none() {
+                document.disconnect_all_at(range);
+            }
+        }
+        let dangles = |node: &Node| self.link_target(node).is_some_and(|id| removed.contains(&id));
+        let may_wait = |node: &Node| slot(&node.slots, SOURCE).contains("dependencies");
+        let nodes = document
+            .walk(None)
+            .map(|(_, node)| node)
+            .filter(|node| dangles(node) || may_wait(node));
+        for (id, dangles) in nodes.map(|node| (node.id, dangles(node))).collect::<Vec<_>>() {
+            self.rewrite(document, id, |topic| {
+                if dangles {
+                    topic.put(self.names().link, None)?;
+                }
+                self.forget_dependencies(topic, removed)
+            })?;
+        }
+        Ok(())
     }
 
     /// A converter declares only the prefixes that it used.

@@ -8,8 +8,10 @@ mod codec;
 mod extras;
 mod finish;
 mod members;
+mod more;
 mod names;
 mod notes;
+mod plans;
 mod ranges;
 mod relationships;
 mod sheets;
@@ -29,8 +31,8 @@ use crate::document::format::{Editing, Fact, Looks, Member, Packaging, ReadMembe
 use crate::document::merge::Extra;
 use crate::document::slots::Dict;
 use crate::document::{
-    Arrival, Arrows, Colour, Connection, Document, Ends, Facts, Format, Look, Mark, Node, NodeId,
-    Parent, Part, Result, Style,
+    Arrival, Arrows, Colour, Connection, Document, Ends, Facts, Format, Look, Mark, More, Node,
+    NodeId, Parent, Part, Remarks, Result, Style,
 };
 use names::Names;
 
@@ -129,11 +131,8 @@ impl Format for XMind {
         extras::extras(self.0).of(slots)
     }
 
-    fn unshown(&self, document: &Document, node: &Node) -> Vec<&'static str> {
-        let mut found =
-            self.read_topic(&node.slots, |topic| self.unshown_in(topic)).unwrap_or_default();
-        found.extend(self.has_own_sheet_title(document, node).then_some("the titles of sheets"));
-        found
+    fn more(&self, document: &Document, node: &Node) -> Vec<More> {
+        self.more_of(document, node)
     }
 
     fn link_target(&self, node: &Node) -> Option<NodeId> {
@@ -182,8 +181,14 @@ impl Editing for XMind {
         if is_top && arrival.old.parent.is_some() {
             node.slots.remove(LIST);
         }
+        // Within one map, such a relationship stays with the original.
+        if !arrival.is_at_home {
+            let lost = self.relationships_at_ranges(arrival.source, arrival.old);
+            lost.into_iter().for_each(|lost| arrival.lose(lost));
+        }
         self.edit(&mut node.slots, |topic| {
             self.repoint_ranges(topic, arrival)?;
+            self.repoint_dependencies(topic, arrival)?;
             self.repoint_link(topic, arrival)
         })
     }
@@ -256,6 +261,10 @@ impl Packaging for XMind {
 
     fn check_members(&self, read: ReadMember<'_>) -> Result<()> {
         members::check_not_encrypted(read)
+    }
+
+    fn remarks(&self, read: ReadMember<'_>) -> Remarks {
+        self.comments(read)
     }
 
     fn main_member(&self) -> &'static str {

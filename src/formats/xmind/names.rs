@@ -38,7 +38,7 @@ pub const JSON: Names = Names {
     manifest: "manifest.json",
     attachments: "resources/",
     root_topic: "rootTopic",
-    new_topic: r#"{"id":"ID"}"#,
+    new_topic: r#"{"id":"ID","class":"topic"}"#,
     new_relationship: r#"{"id":"ID"}"#,
     link: &["@href"],
     markers: &["markers"],
@@ -57,7 +57,7 @@ pub const TO_JSON: &str = "make the change in XMind, or copy the map with `mindf
 pub const XML: Names = Names {
     format: "XMind 8's format",
     version: 8,
-    lacks: &[NO_PDF, (Feature::Colours, TO_JSON)],
+    lacks: &[NO_PDF, (Feature::Svg, "convert it to PNG"), (Feature::Colours, TO_JSON)],
     main_member: "content.xml",
     manifest: "META-INF/manifest.xml",
     attachments: "attachments/",

@@ -4,11 +4,13 @@ use super::XMind;
 use super::topic::emphasis;
 use crate::document::{Mark, Result};
 use crate::formats::shared::html::{Dialect, LONGEST_LINK, Rich};
-use crate::formats::shared::{Item, Source, Syntax, marks, with_newlines};
+use crate::formats::shared::{Item, Source, Syntax, marks, with_newlines, xml};
 
 const REAL_HTML: Dialect = Dialect { prefix: "", paragraph: "div", href: "href", collapses: true };
 const XHTML: Dialect =
     Dialect { prefix: "xhtml:", paragraph: "p", href: "xlink:href", collapses: false };
+
+const OLDER_TWIN: &[&str] = &["notes", "html", "content", "paragraphs"];
 
 /// Adds the spans of a paragraph of the older twin in JSON. Those of a link are within its own.
 fn add_spans(rich: &mut Rich, parent: Item<'_>, link: Option<&str>) {
@@ -29,6 +31,17 @@ fn add_spans(rich: &mut Rich, parent: Item<'_>, link: Option<&str>) {
     }
 }
 
+fn older_images(topic: Item<'_>) -> Vec<String> {
+    let mut spans: Vec<_> = topic.list(OLDER_TWIN).collect();
+    let mut images = Vec::new();
+    spans.reverse();
+    while let Some(span) = spans.pop() {
+        images.extend(span.attribute("image").map(String::from));
+        spans.extend(span.list(&["spans"]).collect::<Vec<_>>().into_iter().rev());
+    }
+    images
+}
+
 impl XMind {
     fn dialect(&self) -> &'static Dialect {
         if self.0 == Syntax::Json { &REAL_HTML } else { &XHTML }
@@ -46,9 +59,7 @@ impl XMind {
     pub(super) fn note(&self, topic: Item<'_>) -> Rich {
         let mut rich = self.html(topic).map(|html| self.dialect().read(&html)).unwrap_or_default();
         if rich.text.is_empty() {
-            for (index, paragraph) in
-                topic.list(&["notes", "html", "content", "paragraphs"]).enumerate()
-            {
+            for (index, paragraph) in topic.list(OLDER_TWIN).enumerate() {
                 rich.text.extend((index > 0).then_some('\n'));
                 add_spans(&mut rich, paragraph, None);
             }
@@ -78,7 +89,15 @@ impl XMind {
         }
         let marks =
             marks.map_or_else(|| marks::carried(&old.text, &old.marks, &text), <[_]>::to_vec);
-        let html = self.dialect().edit(&html.unwrap_or_default(), &text, Some(&marks), "")?;
+        let mut html = html.unwrap_or_default();
+        // The older twin is not written again, so its images go into the newer.
+        for image in topic.read(older_images)? {
+            let source = xml::escape(&image)?;
+            if !html.contains(&source) {
+                html += &format!("<div><img src=\"{source}\"></div>");
+            }
+        }
+        let html = self.dialect().edit(&html, &text, Some(&marks), "")?;
         let names = self.names();
         match self.0 {
             Syntax::Json => {

@@ -27,6 +27,18 @@ fn range_of(item: Item<'_>) -> Option<(usize, usize)> {
     first.trim().parse().ok().zip(last.trim().parse().ok())
 }
 
+/// The IDs of a topic's boundaries and summaries, on which a relationship may end.
+pub fn ids_of(format: &XMind, node: &Node) -> Vec<NodeId> {
+    if ![BOUNDARIES, SUMMARIES].iter().any(|list| slot(&node.slots, SOURCE).contains(list)) {
+        return Vec::new();
+    }
+    let ids = |topic: Item<'_>| {
+        let ranges = topic.list(&[BOUNDARIES]).chain(topic.list(&[SUMMARIES]));
+        ranges.filter_map(|range| Some(format.id_of(&range.attribute("id")?))).collect()
+    };
+    format.read_topic(&node.slots, ids).unwrap_or_default()
+}
+
 /// How the ordinary children of a topic have changed.
 struct Shift {
     old: Vec<NodeId>,

@@ -6,13 +6,14 @@ use super::XMind;
 use crate::document::slots::{Dict, dict};
 use crate::document::text::excerpt;
 use crate::document::{Arrival, Connection, Document, Node, NodeId, Result};
-use crate::formats::shared::{SOURCE, Syntax, holes, slot};
+use crate::formats::shared::{Item, SOURCE, Syntax, holes, json, slot};
 
 /// The slot of a frame, or of a connection, that names its sheet.
 pub const SHEET: &str = "sheet";
 /// The labels of the holes in a sheet.
 pub const ROOT: &str = "root";
 pub const RELATIONSHIPS: &str = "relationships";
+const LAYERS: &str = "arrangeableLayerOrder";
 /// The height that a leaf takes, and the room between two trees.
 const ROW: i64 = 44;
 const GAP: i64 = 120;
@@ -60,7 +61,9 @@ impl XMind {
     pub(super) fn new_sheet(&self, id: &str, root: &str) -> String {
         match self.0 {
             Syntax::Json => {
-                format!(r#"{{"id":"{id}","class":"sheet","title":"Map 1","rootTopic":{root}}}"#)
+                format!(
+                    r#"{{"id":"{id}","class":"sheet","title":"Map 1","rootTopic":{root},"theme":{{}},"topicOverlapping":"overlap"}}"#
+                )
             }
             Syntax::Xml => format!(r#"<sheet id="{id}">{root}<title>Sheet 1</title></sheet>"#),
         }
@@ -84,10 +87,46 @@ impl XMind {
         }
     }
 
-    /// Whether the node is the central topic of one of several sheets, and is not called as that is.
-    pub(super) fn has_own_sheet_title(&self, document: &Document, node: &Node) -> bool {
+    /// The title of the sheet, if the node is the central topic of one of several and is called otherwise.
+    pub(super) fn own_sheet_title(&self, document: &Document, node: &Node) -> Option<String> {
         let title = node.frame.as_ref().and_then(|frame| self.source(frame).get(&["title"]));
-        title.is_some_and(|title| title != node.title()) && centrals(document).nth(1).is_some()
+        title.filter(|title| title != node.title() && centrals(document).nth(1).is_some())
+    }
+
+    /// Has each sheet's order of layers name its central and floating topics, if those have changed.
+    pub(super) fn follow_layers(&self, document: &mut Document, before: &Document) -> Result<()> {
+        let tops = |document: &Document, sheet: &str| -> Vec<String> {
+            let own = document.stored_mains().filter(|main| key(main) == sheet);
+            own.map(|main| main.stored_id().into()).collect()
+        };
+        let layered = centrals(document).filter(|(main, frame)| {
+            slot(frame, SOURCE).contains(LAYERS) && document.get(main.id).is_some()
+        });
+        let changed =
+            layered.filter(|(main, _)| tops(document, key(main)) != tops(before, key(main)));
+        for (id, mut frame) in
+            changed.map(|(main, frame)| (main.id, frame.clone())).collect::<Vec<_>>()
+        {
+            let tops = tops(document, slot(&frame, SHEET));
+            self.edit(&mut frame, |sheet| {
+                let layers: Vec<String> = sheet.read(|sheet| {
+                    let zones: HashSet<_> =
+                        sheet.list(&["zones"]).filter_map(|zone| zone.attribute("id")).collect();
+                    let layers = sheet.list(&[LAYERS]).filter_map(Item::text);
+                    layers
+                        .filter(|id| zones.contains(id) || tops.iter().any(|top| top == id))
+                        .map(String::from)
+                        .collect()
+                })?;
+                let new = tops.iter().filter(|top| !layers.contains(top));
+                sheet.put_list(
+                    &[LAYERS],
+                    &layers.iter().chain(new).map(|id| json::quoted(id)).collect::<Vec<_>>(),
+                )
+            })?;
+            document.set_frame(id, Some(frame))?;
+        }
+        Ok(())
     }
 
     /// Gives each main node a sheet, and each sheet one central topic, which comes first.

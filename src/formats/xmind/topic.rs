@@ -1,12 +1,13 @@
 //! What a topic says, and changing that.
 
-use super::XMind;
 use super::names::TO_JSON;
+use super::{XMind, plans};
 use crate::document::format::Fact;
 use crate::document::image::Attachment;
 use crate::document::slots::Dict;
 use crate::document::{
-    Arrival, Document, Facts, Format, Look, Mark, Node, Part, Result, Style, TagId, Task,
+    Arrival, Document, Error, Facts, Format, Look, Mark, More, Node, Part, Result, Style, TagId,
+    Task,
 };
 use crate::formats::shared::{
     self, Item, SOURCE, Source, Syntax, json, marks, slot, with_newlines, xml,
@@ -19,11 +20,10 @@ const TASKS: [(&str, Task); 4] = [
     ("task-done", Task::Done),
     ("task-pause", Task::Dropped),
 ];
-/// The extension of a check box.
-const CHECK_BOX: &str = "org.xmind.ui.task";
-const INNER_LINK: &str = "xmind:#";
+pub const EQUATION: &str = "org.xmind.ui.mathJax";
+pub const INNER_LINK: &str = "xmind:#";
 /// What the name of a member of the zip is cited with.
-const MEMBER: &str = "xap:";
+pub const MEMBER: &str = "xap:";
 const WEIGHT: &str = "fo:font-weight";
 const SLANT: &str = "fo:font-style";
 
@@ -43,13 +43,6 @@ pub fn emphasis(properties: Option<Item<'_>>) -> Mark {
         is_italic: get(SLANT).is_some_and(|slant| slant == "italic"),
         ..Mark::default()
     }
-}
-
-fn check_box(extension: Item<'_>) -> Option<bool> {
-    Some(
-        extension.get(&["content", "status"]).filter(|_| extension.has("provider", CHECK_BOX))?
-            == "done",
-    )
 }
 
 fn title(topic: Item<'_>) -> String {
@@ -101,12 +94,15 @@ impl XMind {
         topic.list(self.names().markers).find_map(|marker| self.task_of(marker))
     }
 
-    /// A check box says whether the task is open, and a marker can say more.
+    /// The app's own task says whether it is open, and a marker can say more.
     fn task(&self, topic: Item<'_>) -> Option<Task> {
-        match (topic.list(&["extensions"]).find_map(check_box), self.marked_task(topic)) {
-            (Some(is_done), Some(task)) if is_done != task.is_open() => Some(task),
-            (Some(is_done), _) => Some(if is_done { Task::Done } else { Task::Todo }),
-            (None, task) => task,
+        match (plans::task_extension(topic).map(plans::state), self.marked_task(topic)) {
+            (Some(own), Some(marked))
+                if own.is_open() == marked.is_open() && own != Task::Doing =>
+            {
+                Some(marked)
+            }
+            (own, marked) => own.or(marked),
         }
     }
 
@@ -121,7 +117,7 @@ impl XMind {
         topic.get(self.names().link)?.strip_prefix(INNER_LINK).map(String::from)
     }
 
-    fn image(&self, topic: Item<'_>) -> Option<String> {
+    pub(super) fn image(&self, topic: Item<'_>) -> Option<String> {
         let cited = topic.get(&[self.names().image, self.names().image_source])?;
         let name = cited.strip_prefix(MEMBER)?.strip_prefix(self.names().attachments)?;
         (!name.contains(['/', '\\', '\0']) && !name.trim_matches('.').is_empty())
@@ -144,6 +140,7 @@ impl XMind {
             task: self.task(topic),
             tags: labels(topic),
             image: self.image(topic).map(Into::into),
+            plan: self.plan(topic),
         }
     }
 
@@ -163,6 +160,10 @@ impl XMind {
                 old.at(&[name]).map(|item| item.slice(item.value_span()).to_owned())
             })
         };
+        // The app draws an equation in place of the image, and ends the equation when that is replaced.
+        if matches!(fact, Fact::Image(_)) {
+            topic.remove(&["extensions"], |extension| extension.has("provider", EQUATION))?;
+        }
         match fact {
             Fact::Id(id) => topic.put(&["@id"], Some(&self.stored(id))),
             Fact::Text(Part::Title, text) => {
@@ -185,6 +186,14 @@ impl XMind {
             }
             Fact::Task(task) => self.set_task(topic, task),
             Fact::Tags(tags) => {
+                let had = topic.read(labels)?;
+                if tags.iter().any(|tag| tag.contains(',') && !had.contains(tag)) {
+                    let (format, hint) = (
+                        self.names().format.into(),
+                        "the app splits a label at its commas, so leave them out",
+                    );
+                    return Err(Error::NoHome { what: "a tag with a comma".into(), format, hint });
+                }
                 let label = |tag: &TagId| match self.0 {
                     Syntax::Json => Ok(json::quoted(tag)),
                     Syntax::Xml => Ok(format!("<label>{}</label>", xml::escape(tag)?)),
@@ -218,26 +227,16 @@ impl XMind {
     }
 
     fn set_task(&self, topic: &mut Source, task: Option<Task>) -> Result<()> {
-        let (old, marked, has_box) = topic.read(|topic| {
-            (
-                self.task(topic),
-                self.marked_task(topic),
-                topic.list(&["extensions"]).any(|e| check_box(e).is_some()),
-            )
-        })?;
+        let (old, marked) = topic.read(|topic| (self.task(topic), self.marked_task(topic)))?;
         if old == task {
             return Ok(());
         }
-        let status = task.map(|task| if task.is_open() { "todo" } else { "done" });
-        topic.edit_each(
-            &["extensions"],
-            |item| check_box(item).is_some(),
-            |item| item.put(&["content", "status"], status),
-        )?;
-        let box_says_all =
-            has_box && marked.is_none() && matches!(task, Some(Task::Todo | Task::Done));
-        let id =
-            TASKS.iter().find(|(_, known)| Some(*known) == task && !box_says_all).map(|(id, _)| id);
+        plans::set_state(topic, task)?;
+        let needs_no_marker = marked.is_none() && topic.read(|topic| self.task(topic))? == task;
+        let id = TASKS
+            .iter()
+            .find(|(_, known)| Some(*known) == task && !needs_no_marker)
+            .map(|(id, _)| id);
         let mut new = id.map(|id| match self.0 {
             Syntax::Json => format!(r#"{{"markerId":"{id}"}}"#),
             Syntax::Xml => format!(r#"<marker-ref marker-id="{id}"/>"#),
@@ -335,10 +334,10 @@ impl XMind {
         if !arrival.has_attachments {
             if topic.get(link).is_some_and(|url| url.starts_with(MEMBER)) {
                 topic.put(link, None)?;
-                arrival.lose("attached files");
+                arrival.lose(More::new("attached files", ""));
             }
             if topic.read(has_members_within)? {
-                arrival.lose("images within notes, and recordings");
+                arrival.lose(More::new("images within notes, and recordings", ""));
             }
         }
         let Some(old) =
@@ -351,54 +350,25 @@ impl XMind {
                 topic.put(link, Some(&format!("{INNER_LINK}{}", self.stored(new))))
             }
             None if !arrival.is_at_home && arrival.source.get(old).is_some() => {
-                arrival.lose("links to nodes that stay behind");
+                arrival.lose(More::new("links to nodes that stay behind", ""));
                 topic.put(link, None)
             }
             _ => Ok(()),
         }
     }
 
-    pub(super) fn unshown_in(&self, topic: Item<'_>) -> Vec<&'static str> {
-        let has = |list| topic.list(&[list]).next().is_some();
-        let link = topic.get(self.names().link).unwrap_or_default();
-        let has_extension =
-            |name| topic.list(&["extensions"]).any(|item| item.has("provider", name));
-        let found = [
-            (
-                topic.list(self.names().markers).any(|marker| self.task_of(marker).is_none()),
-                "markers",
-            ),
-            (has("boundaries"), "boundaries"),
-            (has("summaries"), "the brackets of summaries"),
-            (has("comments"), "comments"),
-            (link.starts_with(INNER_LINK), "links to other nodes"),
-            (link.starts_with(MEMBER), "attached files"),
-            (has_members_within(topic), "images within notes, and recordings"),
-            (
-                topic
-                    .at(&[self.names().image])
-                    .is_some_and(|image| !image.closing().is_empty() || self.0 == Syntax::Xml)
-                    && self.image(topic).is_none(),
-                "images",
-            ),
-            (has_extension("org.xmind.ui.taskInfo"), "the dates and assignees of XMind's tasks"),
-            (has_extension("org.xmind.ui.mathJax"), "equations"),
-        ];
-        found.into_iter().filter_map(|(is_there, what)| is_there.then_some(what)).collect()
-    }
-
     /// Whether a topic without text has nothing else either.
     pub(super) fn is_blank(&self, node: &Node) -> bool {
         let is_bare = |topic: Item<'_>| {
             let facts = Facts { stored_id: Default::default(), ..self.topic_facts(topic) };
-            facts == Facts::default() && self.unshown_in(topic).is_empty()
+            facts == Facts::default() && self.more_in(topic).is_empty()
         };
         self.read_topic(&node.slots, is_bare).unwrap_or_default()
     }
 }
 
 /// Whether the note or an extension cites a member of the zip.
-fn has_members_within(topic: Item<'_>) -> bool {
+pub fn has_members_within(topic: Item<'_>) -> bool {
     let cites = |item: Item<'_>| item.raw().contains(MEMBER) || item.raw().contains("resource-ref");
     ["notes", "extensions"].iter().any(|name| topic.at(&[name]).is_some_and(cites))
 }

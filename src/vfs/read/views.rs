@@ -168,6 +168,11 @@ fn render_map(
             Role::View(View::Json) => json::render(scope, &path, &snapshot.revision().to_string()),
             Role::View(View::Export) => export::render(document, branch),
             Role::View(View::Suggestions) => suggestions::render(scope),
+            Role::View(View::More) => {
+                let more =
+                    branch.and_then(|id| document.get(id)).map(|node| document.more_to_show(node));
+                more.iter().flatten().map(|more| row(&[&more.kind, &more.text])).collect()
+            }
             _ => branch
                 .and_then(|id| document.get(id))
                 .map(|node| related::render(scope, node))

@@ -88,12 +88,9 @@ fn a_deadline_and_an_assignee_are_one_tag_each() {
     rig.put("P/T/.mindfs/due", "2027/1/15 9:05\n");
     rig.put("P/T/.mindfs/assignee", "@ben\n");
     assert_eq!(rig.read("P/T/tags"), "x\ndue:2027-01-15T09:05\n@ben\n");
-    for (file, value) in [
-        ("due", "soon"),
-        ("due", "2027-01-15T25:00"),
-        ("due", "2027-01-15T17:00Z"),
-        ("assignee", "a, b"),
-    ] {
+    for (file, value) in
+        [("due", "soon"), ("due", "2027-01-15T25:00"), ("due", "01/02/2027"), ("assignee", "a, b")]
+    {
         assert_eq!(errno(rig.echo(&format!("P/T/.mindfs/{file}"), value)), EINVAL, "{value}");
     }
     rig.paths().remove("P/T/.mindfs/due").and(rig.echo("P/T/.mindfs/assignee", "")).unwrap();

@@ -18,7 +18,7 @@ fn the_control_folder_opens_by_name_and_is_never_listed() {
     assert!(rig.has("M/.mindfs/tags") && !rig.has("M/Main/.mindfs/tags"));
     assert_eq!(
         rig.ls("M/Main/.mindfs")[8..].join(" "),
-        "related map.md full.md map.html doing README.md log text.md note.md color folded due assignee search id"
+        "related map.md full.md map.html doing README.md log text.md note.md color folded due assignee more search id"
     );
     assert_eq!(
         ["README.md", "M/map.svg", "M/.mindfs/ready"].map(|path| errno(rig.echo(path, "x"))),
@@ -58,7 +58,8 @@ fn json_has_the_documented_keys() {
     let map: serde_json::Value = serde_json::from_str(&rig.read("M/.mindfs/map.json")).unwrap();
     let (main, id) = (&map["nodes"][0], |title: &str| fixture::id(title)[..6].to_lowercase());
     let b = json!({"id": id("B"), "full_id": fixture::id("B"), "path": "Main/B", "text": "B", "note": "", "urls": [], "task": "todo",
-        "progress": {"closed": 0, "total": 1}, "tags": ["@ana", "due:2027-02-01"], "due": "2027-02-01", "assignees": ["@ana"], "image": null, "children": []});
+        "progress": {"closed": 0, "total": 1}, "tags": ["@ana", "due:2027-02-01"], "due": "2027-02-01", "assignees": ["@ana"], "image": null,
+        "more": [{"kind": "the app's \"fromTheFuture\"", "text": "0.5"}], "children": []});
     assert_eq!(main["children"][1], b);
     assert_eq!(
         (&main["children"][0]["urls"], &main["children"][2]["image"]),

@@ -60,6 +60,7 @@ impl Role {
             Self::View(View::Json) => "map.json",
             Self::View(View::Export) => "export.md",
             Self::View(View::Related) => "related",
+            Self::View(View::More) => "more",
             Self::View(View::Suggestions) => "suggestions",
         }
     }
@@ -113,6 +114,7 @@ pub fn files(tree: &mut Tree<'_>, about: Ino) -> Vec<Role> {
         place.is_some_and(|place| tree.slot(place.map).is_ok_and(|slot| slot.past.is_some()));
     add(has_maps && !is_past, &[Role::View(View::Log)]);
     add(is_node, &Property::ALL.map(Role::Property));
+    add(is_node, &[Role::View(View::More)]);
     files
 }
 

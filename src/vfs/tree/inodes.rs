@@ -100,6 +100,7 @@ pub enum View {
     Handout,
     Log,
     Related,
+    More,
     Suggestions,
 }
 

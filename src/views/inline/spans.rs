@@ -65,7 +65,12 @@ pub fn of(text: &str, is_defined: impl Fn(&str) -> bool) -> Vec<(Range<usize>, S
     let line = [GUARD, &text.replace(['\n', '\r'], " ")].concat();
     let resolve =
         |link: BrokenLink<'_>| is_defined(&link.reference).then(|| ("".into(), "".into()));
-    let parser = Parser::new_with_broken_link_callback(&line, Options::ENABLE_MATH, Some(resolve));
+    // Two prices would be the ends of maths, and take in the link between them.
+    let has_a_link = |event: Event<'_>| matches!(event, Event::InlineMath(maths) if ["](", "][", "<http"].iter().any(|sign| maths.contains(sign)));
+    let has_prices =
+        line.contains('$') && Parser::new_ext(&line, Options::ENABLE_MATH).any(has_a_link);
+    let options = if has_prices { Options::empty() } else { Options::ENABLE_MATH };
+    let parser = Parser::new_with_broken_link_callback(&line, options, Some(resolve));
     let (mut spans, mut images) = (Vec::new(), 0usize);
     // For each link that is open, its index. An autolink may be inside another.
     let mut links: Vec<usize> = Vec::new();

@@ -134,10 +134,11 @@ pub fn item(text: &str, line: usize) -> Result<Item, Error> {
 
 /// The task that a node's line starts with, and the rest of it.
 pub fn split_box(text: &str) -> (Option<Task>, &str) {
-    let boxes = Task::ALL
-        .map(|task| (task.check_box(), task))
-        .into_iter()
-        .chain([("[X]", Task::Done), ("[]", Task::Todo)]);
+    let boxes = Task::ALL.map(|task| (task.check_box(), task)).into_iter().chain([
+        ("[X]", Task::Done),
+        ("[]", Task::Todo),
+        ("[\u{a0}]", Task::Todo),
+    ]);
     let checked = boxes
         .into_iter()
         .find_map(|(mark, task)| Some((Some(task), after(text.strip_prefix(mark)?)?)));

@@ -6,4 +6,4 @@ soon grep 'line 3: .*merge conflict' merged.mm/UNREADABLE.txt
 soon mkdir latin.mm/café/😀
 grep -aq '&#xd83d;&#xde00;' "$LIB/latin.mm"
 is <(outside cat latin.mm/café/😀/text) 😀
-fails "not of the file's encoding" mindfs cp undeclared.mm Copy.xmind
+fails "another encoding.*line 1" mindfs cp undeclared.mm Copy.xmind

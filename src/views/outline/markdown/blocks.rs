@@ -1,5 +1,6 @@
 //! Gathers the lines of Markdown into nodes, connections and the pieces of notes.
 
+use super::logseq::is_property;
 use super::regions::{Kind, Region};
 use crate::views::inline::Fence;
 use crate::views::outline::line::{self, Line};
@@ -63,12 +64,6 @@ fn comment_in(text: &str) -> Option<&str> {
     text.trim().strip_prefix("<!--")?.strip_suffix("-->").filter(|inside| !inside.contains("-->"))
 }
 
-/// Logseq puts `key:: value` lines under an item, and the dates and times of its task.
-fn is_property(text: &str) -> bool {
-    text.split_once(":: ").is_some_and(|(key, _)| !key.contains(char::is_whitespace))
-        || ["SCHEDULED: <", "DEADLINE: <", ":LOGBOOK:"].iter().any(|start| text.starts_with(start))
-}
-
 /// The text of a heading without the `#` that may close it.
 fn unclosed(heading: &str) -> &str {
     let open = heading.trim_end().trim_end_matches('#');
@@ -91,7 +86,19 @@ impl<'a> Blocks<'a> {
         while at < lines.len() {
             at = blocks.take_region(at).unwrap_or_else(|| blocks.take_line(at));
         }
+        blocks.find_bare_root();
         blocks.all
+    }
+
+    /// Freeplane writes its root as a heading of no level: a first line with a space and no `#`.
+    fn find_bare_root(&mut self) {
+        if let [first, Placed { block: Block::Node(Shape::Heading(1), _), .. }, ..] =
+            &mut self.all[..]
+            && let (Block::Paragraph(text), " ") = (&first.block, &*first.indent)
+            && let [title] = text[..]
+        {
+            first.block = Block::Node(Shape::Heading(0), title.into());
+        }
     }
 
     /// Whether the first line has no marker, and nothing else says that it is a paragraph.
@@ -121,8 +128,8 @@ impl<'a> Blocks<'a> {
 
     /// Whether lines that CommonMark takes for code are those of a deeply indented outline.
     fn is_outline(&self, lines: &[&str]) -> bool {
-        let follows_text =
-            matches!(self.all.last(), Some(Placed { block: Block::Paragraph(_), .. }));
+        let follows_text = matches!(self.all.last(), Some(Placed { block: Block::Paragraph(text), .. })
+            if !text.iter().all(|line| is_property(line)));
         let is_marked = |text: &&str| !matches!(kind_of(text), Line::Plain(_));
         let starts_a_list =
             lines.first().is_some_and(|text| matches!(kind_of(text), Line::Bullet(_)));

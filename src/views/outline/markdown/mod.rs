@@ -4,6 +4,7 @@
 //! gives a meaning to keeps it: boxes, tags, `>` and `~` lines, escapes and loose indents.
 
 mod blocks;
+pub mod logseq;
 mod regions;
 mod wrapping;
 
@@ -44,6 +45,7 @@ struct Builder {
     /// It is a document, in which what an outline would refuse has a meaning.
     is_lenient: bool,
     has_tags: bool,
+    is_from_logseq: bool,
 }
 
 pub fn read(text: &str, capabilities: &Capabilities) -> Result<Outline, Error> {
@@ -58,7 +60,14 @@ pub fn read(text: &str, capabilities: &Capabilities) -> Result<Outline, Error> {
         matches!(block, Block::Paragraph(_) | Block::Literal(_) | Block::Definition(..))
     });
     let is_lenient = has_prose || has(|block| matches!(block, Block::Node(Shape::Heading(_), _)));
+    // One item may just happen to start with such a word.
+    let has_a_state = |placed: &&Placed<'_>| matches!(&placed.block, Block::Node(Shape::Bullet(_), text) if logseq::split_state(text).is_some());
+    let is_from_logseq = blocks.iter().filter(has_a_state).count() > 1
+        || has(
+            |block| matches!(block, Block::Paragraph(lines) if lines.iter().any(|line| logseq::is_property(line))),
+        );
     let mut builder = Builder {
+        is_from_logseq,
         tree: Tree::new(is_lenient),
         reader: capabilities
             .check(Feature::Marks)
@@ -152,6 +161,12 @@ impl Builder {
                 (holder(&mut self.tree), Marked::plain(lines.join("\n")), Some(label))
             }
         };
+        if let Some(owner) = owner.filter(|_| self.is_from_logseq && self.has_tags) {
+            self.tree.outline.entries[owner]
+                .item
+                .tags
+                .extend(text.text.lines().filter_map(logseq::deadline_tag));
+        }
         let goes_on =
             !follows_a_node && self.pieces.last().is_some_and(|piece| piece.owner == owner);
         let gap = match (self.has_prose, goes_on) {
@@ -197,7 +212,12 @@ impl Builder {
             Shape::Plain(_) => line::check_not_disguised(&Line::Plain(text), line)?,
             _ => {}
         }
-        let (mut task, text) = line::split_box(text);
+        let is_an_item = matches!(shape, Shape::Bullet(_));
+        let (mut task, text) =
+            match logseq::split_state(text).filter(|_| self.is_from_logseq && is_an_item) {
+                Some((task, rest)) => (Some(task), rest),
+                None => line::split_box(text),
+            };
         let text = self.without_comments(line, text, &mut task);
         let spans = self.reader.spans(&text).into_iter();
         let holding_words = spans

@@ -27,7 +27,8 @@ from measuring import outline
 
 SAMPLES = Path(__file__).parent.parent / "tests/formats"
 ENDINGS = (".xmind", ".mm", ".opml", ".monkeymap", ".monkeymap.json")
-TEXTS = ["=1+1", "<html><b>x</b>", "a & b < c", "two\n  lines", "\U0001f600 漢 é", "\"'", "&amp;"]
+MARKUP = ["=1+1", "<html>=2+2", "<html><b>x</b>", "'tis", "\\latex x", "=> on", "&amp;"]
+TEXTS = [*MARKUP, "a & b < c", "two\n  lines", "\U0001f600 漢 é", "\"'"]
 PIXEL = base64.b64decode(
     "iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAAAAAA6fptVAAAACklEQVR4nGNgAAAAAgABSK+kcQAAAABJRU5ErkJggg=="
 )

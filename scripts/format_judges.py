@@ -2,6 +2,7 @@
 
 import html
 import json
+import os
 import re
 import subprocess
 import zipfile
@@ -74,12 +75,10 @@ def against_freeplane(case: Case, written: set[str]) -> Iterator[str]:
     for (_, own), other in zip(ours, theirs, strict=False):
         if own["note"] in written and letters(own["note"]) != letters(without_tags(other["note"])):
             yield f"the note {own['note']!r} is {other['note']!r} to Freeplane"
-        if (
-            own["text"] in written
-            and own["text"].startswith("=")
-            and other["format"] != "NO_FORMAT"
-        ):
-            yield f"Freeplane would run {own['text']!r}"
+        for part, shown in ("text", other["shownText"]), ("note", other["shownNote"]):
+            forms = letters(shown), letters(without_tags(shown))
+            if own[part] in written and shown and letters(own[part]) not in forms:
+                yield f"Freeplane shows the {part} {own[part]!r} as {shown!r}"
     # A clone has the arrows of its original too.
     ends = {(node["id"], end) for node in theirs for end in node["ends"]}
     for start, end in stored_ends(case.shown) - ends:
@@ -204,7 +203,10 @@ def faults(cases: list[Case], written: set[str]) -> Iterator[str]:
     for suffix, (command, compare) in judges.items():
         own = [case for case in cases if case.file.suffix == suffix]
         files = [str(case.file) for case in own]
-        ran = subprocess.run([*command, *files], capture_output=True, text=True, check=False)
+        judged = {**os.environ, "JUDGED_TEXTS": "\n".join(map(letters, written))}
+        ran = subprocess.run(
+            [*command, *files], capture_output=True, text=True, check=False, env=judged
+        )
         if ran.returncode:
             raise RuntimeError(f"{command[-1]} failed:\n{ran.stderr[-2000:]}")
         for case in own:

@@ -1,4 +1,5 @@
 import java.io.File;
+import java.lang.reflect.Method;
 import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -14,6 +15,8 @@ import org.freeplane.launcher.Launcher;
  * The arguments are a folder for Freeplane's settings, and then the files.
  */
 public class Freeplane {
+    static final List<String> JUDGED = List.of(System.getenv().getOrDefault("JUDGED_TEXTS", "").split("\n"));
+
     public static void main(String[] arguments) throws Exception {
         HeadlessMapCreator freeplane = Launcher.createForInstallation(new File("/usr/share/freeplane"))
             .userDirectory(arguments[0]).disableSecurityManager().launchHeadless();
@@ -40,15 +43,40 @@ public class Freeplane {
         return Files.writeString(copy, known, StandardCharsets.ISO_8859_1).toFile();
     }
 
-    static void describe(Node node, int depth, List<String> rows) {
+    /** A title or a note after Freeplane's plugins have worked on it. The API has no call for a note. */
+    static String shown(Node node, String plain, boolean isNote) throws Exception {
+        if (plain == null || plain.isBlank() || !JUDGED.contains(plain.replaceAll("[\\s\u00a0]", ""))) {
+            return null;
+        }
+        if (!isNote) {
+            return node.getTransformedText();
+        }
+        Method delegate = node.getClass().getMethod("getDelegate");
+        delegate.setAccessible(true);
+        Object model = delegate.invoke(node);
+        ClassLoader loader = model.getClass().getClassLoader();
+        Class<?> texts = loader.loadClass("org.freeplane.features.text.TextController");
+        Object note = loader.loadClass("org.freeplane.features.note.NoteModel")
+            .getMethod("getNote", model.getClass()).invoke(null, model);
+        Method transform = texts.getMethod("getTransformedTextNoThrow", Object.class, model.getClass(), Object.class);
+        return transform.invoke(texts.getMethod("getController").invoke(null), node.getNoteText(), model, note).toString();
+    }
+
+    static String withoutTags(String html) {
+        return html == null ? null : html.replaceAll("<[^>]*>", "").replace("&#61;", "=").replace("&lt;", "<")
+            .replace("&gt;", ">").replace("&quot;", "\"").replace("&#160;", " ").replace("&amp;", "&");
+    }
+
+    static void describe(Node node, int depth, List<String> rows) throws Exception {
         List<String> ends = new ArrayList<>();
         for (Connector connector : node.getConnectorsOut()) {
             ends.add(quoted(connector.getTarget().getId()));
         }
         rows.add(String.format(
-            "{\"depth\":%d,\"id\":%s,\"text\":%s,\"note\":%s,\"format\":%s,\"ends\":%s}",
+            "{\"depth\":%d,\"id\":%s,\"text\":%s,\"note\":%s,\"shownText\":%s,\"shownNote\":%s,\"ends\":%s}",
             depth, quoted(node.getId()), quoted(node.getPlainText()),
-            quoted(node.getNoteText()), quoted(node.getFormat()), ends));
+            quoted(node.getNoteText()), quoted(shown(node, node.getPlainText(), false)),
+            quoted(shown(node, withoutTags(node.getNoteText()), true)), ends));
         for (Node child : node.getChildren()) {
             describe(child, depth + 1, rows);
         }

@@ -108,7 +108,7 @@ def edit(folder: Path, chance: random.Random, library: Library) -> str:
     try:
         edits[kind]()
     except subprocess.CalledProcessError as failure:
-        if b"has no home" not in failure.stderr:
+        if b"has no home" not in failure.stderr and b"would drop" not in failure.stderr:
             raise
         return "refused"
     except OSError as error:

@@ -25,7 +25,10 @@ pub struct Export {
 impl Export {
     pub fn run(self, options: &Options) -> Result<()> {
         options.in_tree(&self.path, |work| {
-            let (file, given) = (work.here.join(&self.file), self.file.display().to_string());
+            let (file, given) = (
+                crate::library::resolved(&work.here.join(&self.file)),
+                self.file.display().to_string(),
+            );
             if Running::around(&file)?.is_some() {
                 let hint = "name a file outside it, or make a map in it with `mindfs cp`";
                 return Err(Failure::new(format_args!("{given} is inside a mount"), hint));

@@ -43,6 +43,8 @@ impl Deadline {
         };
         let zoned = || {
             text.replace(" UTC", "Z")
+                .replace(" +", "+")
+                .replace(" -", "-")
                 .parse()
                 .ok()
                 .filter(|time: &Timestamp| time.as_nanosecond() % MINUTE == 0)
@@ -115,10 +117,16 @@ pub(super) fn normalised(name: String) -> Result<String> {
     }
 }
 
+impl Node {
+    pub fn planned_due(&self) -> Option<Deadline> {
+        self.facts.plan.as_ref()?.due
+    }
+}
+
 impl Document {
     /// Its own deadline: that of its tags, or else that of its plan.
     pub fn due(&self, node: &Node) -> Option<Deadline> {
-        self.tagged_due(node).or_else(|| node.facts.plan.as_ref()?.due)
+        self.tagged_due(node).or_else(|| node.planned_due())
     }
 
     /// The earliest that its tags give.

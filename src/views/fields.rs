@@ -15,6 +15,8 @@ pub enum Field {
 
 #[derive(Clone, Debug, PartialEq, thiserror::Error)]
 pub enum Error {
+    #[error("that deadline is part of the task's plan")]
+    DeadlineOfAPlan,
     #[error("the text is not UTF-8 (at byte {0})")]
     NotUtf8(usize),
     #[error("the text holds a NUL (at byte {0}), so it is binary or UTF-16, not UTF-8")]

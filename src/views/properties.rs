@@ -104,6 +104,9 @@ impl Property {
                 };
                 vec![Edit::Restyle { id, style: Style::Folded(is_folded) }]
             }
+            Self::Due if word.is_empty() && node.planned_due().is_some() => {
+                return Err(Error::DeadlineOfAPlan);
+            }
             Self::Due => with_tag(one_value()?.map(Deadline::tag_name), |name| {
                 Deadline::text_in(name).is_some()
             }),

@@ -260,11 +260,12 @@ fn an_overview_fits_shows_every_top_branch_and_counts_the_rest() {
 fn paths_in_a_service_definition_stay_text() {
     let command = ["/a b/mindfs".to_owned(), "100% \"$HOME\"\n<&".into()];
     assert!(
-        service::systemd_unit(&command)
+        service::systemd_unit(&command, 0o22)
             .contains(r#"ExecStart="/a b/mindfs" "100%% \"$$HOME\"\x0a<&""#)
     );
     let agent =
-        plist::Value::from_reader_xml(service::launch_agent(&command, "/log").as_bytes()).unwrap();
+        plist::Value::from_reader_xml(service::launch_agent(&command, "/log", 0o22).as_bytes())
+            .unwrap();
     assert_eq!(
         crate::fixture::at(&agent, "ProgramArguments.1").unwrap().as_string(),
         Some(&*command[1])

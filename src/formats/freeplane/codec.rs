@@ -23,7 +23,7 @@ pub fn decode(bytes: &[u8]) -> Result<Document> {
     let tree = Syntax::Xml.parse_file(&text)?;
     let map = tree.root();
     if map.name() != "map" {
-        return Err(Error::damaged("its first element is not <map>"));
+        return Err(crate::formats::shared::is_other_xml(map));
     }
     envelope.set(SOURCE, &*holes::cut(&text, 0..text.len(), cuts(map)));
     let capabilities = Capabilities {

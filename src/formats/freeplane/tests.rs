@@ -64,7 +64,7 @@ fn a_note_keeps_its_form_and_the_paragraphs_that_stay() {
     let other =
         map.with(&[Edit::note(map.id(BOOK), "Go on Friday!\nRead the times")]).unwrap().text();
     assert!(
-        ["<b>Friday</b>", "station.png", "times\">the times</a>"]
+        ["<b>Friday</b>", "station.png", "color: red", "times\">the"]
             .iter()
             .all(|kept| other.contains(kept)),
         "{other}"
@@ -203,4 +203,15 @@ fn a_link_that_freeplane_would_misread_is_not_the_nodes_own() {
         let linked = map.with(&[edit]).unwrap();
         assert!(!linked.text().contains("LINK=") && says(&linked.0).contains(url), "{url}");
     }
+}
+
+#[test]
+fn an_edit_within_a_table_or_a_list_keeps_those() {
+    let body = "<table><tr><td>Oak</td><td>4</td></tr></table><ul><li>saw <img src=\"s.png\"/></li><li>glue</li></ul>";
+    let map = only(
+        "",
+        &format!("<richcontent TYPE=\"NOTE\"><html><body>{body}</body></html></richcontent>"),
+    );
+    let text = map.with(&[Edit::note(map.id("N"), "Oak <5\nsaw\nhot glue")]).unwrap().text();
+    assert!(text.contains(&body.replace('4', "&lt;5").replace("glue", "hot glue")), "{text}");
 }

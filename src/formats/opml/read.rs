@@ -13,8 +13,10 @@ pub fn decode(bytes: &[u8]) -> Result<Document> {
     let encoding::Decoded { text, mut envelope, .. } = encoding::decode(bytes);
     encoding::keep_bytes(&mut envelope, bytes);
     let tree = Syntax::Xml.parse_file(&text)?;
-    let body = tree.root().at(&["body"]).filter(|_| tree.root().name() == "opml");
-    let body = body.ok_or_else(|| Error::damaged("it is not <opml> with a <body>"))?;
+    if tree.root().name() != "opml" {
+        return Err(crate::formats::shared::is_other_xml(tree.root()));
+    }
+    let body = tree.root().at(&["body"]).ok_or_else(|| Error::damaged("it has no <body>"))?;
     let rows = tree.root().get(&["head", "expansionState"]).unwrap_or_default();
     let expanded: HashSet<usize> =
         rows.split(',').filter_map(|row| row.trim().parse().ok()).collect();

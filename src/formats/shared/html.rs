@@ -53,6 +53,13 @@ pub struct Rich {
     /// The places between whole blocks: how many lines come before each, and its offset.
     seams: Vec<(usize, usize)>,
     lines: usize,
+    runs: Vec<Run>,
+}
+
+/// The words between two tags, without the white space around them.
+struct Run {
+    text: Range<usize>,
+    source: Range<usize>,
 }
 
 struct Open<'a> {
@@ -74,6 +81,17 @@ struct Reading<'a> {
 }
 
 impl Rich {
+    /// Notes that the text since `start` has come from `raw`, which is at `span`.
+    fn note_run(&mut self, start: usize, raw: &str, span: Range<usize>) {
+        let trimmed = |whole: &str, at: usize| {
+            let first = at + whole.len() - whole.trim_ascii_start().len();
+            first..first + whole.trim_ascii().len()
+        };
+        let run =
+            Run { text: trimmed(&self.text[start..], start), source: trimmed(raw, span.start) };
+        self.runs.extend((!run.text.is_empty()).then_some(run));
+    }
+
     pub fn links(&self) -> impl Iterator<Item = String> {
         self.marks.iter().filter_map(|mark| mark.link.clone())
     }
@@ -203,7 +221,11 @@ impl Dialect {
         let mut end = html.len();
         for (token, span) in tokens::of(html) {
             match token {
-                Token::Text(raw) => reading.text(raw, self),
+                Token::Text(raw) => {
+                    let start = reading.rich.text.len();
+                    reading.text(raw, self);
+                    reading.rich.note_run(start, raw, span);
+                }
                 Token::Start(tag) => reading.start(tag, span, self),
                 Token::Empty(tag) => {
                     reading.start(tag, span.clone(), self);
@@ -324,7 +346,19 @@ impl Dialect {
         };
         let first = old.seams.iter().rfind(|(lines, _)| *lines <= head);
         let is_last = |seam: &&(usize, usize)| seam.0 >= old.lines - tail && Some(*seam) >= first;
-        let narrow = between(first, old.seams.iter().find(is_last));
+        let last = old.seams.iter().find(is_last);
+        let blocks = first.zip(last).map_or(html, |(first, last)| &html[first.1..last.1]);
+        // Paragraphs cannot stand in for these.
+        if ["<table", "<li", "<img"].iter().any(|tag| blocks.contains(tag)) {
+            let edited = reworded(html, &old, text)?.filter(|edited| {
+                let new = self.read(edited);
+                new.text == text && (marks.is_none() || new.marks == carried)
+            });
+            if let Some(edited) = edited {
+                return Ok(edited);
+            }
+        }
+        let narrow = between(first, last);
         let wide = std::iter::once_with(|| between(old.seams.first(), old.seams.last())).flatten();
         for edited in narrow.into_iter().chain(wide) {
             let edited = edited?;
@@ -337,6 +371,35 @@ impl Dialect {
         let has_body = old.seams.first().is_some_and(|&(_, start)| start > 0);
         Ok(if has_body { document(&paragraphs, lead) } else { paragraphs })
     }
+}
+
+/// The HTML with other words between the same tags, if each change lies between two tags.
+fn reworded(html: &str, old: &Rich, text: &str) -> Result<Option<String>> {
+    let (mut edited, mut done) = (String::new(), 0);
+    let [was, is] = [&*old.text, text].map(|own| own.chars().collect::<Vec<_>>());
+    let [old_at, new_at] = [&*old.text, text]
+        .map(|own| own.char_indices().map(|(at, _)| at).chain([own.len()]).collect::<Vec<_>>());
+    let in_bytes = |(gone, new): (Range<usize>, Range<usize>)| {
+        (old_at[gone.start]..old_at[gone.end], new_at[new.start]..new_at[new.end])
+    };
+    let mut changes = super::wording::changes(&was, &is).into_iter().map(in_bytes).peekable();
+    for Run { text: own, source } in &old.runs {
+        let (mut words, mut at) = (String::new(), own.start);
+        while let Some((gone, new)) = changes.next_if(|(gone, _)| gone.end <= own.end) {
+            let Some(kept) = old.text.get(at..gone.start) else { return Ok(None) };
+            words.extend([kept, &text[new]]);
+            at = gone.end;
+        }
+        if at > own.start || !words.is_empty() {
+            let lines = (words + &old.text[at..own.end])
+                .split('\n')
+                .map(|line| Ok(xml::escape(line)?.to_string()))
+                .collect::<Result<Vec<_>>>()?;
+            edited.extend([&html[done..source.start], &lines.join("<br/>")]);
+            done = source.end;
+        }
+    }
+    Ok(Some(edited + &html[done..]))
 }
 
 /// Paragraphs as a whole document.

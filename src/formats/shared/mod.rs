@@ -18,7 +18,7 @@ pub mod xml;
 
 pub use extras::{Extras, Unknown};
 pub use source::Source;
-pub use tree::{Item, Syntax, Tree};
+pub use tree::{Item, Syntax, Tree, is_other_xml};
 
 use crate::document::slots::Dict;
 use crate::document::{Colour, Error, Result, TagId, limits};

@@ -62,12 +62,20 @@ impl Syntax {
             Self::Xml if text.trim_start().starts_with(['{', '[']) => {
                 return Err(is_not_xml("JSON"));
             }
+            Self::Xml if text.trim_start().starts_with(|c: char| c != '<' && !c.is_control()) => {
+                return Err(is_not_xml("plain text"));
+            }
             Self::Xml if text.contains('\0') => return Err(Error::damaged("it holds a NUL byte")),
             Self::Xml => {}
             Self::Json => json::check(text)?,
         }
         self.parse(text)
     }
+}
+
+/// The refusal of XML whose first element is that of another format.
+pub fn is_other_xml(root: Item<'_>) -> Error {
+    is_not_xml(&format!("a <{}> document", root.name()))
 }
 
 fn is_not_xml(what: &str) -> Error {

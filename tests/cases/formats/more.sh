@@ -6,3 +6,4 @@ grep -q Roof .mindfs/search/slater
 fails 'EACCES|Permission denied|not permitted' put A.mm/Roof/.mindfs/more x
 fails 'Trade: slater' mindfs export A.mm "$T/a.opml"
 mindfs export --lossy A.mm "$T/a.opml" 2>&1 | grep 'Trade: slater'
+mindfs export --lossy A.mm ../scratch/beside.opml

@@ -12,6 +12,7 @@ END
 stored() { unzip -p "$LIB/P.xmind" content.json; }
 grep -q '2027-01-15.*Sand' P.xmind/.mindfs/ready
 grep -q Paint P.xmind/.mindfs/blocked
+fails EPERM rm P.xmind/Top/Wall/Sand/.mindfs/due
 
 mkdir -p N.mm/Top
 fails 'planned tasks' mindfs mv P.xmind/Top/Wall N.mm/Top/Wall

@@ -8,7 +8,8 @@ from collections.abc import Iterator
 from pathlib import Path
 
 SOURCE = Path(__file__).parent.parent / "src"
-LAYERS = ["document", "formats", "views", "store", "library", "vfs", "transport", "fuse", "cli"]
+LAYERS = ["document", "formats", "views", "store", "library", "vfs"]
+LAYERS += ["transport", "fuse", "nfs", "cli"]
 #: What a layer must not know of, although it is above it.
 HIDDEN = {
     "views": {"formats"},
@@ -16,12 +17,13 @@ HIDDEN = {
     "vfs": {"formats"},
     "transport": {"document", "formats", "views"},
     "fuse": {"document", "formats", "views"},
+    "nfs": {"document", "formats", "views", "fuse"},
     "cli": {"formats"},
 }
 #: What a format stores, which only these layers may look at.
 SLOTS, NATIVE = re.compile(r"\.(slots|envelope|frame)\b|::slots\b"), {"document", "formats"}
 #: The layers that may use a crate.
-CRATES = {"fuser": {"fuse"}, "plist": {"formats", "views"}}
+CRATES = {"fuser": {"fuse"}, "nfs3_types": {"nfs"}, "plist": {"formats", "views"}}
 
 Module = tuple[str, ...]
 

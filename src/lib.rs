@@ -8,6 +8,7 @@ mod document;
 mod formats;
 mod fuse;
 mod library;
+mod nfs;
 mod store;
 mod transport;
 mod vfs;

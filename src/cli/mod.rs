@@ -14,14 +14,15 @@ mod ln;
 mod log;
 mod lossy;
 mod ls;
-mod macos;
 mod man;
 mod merge;
 mod mkdir;
 mod mount;
 mod mounted;
+mod mounting;
 mod mv;
 mod new;
+mod nfs_server;
 mod options;
 mod output;
 mod reapply;
@@ -88,6 +89,8 @@ enum Command {
     Skill(skill::Skill),
     Completions(completions::Completions),
     Man(man::Man),
+    #[command(hide = true)]
+    NfsServer(nfs_server::NfsServer),
 }
 
 /// Runs `mindfs` with this process's arguments, so that the binary is one line.
@@ -124,6 +127,7 @@ pub fn run() -> ExitCode {
         Command::Skill(command) => command.run(),
         Command::Completions(command) => command.run(),
         Command::Man(command) => command.run(),
+        Command::NfsServer(command) => command.run(&options),
     };
     match result {
         Ok(()) | Err(Failure::PipeClosed) => ExitCode::SUCCESS,

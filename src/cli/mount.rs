@@ -1,30 +1,26 @@
 //! `mindfs mount`.
 
-use std::fs::{self, DirBuilder, File};
+use std::fs::File;
 use std::io::{Read, Seek, SeekFrom};
-use std::os::unix::fs::{DirBuilderExt, OpenOptionsExt};
-use std::path::{Path, PathBuf};
+use std::os::unix::fs::OpenOptionsExt;
+use std::path::Path;
 use std::process::{Command, Stdio};
-use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::{Duration, Instant};
 
 use rustix::process::{Pid, Signal, kill_process};
-use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM};
 
 use super::failure::Explain;
-use super::running::{Running, default_mount_point};
-use super::{Failure, Options, Result, allocator, macos, output};
-use crate::fuse::mount_point::{self, Condition};
-use crate::fuse::{self, Invalidation};
-use crate::library::{Library, Policy, resolved};
-use crate::transport::Transport;
-use crate::vfs::{Caller, Habits, Mounted, Paths, Vfs};
+use super::mounting::backend::{self, Backend};
+use super::mounting::place::{self, Place};
+use super::mounting::serving::{self, POLL, Stop};
+use super::mounting::system;
+use super::running::Running;
+use super::{Failure, Options, Result, output};
+use crate::fuse::Invalidation;
+use crate::library::Library;
+use crate::vfs::Habits;
 
 const DOCTOR: &str = "run `mindfs doctor`; the commands ls, cat and write need no mount";
-const POLL: Duration = Duration::from_millis(50);
-/// How many polls go by between two looks at whether memory can be given back.
-const POLLS_A_TRIM: usize = 10;
 
 /// Show the library as a tree of folders and files
 #[derive(clap::Args)]
@@ -37,85 +33,39 @@ pub struct Mount {
     /// Let the kernel keep nothing, as on macOS
     #[arg(long, hide = true, env = "MINDFS_NO_INVALIDATION", value_parser = clap::builder::FalseyValueParser::new())]
     no_invalidation: bool,
-    /// Behave as with this back end [default: the one that this build mounts with]
-    #[arg(long, hide = true, env = "MINDFS_HABITS", value_name = "linux|macfuse|nfs", value_parser = habits)]
+    /// Have Linux's FUSE behave as this back end does
+    #[arg(long, hide = true, env = "MINDFS_HABITS", value_name = "linux|macfuse|nfs|kext", value_parser = habits)]
     habits: Option<Habits>,
     /// This is the process that --background started
     #[arg(long, hide = true)]
     detached: bool,
+    /// This is the process that launchd or systemd started
+    #[arg(long, hide = true)]
+    service: bool,
 }
 
 pub fn habits(name: &str) -> Result<Habits, &'static str> {
-    Habits::ALL
-        .into_iter()
-        .find(|habits| habits.name == name)
-        .ok_or("it is not linux, macfuse or nfs")
+    let named = Habits::ALL.into_iter().find(|habits| habits.name == name);
+    named.ok_or("it is not linux, macfuse, nfs or kext")
 }
 
-/// Where to mount, and what to allow there.
-#[derive(clap::Args)]
-pub struct Place {
-    /// An empty folder, created if missing [default: ~/MindMaps]
-    mountpoint: Option<PathBuf>,
-    /// Refuse every change
-    #[arg(long)]
-    read_only: bool,
-    /// Allow adding, and setting tasks, but not rewriting, moving or deleting what was there
-    #[arg(long, conflicts_with = "read_only")]
-    append_only: bool,
-    /// Try to mount on a macOS older than 27, below a folder that only you can enter
-    #[arg(long)]
-    allow_older_macos: bool,
-}
-
-impl Place {
-    pub fn point(&self) -> Result<PathBuf> {
-        default_mount_point(self.mountpoint.clone())
-    }
-
-    fn policy(&self) -> Policy {
-        match (self.read_only, self.append_only) {
-            (true, _) => Policy::ReadOnly,
-            (_, true) => Policy::AppendOnly,
-            _ => Policy::ReadWrite,
-        }
-    }
-
-    /// The arguments that make another process mount the same.
-    pub fn arguments(
-        &self,
-        options: &Options,
-        library: &Library,
-    ) -> Result<Vec<std::ffi::OsString>> {
-        let mut arguments = vec!["mount".into(), self.point()?.into()];
-        arguments.extend(options.arguments(library));
-        let flags = [
-            (self.read_only, "--read-only"),
-            (self.append_only, "--append-only"),
-            (self.allow_older_macos, "--allow-older-macos"),
-        ];
-        arguments
-            .extend(flags.into_iter().filter(|(is_set, _)| *is_set).map(|(_, flag)| flag.into()));
-        Ok(arguments)
-    }
+/// The lines that say what has been mounted. Only a Mac has a choice of back ends.
+fn announcement(running: &Running, given: &Path) -> String {
+    let backend = system::is_a_mac().then(|| format!("Back end: {}\n", running.backend));
+    let (library, backend) = (running.library.display(), backend.unwrap_or_default());
+    format!("Library: {library}\n{backend}Mounted: {}", given.display())
 }
 
 impl Mount {
     pub fn run(self, options: &Options) -> Result<()> {
         let library = options.open(self.place.policy())?;
         let given = self.place.point()?;
-        let habits = self.habits.unwrap_or(fuse::NATIVE_HABITS);
-        macos::version(habits)
-            .map(|version| macos::check_version(&version, habits, self.place.allow_older_macos))
-            .transpose()?;
-        let point = prepare(&given, &library)?;
-        let access = macos::check_may_mount(&point, habits, self.place.allow_older_macos)?;
-        let announcement =
-            format!("Library: {}\nMounted: {}", library.root().display(), given.display());
+        let point = place::prepare(&given, &library)?;
         if self.background {
-            self.start_in_background(options, &library, &point)?;
+            let running = self.start_in_background(options, &library, &point)?;
             return output::line(format_args!(
-                "{announcement}\nStop it with `mindfs unmount {}`.",
+                "{}\nStop it with `mindfs unmount {}`.",
+                announcement(&running, &given),
                 shlex::try_quote(&given.to_string_lossy()).unwrap_or_default()
             ));
         }
@@ -123,50 +73,47 @@ impl Mount {
             rustix::process::setsid()
                 .explain("cannot leave the terminal", "mount without --background")?;
         }
-        let must_stop = Arc::new(AtomicBool::new(false));
-        for signal in [SIGINT, SIGTERM, SIGHUP] {
-            signal_hook::flag::register(signal, must_stop.clone())
-                .explain("cannot handle signals", DOCTOR)?;
-        }
-        let (root, state) = (library.root().into(), library.state_folder().into());
-        let running = Running {
-            library: root,
-            state,
-            history_cap: options.history_cap(),
-            policy: library.policy(),
-            pid: std::process::id(),
-        };
+        let stop = Stop::on_signals()?;
+        let mut running = Running { is_service: self.service, ..Running::new(&library, options) };
         let _at_work = running.hold();
-        let description = serde_json::to_string(&running)
-            .explain("cannot describe the mount", "use paths in UTF-8")?;
-        library.mend_on_sight();
-        let vfs = Arc::new(Vfs::new(
-            library,
-            Mounted { paths: vec![given, point.clone()], description, habits },
-        ));
-        Paths(vfs.request(Caller::command())).finish_interrupted_saves();
-        let transport = Arc::new(Transport::new(vfs.clone()));
-        let invalidates = habits.takes_invalidation
-            && fuse::NATIVE_HABITS.takes_invalidation
-            && !self.no_invalidation;
-        let invalidation = if invalidates { Invalidation::On } else { Invalidation::Off };
-        let mount = fuse::Mount::new(&transport, &point, invalidation, access)
-            .explain(format_args!("cannot mount {}", point.display()), DOCTOR)?;
-        // Whether anyone reads this is no reason to stop serving.
-        drop(output::line(format_args!("{announcement}\nStop it with Ctrl-C.")));
-        let mut loaded = 0;
-        for poll in (0..).take_while(|_| !mount.has_ended() && !must_stop.load(Ordering::Relaxed)) {
-            std::thread::sleep(POLL);
-            let now = if poll % POLLS_A_TRIM == 0 { vfs.nodes_in_memory() } else { loaded };
-            if now < std::mem::replace(&mut loaded, now).saturating_sub(1000) {
-                allocator::trim();
+        let (mut library, mut reasons) = (Some(library), Vec::new());
+        for backend in Backend::candidates(self.place.backend) {
+            if let Err(reason) = backend.check(self.place.backend.is_some()) {
+                reasons.push(format!("{backend}: {reason}"));
+                continue;
+            }
+            running.backend = match &reasons[..] {
+                [] => backend.to_string(),
+                reasons => format!("{backend} ({})", reasons.join("; ")),
+            };
+            let habits =
+                self.habits.filter(|_| backend == Backend::Fuse).unwrap_or(backend.habits());
+            let library = library.take().map_or_else(|| options.open(self.place.policy()), Ok)?;
+            let transport =
+                serving::open_tree(library, &running, vec![given.clone(), point.clone()], habits)?;
+            let invalidates = habits.takes_invalidation && !self.no_invalidation;
+            let invalidation = if invalidates { Invalidation::On } else { Invalidation::Off };
+            let served = backend.mount(&transport, &point, invalidation).map(|mount| {
+                // Whether anyone reads this is no reason to stop serving.
+                drop(output::line(format_args!(
+                    "{}\nStop it with Ctrl-C.",
+                    announcement(&running, &given)
+                )));
+                stop.wait(transport.vfs(), || mount.has_ended());
+                mount.end()
+            });
+            serving::put_away(&transport);
+            match served {
+                Ok(unmounted) => {
+                    let what = format_args!("cannot unmount {}", point.display());
+                    return unmounted.explain(what, "run `mindfs unmount`");
+                }
+                Err(error) => {
+                    reasons.push(format!("{backend}: {}", error.to_string().replace('\n', " ")))
+                }
             }
         }
-        let unmounted = mount.end();
-        transport.close();
-        vfs.library().finish();
-        unmounted
-            .explain(format_args!("cannot unmount {}", point.display()), "run `mindfs unmount`")
+        Err(backend::none_could(&given, &reasons))
     }
 
     /// A new process rather than a fork: macFUSE's connection does not survive one.
@@ -175,7 +122,7 @@ impl Mount {
         options: &Options,
         library: &Library,
         point: &Path,
-    ) -> Result<()> {
+    ) -> Result<Running> {
         let log_path = library.state_folder().join("mount.log");
         let start = || {
             let mut log = File::options().append(true).create(true).mode(0o600).open(&log_path)?;
@@ -193,7 +140,10 @@ impl Mount {
             .args(self.no_invalidation.then_some("--no-invalidation"));
         let mut child = command.spawn().explain("cannot start mindfs", DOCTOR)?;
         let deadline = Instant::now() + Duration::from_secs(60);
-        while Running::at(point).is_none_or(|running| running.pid != child.id()) {
+        loop {
+            if let Some(running) = Running::at(point).filter(|running| running.pid == child.id()) {
+                return Ok(running);
+            }
             if Instant::now() > deadline {
                 // On this it unmounts. Killed, it could leave a mount that hangs whoever touches it.
                 _ = kill_process(Pid::from_child(&child), Signal::TERM);
@@ -204,7 +154,6 @@ impl Mount {
             }
             std::thread::sleep(POLL / 10);
         }
-        Ok(())
     }
 }
 
@@ -219,52 +168,4 @@ pub fn failure_in(log: &Path, offset: u64) -> Failure {
         after("mindfs: ").unwrap_or("the mount did not answer"),
         after("  hint: ").unwrap_or(DOCTOR),
     )
-}
-
-/// Makes sure of an empty folder to mount on, and gives its real path.
-fn prepare(given: &Path, library: &Library) -> Result<PathBuf> {
-    let refuse = |cause: &str, hint: &str| {
-        Err(Failure::new(format_args!("{} {cause}", given.display()), hint))
-    };
-    let cannot_use = format!("cannot use {}", given.display());
-    match mount_point::condition(given).explain(&cannot_use, "name a folder")? {
-        Condition::Dead => {
-            mount_point::unmount(given, true)
-                .explain(&cannot_use, "unmount it by hand with `umount -f`")?;
-            output::note(format_args!(
-                "Cleared a mount whose process had gone: {}",
-                given.display()
-            ));
-        }
-        Condition::Hung => {
-            return refuse("is mounted and does not answer", "run `mindfs unmount --force`");
-        }
-        Condition::Mounted if Running::at(given).is_some() => {
-            return refuse("is mounted already", "use it as it is, or run `mindfs unmount` first");
-        }
-        _ => {}
-    }
-    let point = resolved(given);
-    for (what, other) in [("library", library.root()), ("state folder", library.state_folder())] {
-        if point.starts_with(other) || other.starts_with(&point) {
-            return refuse(
-                &format!("overlaps the {what}, {}", other.display()),
-                "mount somewhere else",
-            );
-        }
-    }
-    DirBuilder::new()
-        .recursive(true)
-        .mode(0o700)
-        .create(&point)
-        .explain(&cannot_use, "name a folder that you can write to")?;
-    // Finder leaves this in any folder that it has shown.
-    if fs::read_dir(&point)
-        .explain(&cannot_use, "name a folder")?
-        .flatten()
-        .any(|entry| entry.file_name() != ".DS_Store")
-    {
-        return refuse("is not empty", "name an empty folder, or one that does not exist yet");
-    }
-    Ok(point)
 }

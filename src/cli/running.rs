@@ -7,10 +7,10 @@ use std::time::{Duration, Instant};
 
 use serde::{Deserialize, Serialize};
 
-use super::Result;
 use super::failure::Explain;
-use crate::fuse::mount_point::{PATIENCE, within};
-use crate::library::{Policy, discovery};
+use super::{Options, Result};
+use crate::library::{Library, Policy, discovery};
+use crate::transport::mount_point::{PATIENCE, within};
 use crate::vfs::{CONTROL_FOLDER, MOUNT_FILE};
 
 /// How long a command waits to learn whether a path is in a mount.
@@ -23,6 +23,12 @@ pub struct Running {
     pub history_cap: u64,
     pub policy: Policy,
     pub pid: u32,
+    /// Its name, and why it is none of those before it.
+    #[serde(default)]
+    pub backend: String,
+    /// launchd or systemd has started it.
+    #[serde(default)]
+    pub is_service: bool,
 }
 
 pub fn default_mount_point(given: Option<PathBuf>) -> Result<PathBuf> {
@@ -32,6 +38,19 @@ pub fn default_mount_point(given: Option<PathBuf>) -> Result<PathBuf> {
 }
 
 impl Running {
+    /// This process.
+    pub fn new(library: &Library, options: &Options) -> Self {
+        Self {
+            library: library.root().into(),
+            state: library.state_folder().into(),
+            history_cap: options.history_cap(),
+            policy: library.policy(),
+            pid: std::process::id(),
+            backend: String::new(),
+            is_service: false,
+        }
+    }
+
     /// Nothing if the mount does not answer in time.
     pub fn at(mount_point: &Path) -> Option<Self> {
         let path = mount_point.to_owned();

@@ -9,14 +9,16 @@ use std::time::{Duration, Instant};
 use etcetera::BaseStrategy;
 
 use super::failure::Explain;
-use super::mount::{self, Place};
+use super::mount;
+use super::mounting::place::Place;
 use super::running::Running;
 use super::{Failure, Options, Result, output};
 use crate::library::{self, Policy, discovery};
+use crate::transport::own_umask;
 use crate::views::service::{LABEL, launch_agent, systemd_unit};
 
 const UNIT: &str = "mindfs.service";
-/// How long launchd has to end a job, and a new one to mount.
+/// How long launchd or systemd has to end a job, and a new one to mount.
 const PATIENCE: Duration = Duration::from_secs(30);
 
 /// Mount at every login, through launchd or the user's systemd
@@ -56,40 +58,53 @@ fn definition_path() -> Result<PathBuf> {
 }
 
 fn install(options: &Options, place: &Place, path: &Path) -> Result<()> {
-    let library = options.open(Policy::ReadOnly)?;
+    let (library, point) = (options.open(Policy::ReadOnly)?, place.point()?);
+    let earlier = Running::at(&point);
+    if earlier.as_ref().is_some_and(|running| !running.is_service) {
+        return Err(Failure::new(
+            format_args!("{} is mounted already, and not by the service", point.display()),
+            "run `mindfs unmount` first",
+        ));
+    }
+    let is_new =
+        |running: Running| earlier.as_ref().is_none_or(|earlier| earlier.pid != running.pid);
+    let is_mounted =
+        || Running::at(&point).filter(|running| running.is_service).is_some_and(is_new);
     let program =
         std::env::current_exe().explain("cannot find this program", "run it by its full path")?;
     let words = std::iter::once(program.into())
         .chain(place.arguments(options, &library)?)
+        .chain(["--service".into()])
         .map(OsString::into_string);
     let words: Vec<_> = words
         .collect::<Result<_, _>>()
         .map_err(|word| Failure::new(format_args!("{word:?} is not UTF-8"), "use other paths"))?;
     let log = library.state_folder().join("mount.log");
     let definition = if cfg!(target_os = "macos") {
-        launch_agent(&words, &log.to_string_lossy())
+        launch_agent(&words, &log.to_string_lossy(), own_umask())
     } else {
-        systemd_unit(&words)
+        systemd_unit(&words, own_umask())
     };
     let written = fs::create_dir_all(path.parent().unwrap_or(path))
         .and_then(|()| fs::write(path, definition));
     written.explain(format_args!("cannot write {}", path.display()), "check its permissions")?;
     output::line(format_args!("Library: {}\nWrote {}", library.root().display(), path.display()))?;
     if cfg!(target_os = "macos") {
-        let (point, since) = (place.point()?, fs::metadata(&log).map_or(0, |log| log.len()));
-        if start_agent(
-            path,
-            |arguments| call("launchctl", arguments),
-            || Running::at(&point).is_some(),
-            PATIENCE,
-        )? {
-            return Ok(());
-        }
-        return Err(mount::failure_in(&log, since));
+        let since = fs::metadata(&log).map_or(0, |log| log.len());
+        let launchctl = |arguments: &[&str]| call("launchctl", arguments);
+        let has_mounted = start_agent(path, launchctl, is_mounted, PATIENCE)?;
+        return has_mounted.then_some(()).ok_or_else(|| mount::failure_in(&log, since));
     }
     [&["daemon-reload"][..], &["enable", UNIT], &["restart", UNIT]]
         .into_iter()
-        .try_for_each(systemctl)
+        .try_for_each(systemctl)?;
+    comes_true(PATIENCE, || is_mounted() || systemctl(&["is-active", UNIT]).is_err());
+    is_mounted().then_some(()).ok_or_else(|| {
+        Failure::new(
+            "the service did not mount",
+            format_args!("`journalctl --user -u {UNIT}` says why"),
+        )
+    })
 }
 
 /// Starts the agent in place of any earlier one, and says whether it has mounted in time.

@@ -3,9 +3,10 @@
 use std::path::PathBuf;
 
 use super::failure::Explain;
+use super::mounting::{nfs_mount, place};
 use super::running::{Running, default_mount_point};
 use super::{Failure, Result};
-use crate::fuse::mount_point::{self, Condition};
+use crate::transport::mount_point::{self, Condition};
 
 /// Stop a mount, or clear one whose process has gone
 #[derive(clap::Args)]
@@ -19,8 +20,12 @@ pub struct Unmount {
 
 impl Unmount {
     pub fn run(self) -> Result<()> {
-        let point = default_mount_point(self.mountpoint)?;
-        let what = format!("cannot unmount {}", point.display());
+        let given = default_mount_point(self.mountpoint)?;
+        let (point, what) =
+            (place::real_path(&given), format!("cannot unmount {}", given.display()));
+        if nfs_mount::clear_dead(&point) {
+            return Ok(());
+        }
         let condition = mount_point::condition(&point)
             .explain(&what, "name the folder that it was mounted on")?;
         let running = (condition == Condition::Mounted).then(|| Running::at(&point)).flatten();

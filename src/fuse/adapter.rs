@@ -12,46 +12,39 @@ use fuser::*;
 use super::Invalidation;
 use super::linger::Linger;
 use super::replies::{self, BLOCK, GENERATION, Replies, empty, errno, opening, text};
-use super::threads::{self, survive};
+use crate::transport::threads::{self, survive};
 use crate::transport::{Call, Transport};
 use crate::vfs::{self, Caller, Entry, Fh, Ino, Listed, Ttl};
-
-/// How many threads read requests.
-pub const THREADS: usize = 3;
 
 pub struct Adapter {
     transport: Arc<Transport>,
     replies: Replies,
+    /// How many threads read requests.
+    readers: usize,
     /// How many of the reading threads are busy with a request.
     busy: AtomicUsize,
     /// The kernel can do without opening folders, and then keeps their listings.
     skips_opendir: bool,
-    /// Of this process. It stands in for the caller's, which macOS does not pass on.
     umask: u32,
     linger: Linger,
     is_over: Arc<AtomicBool>,
-}
-
-/// It can be read only by setting it, which is safe before any request is served.
-fn own_umask() -> u32 {
-    let umask = rustix::process::umask(rustix::fs::Mode::RWXG | rustix::fs::Mode::RWXO);
-    rustix::process::umask(umask);
-    umask.bits() as _
 }
 
 impl Adapter {
     pub fn new(
         transport: Arc<Transport>,
         invalidation: Invalidation,
+        readers: usize,
         linger: Linger,
         is_over: Arc<AtomicBool>,
     ) -> Self {
         Self {
             transport,
             replies: Replies::new(invalidation),
+            readers,
             busy: AtomicUsize::new(0),
             skips_opendir: false,
-            umask: own_umask(),
+            umask: crate::transport::own_umask(),
             linger,
             is_over,
         }
@@ -65,7 +58,7 @@ impl Adapter {
         let is_named = request.pid() != 0 && transport.vfs().habits().names_callers;
         let caller = if is_named { Caller::Thread(request.pid()) } else { Caller::Unknown };
         let answer = move || survive(|| answer(&transport.call(caller), replies));
-        if self.busy.fetch_add(1, Ordering::AcqRel) + 1 < THREADS {
+        if self.busy.fetch_add(1, Ordering::AcqRel) + 1 < self.readers {
             answer();
         } else {
             // If this fails, the reply is dropped, and fuser answers EIO.

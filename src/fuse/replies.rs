@@ -107,17 +107,7 @@ impl Replies {
     }
 
     pub fn file_attr(self, attr: &Attr) -> FileAttr {
-        let perm = match attr.kind {
-            Kind::Folder => vfs::FOLDER_MODE as u16,
-            Kind::Link => 0o777,
-            Kind::File => {
-                if attr.is_writable {
-                    0o600
-                } else {
-                    0o400
-                }
-            }
-        };
+        let perm = attr.mode() as u16;
         FileAttr {
             ino: INodeNo(attr.ino.0),
             size: attr.size,

@@ -155,6 +155,11 @@ impl Original {
         Change { edits, images, ..Change::default() }
     }
 
+    /// Whether it has more main nodes than the target's format allows.
+    fn needs_a_root(&self, target: &Document) -> Result<bool> {
+        Ok(!target.editing()?.has_many_mains() && self.document.tops(self.top).len() > 1)
+    }
+
     fn branch(&self, target: &Document, on_loss: OnLoss) -> Result<Branch> {
         let mut branch = Branch::copy(self.document.clone(), self.top, target)?;
         branch.is_lossy = on_loss == OnLoss::Drop;
@@ -170,7 +175,15 @@ impl Original {
         on_loss: OnLoss,
     ) -> Result<Applied> {
         target.apply(|now| {
-            Ok(self.change_for(&now.document, parent, title, self.branch(&now.document, on_loss)?))
+            let needs_a_root =
+                now.document.children(None).is_empty() && self.needs_a_root(&now.document)?;
+            let root = needs_a_root.then(|| Self::name_for(&target.path()));
+            Ok(self.change_for(
+                &now.document,
+                parent,
+                title.or(root.as_deref()),
+                self.branch(&now.document, on_loss)?,
+            ))
         })
     }
 
@@ -231,8 +244,7 @@ impl Original {
         let empty = own.map_or_else(|| Ok(kind.format.blank()?), |_| self.emptied())?;
         let (format, mut branch) = (empty.format(), self.branch(&empty, on_loss)?);
         branch.has_attachments = own.is_some();
-        let needs_a_root = !empty.editing()?.has_many_mains() && source.tops(self.top).len() > 1;
-        let root = needs_a_root.then(|| kind.stem(path));
+        let root = self.needs_a_root(&empty)?.then(|| kind.stem(path));
         let Change { edits, images, .. } = self.change_for(&empty, None, root.as_deref(), branch);
         let mut copy = empty.edited(&edits).map_err(|(_, cause)| cause)?;
         format.repack(&mut copy, container == Container::Zip);

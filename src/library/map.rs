@@ -265,8 +265,9 @@ impl Map {
 
     /// Waits until no process holds the map's lock. A map that cannot be locked at all is left for
     /// its commit to refuse.
-    pub fn wait_until_unlocked(&self) -> Result<()> {
-        match self.package().lock() {
+    pub fn wait_until_unlocked(&self, patience: Option<Duration>) -> Result<()> {
+        let package = self.package();
+        match patience.map_or_else(|| package.lock(), |patience| package.lock_within(patience)) {
             Err(locked @ store::Error::Locked(_)) => Err(locked.into()),
             _ => Ok(()),
         }

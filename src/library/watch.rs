@@ -164,13 +164,16 @@ fn stamps(library: &Library) -> Result<HashMap<PathBuf, Option<Stamp>>> {
     Ok(library
         .maps_below(library.root())?
         .into_iter()
-        .map(|path| (path.clone(), library.map(&path).stamp()))
+        .map(|path| (path.clone(), library.map(&path).listed_stamp()))
         .collect())
 }
 
 impl Map {
+    /// Reading a map that iCloud has evicted would download it, so that waits until it is back.
     fn look_again(&self) {
-        self.unsettle(&mut self.loaded.lock());
+        if !self.is_evicted() {
+            self.unsettle(&mut self.loaded.lock());
+        }
     }
 
     /// Asks the history as it stands, without reading the map, which might block.

@@ -22,7 +22,11 @@ pub struct Lock(Option<File>);
 
 impl Lock {
     pub(super) fn wait(path: &Path) -> Result<Self> {
-        let deadline = Instant::now() + PATIENCE;
+        Self::wait_for(path, PATIENCE)
+    }
+
+    pub(super) fn wait_for(path: &Path, patience: Duration) -> Result<Self> {
+        let deadline = Instant::now() + patience;
         loop {
             match Self::attempt(path)? {
                 Some(lock) => return Ok(lock),

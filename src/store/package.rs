@@ -115,6 +115,11 @@ impl Package {
         Lock::wait(&self.path)
     }
 
+    /// The same, with a patience of the caller's.
+    pub fn lock_within(&self, patience: std::time::Duration) -> Result<Lock> {
+        Lock::wait_for(&self.path, patience)
+    }
+
     pub fn exists(&self) -> bool {
         self.path.symlink_metadata().is_ok() || folder::icloud_stub(&self.path).exists()
     }

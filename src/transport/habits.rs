@@ -22,7 +22,9 @@ impl Habits {
         rewrites_create_flags: true,
         exchanges_on_rename: true,
     };
-    /// From the source of fuser's server. Its invalidation takes a second, too long for one's own writes.
+    /// From the last source that was published of macFUSE's kernel extension.
+    pub const KEXT: Self = Self { name: "kext", ..Self::MACFUSE };
+    /// From the source of Apple's client.
     pub const NFS: Self = Self { name: "nfs", exchanges_on_rename: false, ..Self::MACFUSE };
-    pub const ALL: [Self; 3] = [Self::LINUX, Self::MACFUSE, Self::NFS];
+    pub const ALL: [Self; 4] = [Self::LINUX, Self::MACFUSE, Self::NFS, Self::KEXT];
 }

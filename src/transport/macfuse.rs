@@ -1,4 +1,4 @@
-//! macFUSE, from a published trace of version 5.5.
+//! macFUSE through FSKit, from a published trace of version 5.5.
 //!
 //! It truncates apart from the `open`. And to create a file it sends CREATE, RELEASE and then OPEN, so
 //! the handle that created a file is kept for the open that writes it.
@@ -17,8 +17,9 @@ impl Adapter for Macfuse {
         self.0.open(vfs, ino, opening)
     }
 
-    fn created(&self, ino: Ino, fh: Fh) {
+    fn created(&self, _: &Request<'_>, ino: Ino, fh: Fh) -> Result<Fh> {
         self.0.created(ino, fh);
+        Ok(fh)
     }
 
     fn read(
@@ -67,6 +68,6 @@ impl Adapter for Macfuse {
     }
 
     fn save_overdue(&self, vfs: &Request<'_>, ino: Ino) {
-        self.0.save_overdue(vfs, ino, |_| {});
+        self.0.save_overdue(vfs, ino);
     }
 }

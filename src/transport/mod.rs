@@ -5,17 +5,22 @@
 
 mod habits;
 mod macfuse;
-mod nfs;
+pub mod mount_point;
+mod shared_handles;
+mod streams;
+pub mod threads;
 mod truncations;
 
 use std::ops::Deref;
 use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Instant;
 
 use crate::vfs::{
-    Attr, Caller, Entry, Error, Fh, Habits, Ino, Moment, Opening, Replacing, Request, Result, Ttl,
-    Vfs,
+    Attr, Caller, Entry, Error, Fh, Habits, Ino, Moment, Opening, Replacing, Request, Result, TICK,
+    Ttl, Vfs,
 };
+pub use streams::{Saving, Streams, Told};
 
 /// The defaults are right for Linux.
 trait Adapter: Send + Sync {
@@ -23,8 +28,10 @@ trait Adapter: Send + Sync {
         vfs.open(ino, opening)
     }
 
-    /// Notes a handle that `create` has opened.
-    fn created(&self, _: Ino, _: Fh) {}
+    /// Notes a handle that `create` has opened, and gives the one that the kernel is to have.
+    fn created(&self, _: &Request<'_>, _: Ino, fh: Fh) -> Result<Fh> {
+        Ok(fh)
+    }
 
     fn read(
         &self,
@@ -77,16 +84,6 @@ trait Adapter: Send + Sync {
 
     /// Saves the truncations of a file that were found overdue.
     fn save_overdue(&self, _: &Request<'_>, _: Ino) {}
-
-    /// The refusal of a `symlink`, with an errno that the client passes on.
-    fn symlink_refusal(&self, error: Error) -> Error {
-        error
-    }
-
-    /// The same for a `rename`.
-    fn rename_refusal(&self, error: Error) -> Error {
-        error
-    }
 }
 
 struct Linux;
@@ -97,6 +94,7 @@ impl Adapter for Linux {}
 pub struct Transport {
     vfs: Arc<Vfs>,
     adapter: Box<dyn Adapter>,
+    streams: Arc<Streams>,
 }
 
 /// A request of one caller. What no adapter has a say in goes straight to the tree.
@@ -108,12 +106,38 @@ pub struct Call<'a> {
 
 impl Transport {
     pub fn new(vfs: Arc<Vfs>) -> Self {
+        let streams = Arc::new(Streams::default());
         let adapter: Box<dyn Adapter> = match vfs.habits() {
             Habits::MACFUSE => Box::new(macfuse::Macfuse::default()),
-            Habits::NFS => Box::new(nfs::Nfs::default()),
+            Habits::NFS | Habits::KEXT => Box::new(shared_handles::SharedHandles::new(&streams)),
             _ => Box::new(Linux),
         };
-        Self { vfs, adapter }
+        Self { vfs, adapter, streams }
+    }
+
+    /// For a back end that has no handles at all.
+    pub fn streams(&self) -> &Streams {
+        &self.streams
+    }
+
+    /// Runs upkeep on a thread of its own, until the mount is over.
+    pub fn keep_up(self: &Arc<Self>, is_over: Arc<AtomicBool>) -> std::io::Result<()> {
+        let transport = self.clone();
+        let rounds = move || {
+            while !is_over.load(Ordering::Relaxed) {
+                let began = Instant::now();
+                threads::survive(|| {
+                    // A save may wait for its map's lock, and upkeep is for all the maps.
+                    for ino in transport.tick() {
+                        let transport = transport.clone();
+                        threads::spawn("save", move || transport.save_overdue(ino));
+                    }
+                });
+                // With many maps in use, a round takes long enough to be worth spacing out.
+                std::thread::sleep((began.elapsed() * 500).clamp(TICK, 4 * TICK));
+            }
+        };
+        std::thread::Builder::new().name("upkeep".into()).spawn(rounds).map(drop)
     }
 
     pub fn vfs(&self) -> &Vfs {
@@ -163,8 +187,7 @@ impl Call<'_> {
             return Ok((entry, self.open(entry.attr.ino, opening)?.0));
         }
         let (entry, fh) = self.request.create(dir, name, opening)?;
-        self.adapter.created(entry.attr.ino, fh);
-        Ok((entry, fh))
+        Ok((entry, self.adapter.created(self, entry.attr.ino, fh)?))
     }
 
     pub fn read(&self, ino: Ino, fh: Fh, offset: u64, size: usize) -> Result<Vec<u8>> {
@@ -194,11 +217,34 @@ impl Call<'_> {
         self.adapter.release(self, ino, fh)
     }
 
+    /// Apple's NFS client would take EEXIST for the answer to a repeated call.
     pub fn symlink(&self, dir: Ino, name: &str, target: &str) -> Result<Entry> {
-        self.request.symlink(dir, name, target).map_err(|error| self.adapter.symlink_refusal(error))
+        self.request.symlink(dir, name, target).map_err(|error| match error {
+            Error::Library(_) if self.is_nfs() && error.advice().errno == libc::EEXIST => {
+                Error::WithErrno(libc::EPERM, error.into())
+            }
+            _ => error,
+        })
     }
 
+    /// Apple's NFS client would turn ENOENT into success.
     pub fn rename(&self, from: (Ino, &str), to: (Ino, &str), replacing: Replacing) -> Result<()> {
-        self.request.rename(from, to, replacing).map_err(|error| self.adapter.rename_refusal(error))
+        self.request.rename(from, to, replacing).map_err(|error| match error {
+            Error::NoTarget(_) if self.is_nfs() => Error::WithErrno(libc::EINVAL, error.into()),
+            _ => error,
+        })
     }
+
+    fn is_nfs(&self) -> bool {
+        self.vfs.habits() == Habits::NFS
+    }
+}
+
+/// The umask of this process. It stands in for the caller's, which macOS does not pass on.
+///
+/// It can be read only by setting it, which is safe before any request is served.
+pub fn own_umask() -> u32 {
+    let umask = rustix::process::umask(rustix::fs::Mode::RWXG | rustix::fs::Mode::RWXO);
+    rustix::process::umask(umask);
+    umask.bits() as _
 }

@@ -1,4 +1,4 @@
-//! Truncations that come apart from their `open`, as on both of a Mac's back ends.
+//! Truncations that come apart from their `open`, as with FSKit.
 //!
 //! For `open(O_TRUNC)`, macOS sends a truncation that may name no handle, before or after the open. One
 //! that comes before is made through a handle of our own, which the next open of that file takes over.
@@ -12,7 +12,7 @@ use parking_lot::Mutex;
 use crate::vfs::{Fh, Ino, Moment, Opening, Progress, Request, Result, Ttl};
 
 /// How long a truncation waits for the `open` or the write that may follow, before it is saved.
-const PATIENCE: Duration = Duration::from_millis(700);
+pub const PATIENCE: Duration = Duration::from_millis(700);
 
 /// A handle that may write.
 pub struct Writer {
@@ -23,13 +23,11 @@ pub struct Writer {
     wait: Option<Wait>,
 }
 
-/// A value has been begun, and no program is known to be about to write it.
+/// A value has been begun through a handle that the kernel does not know.
 #[derive(Clone, Copy)]
 struct Wait {
     /// With none, the wait is over and the truncation is about to be saved.
     since: Option<Instant>,
-    /// The kernel does not know the handle.
-    is_our_own: bool,
 }
 
 /// The handles that may write one file, oldest first.
@@ -40,7 +38,7 @@ pub struct Writers(Vec<Writer>);
 #[derive(Default)]
 pub struct Truncations(Mutex<HashMap<Ino, Arc<Mutex<Writers>>>>);
 
-fn now(vfs: &Request<'_>) -> Instant {
+pub fn now(vfs: &Request<'_>) -> Instant {
     vfs.vfs.library().clock().instant()
 }
 
@@ -120,10 +118,7 @@ impl Truncations {
             if meant.is_empty() {
                 return writers.truncate_alone(vfs, ino, size);
             }
-            meant.into_iter().try_for_each(|writer| {
-                writer.wait.take_if(|wait| !wait.is_our_own);
-                vfs.resize(ino, writer.fh, size)
-            })
+            meant.into_iter().try_for_each(|writer| vfs.resize(ino, writer.fh, size))
         })
     }
 
@@ -143,23 +138,11 @@ impl Truncations {
         due
     }
 
-    /// `before_saving` sees each writer whose truncation is about to be saved.
-    pub fn save_overdue(&self, vfs: &Request<'_>, ino: Ino, before_saving: impl Fn(&Writer)) {
+    pub fn save_overdue(&self, vfs: &Request<'_>, ino: Ino) {
+        let is_overdue = |writer: &mut Writer| writer.wait.is_some_and(|wait| wait.since.is_none());
         self.with(ino, |writers| {
-            writers.0.retain_mut(|writer| {
-                let Some(wait) = writer.wait.take_if(|wait| wait.since.is_none()) else {
-                    return true;
-                };
-                before_saving(writer);
-                // The tree has put a refusal into `errors`, and no program is there to hear it.
-                if wait.is_our_own {
-                    drop(vfs.release(ino, writer.fh));
-                } else {
-                    drop(vfs.commit(ino, writer.fh, Moment::Last));
-                    vfs.reset(ino, writer.fh);
-                }
-                !wait.is_our_own
-            })
+            // The tree has put a refusal into `errors`, and no program is there to hear it.
+            writers.0.extract_if(.., is_overdue).for_each(|own| drop(vfs.release(ino, own.fh)))
         });
     }
 }
@@ -170,7 +153,7 @@ impl Writer {
     }
 
     fn is_our_own(&self) -> bool {
-        self.wait.is_some_and(|wait| wait.is_our_own)
+        self.wait.is_some()
     }
 
     pub fn note_write(&mut self, end: u64) {
@@ -178,14 +161,9 @@ impl Writer {
         self.wait = None;
     }
 
-    /// Has its truncation be saved if no write follows.
-    pub fn await_write(&mut self, vfs: &Request<'_>) {
-        self.wait = Some(Wait { since: Some(now(vfs)), is_our_own: false });
-    }
-
     /// Keeps the handle for the next open of its file, and has its truncation be saved if none comes.
     pub fn await_open(&mut self, vfs: &Request<'_>) {
-        self.wait = Some(Wait { since: Some(now(vfs)), is_our_own: true });
+        self.wait = Some(Wait { since: Some(now(vfs)) });
     }
 }
 

@@ -38,6 +38,18 @@ pub struct Attr {
     pub ttl: Ttl,
 }
 
+impl Attr {
+    /// The permissions that it is shown with.
+    pub fn mode(&self) -> u32 {
+        match self.kind {
+            Kind::Folder => FOLDER_MODE,
+            Kind::Link => 0o777,
+            Kind::File if self.is_writable => 0o600,
+            Kind::File => 0o400,
+        }
+    }
+}
+
 /// What a name leads to.
 #[derive(Clone, Copy, Debug)]
 pub struct Entry {

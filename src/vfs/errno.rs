@@ -54,6 +54,9 @@ impl Error {
                 EINVAL,
                 "write todo, doing, done or dropped; none clears the task, and `doing @name` claims it",
             ),
+            Self::Field(fields::Error::DeadlineOfAPlan) => {
+                (EPERM, "write another date, or take it out of the plan in the app")
+            }
             Self::Field(fields::Error::BadColour(_)) => (EINVAL, "write it as #rrggbb"),
             Self::Field(fields::Error::NotYesOrNo(_)) => (EINVAL, "write yes or no"),
             Self::Field(fields::Error::SeveralValues(_)) => {
@@ -94,6 +97,9 @@ impl Error {
             Self::NotEmpty => (ENOTEMPTY, "use `rm -r` to delete a branch"),
             // On ESTALE the kernel looks the path up afresh, which is often all that is needed.
             Self::Gone | Self::ChangedSinceOpen => (ESTALE, REREAD),
+            Self::TwoValuesAtOnce => {
+                (EIO, "write a temporary file such as `note.$$.tmp`, and `mv` it over this one")
+            }
             Self::BadHandle => (EBADF, "open the file again"),
             Self::NameTooLong => {
                 (ENAMETOOLONG, "use a short name, and write the whole title to `text`")

@@ -43,6 +43,10 @@ pub enum Error {
     NameNotUtf8,
     #[error("the value changed after the file was opened")]
     ChangedSinceOpen,
+    #[error(
+        "two programs were writing it in pieces at once, and their pieces cannot be told apart"
+    )]
+    TwoValuesAtOnce,
     #[error("the copy brought the task {0:?} for a parent, whose tasks sum up to another")]
     TaskIsASum(String),
     #[error("the copy ended without {0:?}, so this link was dropped")]

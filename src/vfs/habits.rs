@@ -42,12 +42,18 @@ impl Habits {
         if !self.rewrites_create_flags {
             return is_exclusive_rw;
         }
-        // A copy of any private file has this mode too, so the name must not end in a word.
-        let tail = || name.bytes().rev().take(5);
-        let is_word =
-            tail().all(|b| b.is_ascii_lowercase()) || tail().all(|b| b.is_ascii_uppercase());
-        is_exclusive_rw && mode == Some(0o600) && !is_word && !has_image_extension(name)
+        // Over NFS, the mode comes later. A copy of any private file has this one too.
+        is_exclusive_rw && mode.is_none_or(|mode| mode == 0o600) && looks_made_up(name)
     }
+}
+
+/// Whether `mkstemp` may have made up the end of a name, unlike that of `README` or `id_ed25519`.
+fn looks_made_up(name: &str) -> bool {
+    static STEM: LazyLock<Regex> = LazyLock::new(|| whole(&format!(r"(\.|{SAVED}).+")));
+    let tail = || name.bytes().rev().take(5);
+    let is_word = tail().all(|b| b.is_ascii_lowercase()) || tail().all(|b| b.is_ascii_uppercase());
+    let has_a_capital = name.bytes().skip(1).any(|b| b.is_ascii_uppercase());
+    !is_word && (has_a_capital || STEM.is_match(name)) && !has_image_extension(name)
 }
 
 /// What a scratch entry is for, which decides how long it lives and whether it is listed.

@@ -16,6 +16,7 @@ mod paths;
 mod read;
 mod recovery;
 mod request;
+mod stateless;
 mod timing;
 mod tree;
 mod upkeep;
@@ -24,7 +25,7 @@ mod write;
 #[cfg(test)]
 mod tests;
 
-pub use attr::{Attr, Entry, FOLDER_MODE, Ino, Kind, Stale, Ttl};
+pub use attr::{Attr, Entry, Ino, Kind, Stale, Ttl};
 pub use caller::Caller;
 pub use error::{Error, Result};
 pub use error_log::GUIDE_POINTER;
@@ -32,7 +33,9 @@ pub use habits::{Habits, MAX_WRITE, is_piece};
 pub use ops::file::Opening;
 pub use ops::rename::Replacing;
 pub use paths::Paths;
+pub use read::echoes::Bytes;
 pub use request::{Listed, Mounted, Request, Vfs};
+pub use stateless::{Access, Rendering};
 pub use timing::TICK;
 pub use tree::control::{
     LOCATION_FILE, MOUNT_FILE, NAME as CONTROL_FOLDER, REFRESH_FILE, REMOVE_FILE,

@@ -44,7 +44,7 @@ pub struct Vfs {
 #[derive(Clone)]
 pub struct Request<'a> {
     pub vfs: &'a Vfs,
-    caller: Caller,
+    pub(super) caller: Caller,
 }
 
 /// An entry of a listing.
@@ -121,12 +121,12 @@ impl Vfs {
 }
 
 impl Request<'_> {
-    fn original(&self, ino: Ino) -> Ino {
+    pub(super) fn original(&self, ino: Ino) -> Ino {
         self.vfs.namespace.inodes.original(ino)
     }
 
     /// Takes the turn for a request that only looks.
-    fn look(&self, ino: Ino) -> Result<Tree<'_>> {
+    pub(super) fn look(&self, ino: Ino) -> Result<Tree<'_>> {
         let map = self.vfs.namespace.inodes.place(ino).map_or(ino, |place| place.map);
         self.vfs.files.handles.await_release(&[ino, map]);
         invalidate::enter(&self.vfs.namespace, &[ino], None)
@@ -138,7 +138,7 @@ impl Request<'_> {
         let slots = inos.iter().filter(|&&ino| self.vfs.files.scratch.size(ino).is_none());
         let mut slots =
             slots.filter_map(|&ino| namespace.maps.get(namespace.inodes.place(ino)?.map).ok());
-        Ok(slots.try_for_each(|slot| slot.map.wait_until_unlocked())?)
+        Ok(slots.try_for_each(|slot| slot.map.wait_until_unlocked(None))?)
     }
 
     /// Runs a request that changes something, once its maps can be locked. A refusal goes into `errors`.
@@ -189,6 +189,12 @@ impl Request<'_> {
     }
 
     pub fn lookup(&self, dir: Ino, name: &str) -> Result<Entry> {
+        let (mut tree, found) = self.search(dir, name)?;
+        self.entry(&mut tree, found)
+    }
+
+    /// Finds a name in its map's turn.
+    pub(super) fn search(&self, dir: Ino, name: &str) -> Result<(Tree<'_>, Found)> {
         let (dir, normal) = (self.original(dir), nfc(name));
         if name == control::REFRESH_FILE
             && matches!(self.vfs.namespace.inodes.get(dir)?, Inode::Control { part: Part::Top, .. })
@@ -205,7 +211,7 @@ impl Request<'_> {
             tree.new_folders.note_absent(dir, &normal, tree.now());
             return Err(Error::NotFound);
         };
-        self.entry(&mut tree, Found { is_listed: found.is_listed && normal == name, ..found })
+        Ok((tree, Found { is_listed: found.is_listed && normal == name, ..found }))
     }
 
     pub fn getattr(&self, number: Ino) -> Result<Attr> {
@@ -367,7 +373,7 @@ impl Request<'_> {
     }
 
     /// Runs `work` on the writer of a handle, if it has one, in its map's turn.
-    fn with_writer<T>(
+    pub(super) fn with_writer<T>(
         &self,
         ino: Ino,
         fh: Fh,
@@ -382,14 +388,6 @@ impl Request<'_> {
         self.with_writer(ino, fh, |_, writer| writer.progress()).unwrap_or(Progress::Idle)
     }
 
-    /// The offset of the next byte that is appended, if this is a text and no value has been begun.
-    pub fn append_offset(&self, ino: Ino, fh: Fh) -> Option<u64> {
-        drop(invalidate::enter(&self.vfs.namespace, &[ino], None));
-        self.with_writer(ino, fh, |tree, writer| {
-            writer.append_offset(tree, &self.vfs.files.contents)
-        })?
-    }
-
     /// Gives up a value that was begun and not written.
     pub fn cancel_begun(&self, ino: Ino, fh: Fh) {
         self.with_writer(ino, fh, |_, writer| writer.cancel_begun());
@@ -398,11 +396,6 @@ impl Request<'_> {
     /// Has what a handle has saved so far stand, whatever becomes of the bytes that follow.
     pub fn keep_saved_parts(&self, ino: Ino, fh: Fh) {
         self.with_writer(ino, fh, |_, writer| writer.keep_saved_parts());
-    }
-
-    /// Makes a handle as it was when it was opened, unless something is unsaved.
-    pub fn reset(&self, ino: Ino, fh: Fh) {
-        self.with_writer(ino, fh, |_, writer| writer.reset());
     }
 
     pub fn release(&self, ino: Ino, fh: Fh) -> Result<()> {

@@ -4,8 +4,9 @@ use plist::{Dictionary, Value};
 
 pub const LABEL: &str = "mindfs.mount";
 
-pub fn launch_agent(command: &[String], log: &str) -> String {
-    let entries: [(_, Value); 7] = [
+/// A mount takes its own umask for that of the programs which use it, so it gets the user's.
+pub fn launch_agent(command: &[String], log: &str, umask: u32) -> String {
+    let entries: [(_, Value); 8] = [
         ("Label", LABEL.into()),
         (
             "ProgramArguments",
@@ -19,6 +20,7 @@ pub fn launch_agent(command: &[String], log: &str) -> String {
         // People wait for it, so its I/O must not be throttled.
         ("ProcessType", "Interactive".into()),
         ("StandardErrorPath", log.into()),
+        ("Umask", umask.into()),
     ];
     let mut xml = Vec::new();
     // Strings and booleans always serialise.
@@ -26,7 +28,8 @@ pub fn launch_agent(command: &[String], log: &str) -> String {
     String::from_utf8_lossy(&xml).into_owned() + "\n"
 }
 
-pub fn systemd_unit(command: &[String]) -> String {
+/// It starts again after a crash, but not after a refusal, whose exit status is 1 or 2.
+pub fn systemd_unit(command: &[String], umask: u32) -> String {
     let quoted = |word: &String| {
         let escaped = word.chars().map(|c| match c {
             '\\' | '"' => format!("\\{c}"),
@@ -38,6 +41,6 @@ pub fn systemd_unit(command: &[String]) -> String {
     };
     let command = command.iter().map(quoted).collect::<Vec<_>>().join(" ");
     format!(
-        "[Unit]\nDescription=Mind maps as folders and files\n\n[Service]\nExecStart={command}\nRestart=on-failure\nRestartSec=5\n\n[Install]\nWantedBy=default.target\n"
+        "[Unit]\nDescription=Mind maps as folders and files\n\n[Service]\nExecStart={command}\nUMask={umask:04o}\nRestart=on-failure\nRestartPreventExitStatus=1 2\nRestartSec=5\n\n[Install]\nWantedBy=default.target\n"
     )
 }

@@ -23,6 +23,8 @@ fails() {
         EROFS) cause='Read-only file system' ;;
         ESTALE) cause='Stale (NFS )?file handle' ;;
     esac
+    # Version 4 of libnfs gives this for any write that is refused.
+    [ "${CLIENT:-}" != libnfs ] || cause+='|Bad address'
     if { said=$("$@" 2>&1 >&9); } 9>&1; then
         echo "should have failed: $*" >&2
         return 1

@@ -9,12 +9,9 @@ use std::thread;
 
 use crate::harness::Home;
 
-/// Linux can take on the habits of each back end, and a Mac has only those of its build.
-const HABITS: &[&str] = match (cfg!(target_os = "macos"), cfg!(feature = "macos-nfs")) {
-    (false, _) => &["linux", "macfuse", "nfs"],
-    (true, false) => &["macfuse"],
-    (true, true) => &["nfs"],
-};
+/// Linux can take on the habits of each back end. A Mac has those of the one that it mounts with.
+const HABITS: &[&str] =
+    if cfg!(target_os = "macos") { &["macfuse"] } else { &["linux", "macfuse", "nfs", "kext"] };
 
 /// What a case may run only if a `# needs:` line names it.
 const PROGRAMS: [&str; 6] = ["git", "python3", "rsync", "unzip", "vim", "zip"];

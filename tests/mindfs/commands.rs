@@ -175,17 +175,24 @@ fn doctor_tries_real_saves_and_names_a_remedy_for_each_failure() {
 #[cfg_attr(target_os = "macos", ignore = "waits for a real launchd to mount")]
 fn service_writes_a_definition_and_has_the_manager_start_and_stop_it() {
     let said = Home::new().sh(
-        r#"mkdir bin; for manager in systemctl launchctl; do printf '#!/bin/sh\necho "$@" >> ~/calls\n' > bin/$manager; chmod +x bin/$manager; done
-        PATH=~/bin:$PATH; definition=$(mindfs service install --append-only 'My Maps' | sed -n 's/^Wrote //p')
-        cat "$definition"; mindfs service remove; test ! -e "$definition"; cat calls"#,
+        r#"mkdir bin; cat > bin/systemctl << 'END'
+#!/bin/bash
+echo "$@" >> ~/calls
+case $2 in
+    restart) eval "timeout 60 $(sed -n 's/^ExecStart=//p' ~/.config/systemd/user/mindfs.service)" &> /dev/null & echo $! > ~/pid ;;
+    is-active) kill -0 "$(cat ~/pid)" ;;
+    disable) mindfs unmount 'mount of mine' ;;
+esac
+END
+        chmod +x bin/systemctl; PATH=~/bin:$PATH
+        mindfs mount --background mount > /dev/null; fails 'not by the service' mindfs service install mount
+        fails 'did not mount' mindfs service install bin > /dev/null
+        definition=$(umask 027; mindfs service install --append-only 'mount of mine' | sed -n 's/^Wrote //p')
+        is 'mount of mine/M/Main/text' Main; cat "$definition"; mindfs service remove; test ! -e "$definition"; cat calls"#,
     );
-    let calls = if cfg!(target_os = "macos") {
-        ["bootstrap gui/", "bootout gui/"]
-    } else {
-        ["--user enable mindfs.service", "--user disable --now"]
-    };
+    let calls = ["--user enable mindfs.service", "--user disable --now"];
     assert!(
-        ["/My Maps", "--append-only", "--library"]
+        ["/mount of mine", "--append-only", "--library", "UMask=0027", "PreventExitStatus=1"]
             .iter()
             .chain(&calls)
             .all(|part| said.contains(part)),
@@ -227,22 +234,14 @@ fn a_plain_folder_is_never_taken_for_a_mount() {
 
 #[test]
 #[cfg_attr(target_os = "macos", ignore = "has Linux take on the habits of each back end")]
-fn doctors_report_suits_a_bug_report_and_its_remedies_the_back_end() {
+fn doctors_report_suits_a_bug_report() {
     let home = Home::new();
-    for (habits, remedy) in
-        [("macfuse", "or build with `--features"), ("nfs", "or install macFUSE")]
-    {
+    for habits in ["macfuse", "nfs"] {
         // A `cp` that does nothing fails the three trials that use it.
         let report = home.sh(&format!(
             "mkdir -p bin; ln -sf $(type -P true) bin/cp; PATH=~/bin:$PATH MINDFS_HABITS={habits} fails '3 checks failed' mindfs doctor --json"
         ));
-        assert_eq!(report.matches(remedy).count(), 3, "{report}");
-        for part in [
-            &format!(r#""detail":"{habits}""#),
-            "Linux ",
-            env!("CARGO_PKG_VERSION"),
-            "shows at once",
-        ] {
+        for part in [r#""detail":"fuse""#, "Linux ", env!("CARGO_PKG_VERSION"), "shows at once"] {
             assert!(report.contains(part), "{part} in {report}");
         }
         assert!(!report.contains("A1") && !report.contains("plain"), "{report}");

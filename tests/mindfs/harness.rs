@@ -14,8 +14,6 @@ use crate::fixture;
 pub const MINDFS: &str = env!("CARGO_BIN_EXE_mindfs");
 /// What [`fixture::sample`] holds.
 pub const SHAPE: &str = "Main(A(A1 A2) B C)";
-/// Whether this build mounts through the NFS client of macOS.
-pub const IS_NFS: bool = cfg!(all(target_os = "macos", feature = "macos-nfs"));
 /// In seconds. A long soak needs more.
 fn limit() -> Duration {
     Duration::from_secs(std::env::var("MINDFS_SOAK").map_or(240, |_| 3600))
@@ -47,6 +45,10 @@ impl Home {
 
     pub fn with(kind: fixture::Kind) -> Self {
         let home = Self(tempfile::tempdir().unwrap());
+        // A Mac mounts only below a closed folder.
+        if cfg!(target_os = "macos") {
+            home.sh("chmod 700 .");
+        }
         fixture::write(&home.package("M"), kind, fixture::sample(9));
         fs::write(home.path("pixel.png"), fixture::PNG).unwrap();
         home
@@ -83,11 +85,14 @@ impl Home {
             ("SCRIPTS", concat!(env!("CARGO_MANIFEST_DIR"), "/scripts")),
         ]);
         command.envs([
-            ("HOME", self.path("")),
+            ("HOME", self.path("").components().collect()),
             ("MINDNODE_DOCS_DIR", self.path("library")),
             ("MINDFS_STATE_DIR", self.path("state")),
         ]);
-        command.envs(std::env::var_os("MINDFS_HABITS").map(|habits| ("MINDFS_HABITS", habits)));
+        command.envs(
+            std::env::vars()
+                .filter(|(name, _)| ["MINDFS_HABITS", "MINDFS_BACKEND"].contains(&&**name)),
+        );
         command.current_dir(self.path("")).stdin(Stdio::null());
         command
     }

@@ -4,6 +4,8 @@
 //! reason. `.ci/run` installs what they need and runs them.
 #![allow(clippy::unwrap_used, clippy::panic, reason = "helpers fail a test by panicking too")]
 
+#[cfg(target_os = "linux")]
+mod back_ends;
 mod cases;
 mod commands;
 mod disks;

@@ -3,7 +3,7 @@
 use rustix::process::Signal;
 
 use crate::fixture::{self, Kind};
-use crate::harness::{Home, IS_NFS};
+use crate::harness::Home;
 
 #[test]
 fn the_first_command_mounts_a_welcome_library_on_any_machine() {
@@ -75,8 +75,12 @@ fn a_signal_unmounts_cleanly_and_keeps_what_was_stray() {
 fn a_mount_point_left_by_a_dead_process_is_recovered() {
     let home = Home::new();
     home.mount(&[]).signal(Signal::KILL);
-    // Over NFS, fuser leaves a process behind that unmounts.
-    home.sh(if IS_NFS { "soon test ! -e mount/M" } else { "fails ENOTCONN ls mount/M" });
+    // A dead NFS server leaves a process behind that unmounts.
+    home.sh(if cfg!(target_os = "macos") {
+        "soon test ! -e mount/M"
+    } else {
+        "fails ENOTCONN ls mount/M"
+    });
     home.mount(&[]).sh("is M/Main/text Main");
 }
 
@@ -107,23 +111,5 @@ fn nothing_waits_for_ever_on_a_mount_or_an_umount_that_hangs() {
         fails 'does not answer' mindfs mount mount
         PATH=~/bin:$PATH fails 'did not finish' mindfs unmount --force mount
         wait $!"#,
-    );
-}
-
-#[test]
-#[cfg_attr(target_os = "macos", ignore = "pretends to be on an older Mac")]
-fn an_older_macos_mounts_only_when_asked_and_below_a_closed_folder() {
-    Home::new().sh(
-        r#"mkdir bin; printf '#!/bin/sh\necho $VERSION\n' > bin/sw_vers; chmod +x bin/sw_vers
-        export PATH=~/bin:$PATH VERSION=26.5 MINDFS_HABITS=nfs; chmod 755 .
-        fails 'work with no mount.*--allow-older-macos' mindfs mount --background mount
-        test ! -e mount
-        fails 'other users could enter' mindfs mount --background --allow-older-macos mount
-        chmod 700 .
-        VERSION=15.6 fails 'needs macOS 26' mindfs mount --background --allow-older-macos mount
-        mindfs mount --background --allow-older-macos mount 2> said; grep -q 'kernel panics' said
-        VERSION=15.6 mindfs mount --background --allow-older-macos mount2 --habits macfuse 2> said; grep -q 'users apart' said
-        VERSION=27.0 mindfs mount --background mount3 2> said; is said ''
-        is mount/M/Main/text Main"#,
     );
 }

@@ -4,7 +4,7 @@ use std::fs;
 use std::time::Duration;
 
 use crate::fixture::{self, Kind};
-use crate::harness::{BOTH_WAYS, Home, IS_NFS};
+use crate::harness::{BOTH_WAYS, Home};
 
 /// The time within which an outside change must show.
 fn a_second() {
@@ -108,7 +108,8 @@ fn a_map_that_stays_locked_fails_echo_and_delays_no_other() {
     mount.sh("grep -r . . > /dev/null");
     let lock = fs::File::open(home.package("M")).unwrap();
     lock.lock().unwrap();
-    let busy = if IS_NFS { "'[Rr]esource busy|Input/output error'" } else { "EBUSY" };
+    let busy =
+        if cfg!(target_os = "macos") { "'[Rr]esource busy|Input/output error'" } else { "EBUSY" };
     mount.sh(&format!(
         "fails {busy} put M/Main/A/note lost & first=$!
          fails EBUSY truncate -s 0 M/Main/B/task & sleep 0.5

@@ -17,7 +17,6 @@ fn with_one_mount_and_with_two(script: &str, check: impl Fn(&Home, String)) {
 }
 
 #[test]
-#[cfg_attr(all(target_os = "macos", feature = "macos-nfs"), ignore = "NFS can lose an append")]
 fn four_processes_add_two_hundred_nodes_and_lines_and_none_is_lost() {
     let script = r#"for p in 0 1 2 3; do
             (cd "${MOUNTS[p % 2]}/M/Main/C"; for n in $(seq 50); do mkdir "n$p.$n"; echo "n$p.$n" >> note; done) & pids+=($!)
@@ -37,7 +36,6 @@ fn four_processes_add_two_hundred_nodes_and_lines_and_none_is_lost() {
 }
 
 #[test]
-#[cfg_attr(all(target_os = "macos", feature = "macos-nfs"), ignore = "NFS mixes up exit statuses")]
 fn of_eight_racing_claims_exactly_one_wins_in_each_of_a_hundred_rounds() {
     let script = r#"for round in $(seq 100); do
             for p in 0 1 2 3 4 5 6 7; do

@@ -51,7 +51,6 @@ fn script(writer: usize, length: usize, random: &mut fastrand::Rng) -> String {
 }
 
 #[test]
-#[cfg_attr(all(target_os = "macos", feature = "macos-nfs"), ignore = "NFS can lose an append")]
 fn each_addition_that_exited_0_is_in_the_map_exactly_once() {
     let (length, seed) = (setting("MINDFS_SOAK", 400) / WRITERS, setting("MINDFS_SOAK_SEED", 1));
     let (home, mut random) = (Home::new(), fastrand::Rng::with_seed(seed as u64));

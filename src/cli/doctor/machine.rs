@@ -1,62 +1,45 @@
 //! Whether this system can mount.
 
-use std::path::Path;
-
 use crate::cli::failure::Explain;
-use crate::cli::macos::{self, NO_MOUNT, ask, numbers};
+use crate::cli::mounting::backend::{self, Backend};
+use crate::cli::mounting::system;
 use crate::cli::{Failure, Result};
-use crate::fuse::NATIVE_HABITS;
-use crate::vfs::Habits;
 
-pub fn system(habits: Habits, allows_older: bool) -> Result<String> {
+pub fn system() -> String {
     let uname = rustix::system::uname();
     let machine = uname.machine().to_string_lossy();
-    match macos::version(habits) {
-        Some(version) => macos::check_version(&version, habits, allows_older)
-            .map(|_| format!("macOS {version}, {machine}")),
-        None => Ok(format!("Linux {}, {machine}", uname.release().to_string_lossy())),
+    match system::is_a_mac() {
+        true => format!("macOS {}, {machine}", system::macos_version()),
+        false => format!("Linux {}, {machine}", uname.release().to_string_lossy()),
     }
 }
 
-pub fn fuse() -> Result<String> {
-    match NATIVE_HABITS {
-        Habits::NFS => {
-            Ok("this build uses the system's NFS client, and needs nothing installed".into())
-        }
-        Habits::MACFUSE => macfuse(),
-        _ => device(),
+/// Which back ends can be tried, and why the others cannot.
+pub fn back_ends(asked: Option<Backend>) -> Result<String> {
+    let candidates = Backend::candidates(asked);
+    if candidates == [Backend::Fuse] {
+        return device();
     }
-}
-
-fn macfuse() -> Result<String> {
-    let remedy = format!(
-        "install macFUSE 5.5 or later (`brew install --cask macfuse`), or build with `--features macos-nfs`; until then, {NO_MOUNT}"
-    );
-    match ask(
-        "defaults",
-        &["read", "/Library/Filesystems/macfuse.fs/Contents/Info", "CFBundleVersion"],
-    ) {
-        None => Err(Failure::new("macFUSE is not installed", remedy)),
-        Some(version) if numbers(&version) < vec![5, 5] => {
-            Err(Failure::new(format_args!("macFUSE {version} is too old"), remedy))
-        }
-        Some(version) => Ok(format!("macFUSE {version}")),
+    let verdicts: Vec<_> =
+        candidates.into_iter().map(|own| (own, own.check(asked.is_some()))).collect();
+    let said = verdicts.iter().map(|(backend, verdict)| match verdict {
+        Ok(()) => format!("{backend}: it can be tried"),
+        Err(reason) => format!("{backend}: {reason}"),
+    });
+    let said = said.collect::<Vec<_>>().join("; ");
+    match verdicts.iter().any(|(_, verdict)| verdict.is_ok()) {
+        true => Ok(said),
+        false => Err(Failure::new(said, backend::remedy())),
     }
 }
 
 fn device() -> Result<String> {
-    let remedy =
-        format!("run `modprobe fuse`, or give the container /dev/fuse; until then, {NO_MOUNT}");
-    std::fs::File::options()
-        .read(true)
-        .write(true)
-        .open(Path::new("/dev/fuse"))
-        .explain("cannot open /dev/fuse", &remedy)?;
-    if !rustix::process::geteuid().is_root() && ask("fusermount3", &["--version"]).is_none() {
-        return Err(Failure::new(
-            "fusermount3 is missing",
-            format_args!("install the package fuse3; until then, {NO_MOUNT}"),
-        ));
+    let remedy = "run `modprobe fuse`, or give the container /dev/fuse; until then, `mindfs ls|cat|write|mkdir|mv|rm|ln` work with no mount";
+    let opened = std::fs::File::options().read(true).write(true).open("/dev/fuse");
+    opened.explain("cannot open /dev/fuse", remedy)?;
+    if !rustix::process::geteuid().is_root() && system::ask("fusermount3", &["--version"]).is_none()
+    {
+        return Err(Failure::new("fusermount3 is missing", backend::remedy()));
     }
     Ok("/dev/fuse can be opened".into())
 }

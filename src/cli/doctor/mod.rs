@@ -8,19 +8,20 @@ mod trials;
 
 use serde::Serialize;
 
+use super::mounting::backend::Backend;
+use super::mounting::system;
 use super::output::{self, Format};
 use super::{Failure, Options, Result};
-use crate::fuse::NATIVE_HABITS;
 use crate::vfs::Habits;
 use crate::views::table::{breaks_lines, count};
 
 /// Check this machine, the library and its maps, and try real saves on a scratch mount
 #[derive(clap::Args)]
 pub struct Doctor {
-    /// Try the scratch mount on a macOS older than 27 too
-    #[arg(long)]
-    allow_older_macos: bool,
-    /// Behave as with this back end
+    /// How to make the scratch mount on a Mac [default: the first of these that can]
+    #[arg(long, env = "MINDFS_BACKEND")]
+    backend: Option<Backend>,
+    /// Have Linux's FUSE behave as this back end does
     #[arg(long, hide = true, env = "MINDFS_HABITS", value_parser = super::mount::habits)]
     habits: Option<Habits>,
     #[command(flatten)]
@@ -91,11 +92,11 @@ impl Report<'_> {
 impl Doctor {
     pub fn run(self, options: &Options) -> Result<()> {
         let mut report = Report { format: &self.format, checks: Vec::new() };
-        let habits = self.habits.unwrap_or(NATIVE_HABITS);
-        let can_mount = report
-            .outcome("system", machine::system(habits, self.allow_older_macos))?
-            & report.outcome("FUSE", machine::fuse())?;
-        report.outcome("back end", Ok(habits.name.into()))?;
+        report.outcome("system", Ok(machine::system()))?;
+        let can_mount = report.outcome(
+            if system::is_a_mac() { "back ends" } else { "FUSE" },
+            machine::back_ends(self.backend),
+        )?;
         report.outcome("mindfs", Ok(format!("version {}", env!("CARGO_PKG_VERSION"))))?;
         let mut options = options.clone();
         if let Err(failure) =
@@ -105,7 +106,7 @@ impl Doctor {
         }
         maps::check(&mut report, &options)?;
         if can_mount {
-            trial::run(&mut report, habits)?;
+            trial::run(&mut report, self.backend, self.habits)?;
         }
         self.format.print(&report.checks, |_| String::new())?;
         match report.checks.iter().filter(|check| check.status == Status::Failed).count() {

@@ -7,8 +7,10 @@ use std::process::{Command, Stdio};
 use std::time::{Duration, Instant};
 
 use super::Report;
-use super::trials::{PRELUDE, TRIALS, mount_remedy};
+use super::trials::{PRELUDE, TRIALS};
 use crate::cli::failure::Explain;
+use crate::cli::mounting::backend::{self, Backend};
+use crate::cli::running::Running;
 use crate::cli::{Failure, Result};
 use crate::vfs::Habits;
 
@@ -16,7 +18,8 @@ const LIMIT: Duration = Duration::from_secs(30);
 
 struct Bench<'a> {
     folder: &'a Path,
-    habits: Habits,
+    backend: Option<Backend>,
+    habits: Option<Habits>,
 }
 
 impl Bench<'_> {
@@ -28,7 +31,9 @@ impl Bench<'_> {
             command
                 .args(["-c", script])
                 .current_dir(self.folder)
-                .envs([("NODE", node), ("MINDFS_HABITS", self.habits.name)]);
+                .env("NODE", node)
+                .envs(self.habits.map(|habits| ("MINDFS_HABITS", habits.name)))
+                .envs(self.backend.map(|backend| ("MINDFS_BACKEND", backend.to_string())));
             command
                 .env("MINDFS", std::env::current_exe()?)
                 .env("LIBRARY", self.folder.join("library"))
@@ -47,15 +52,8 @@ impl Bench<'_> {
                 }
             }
         };
-        let first_line = |path: &Path| {
-            Some(
-                fs::read_to_string(path)
-                    .ok()?
-                    .lines()
-                    .find(|line| !line.starts_with("Warning:"))?
-                    .to_owned(),
-            )
-        };
+        let first_line =
+            |path: &Path| Some(fs::read_to_string(path).ok()?.lines().next()?.to_owned());
         match run().explain("cannot run sh", "check that the temporary folder can be written")? {
             Some(status) if status.success() => Ok(first_line(&printed)),
             Some(_) => Err(Failure::new(
@@ -74,24 +72,30 @@ impl Drop for Bench<'_> {
     }
 }
 
-pub fn run(report: &mut Report<'_>, habits: Habits) -> Result<()> {
+pub fn run(
+    report: &mut Report<'_>,
+    backend: Option<Backend>,
+    habits: Option<Habits>,
+) -> Result<()> {
     let mut builder = tempfile::Builder::new();
     let folder = builder
         .prefix("mindfs-doctor-")
         .permissions(Permissions::from_mode(0o700))
         .tempdir()
         .explain("cannot make a temporary folder", "set TMPDIR")?;
-    let bench = Bench { folder: folder.path(), habits };
-    let mount = r#"mkdir library && "$MINDFS" --library "$LIBRARY" mount mount --background --allow-older-macos"#;
+    let bench = Bench { folder: folder.path(), backend, habits };
+    let mount = r#"mkdir library && "$MINDFS" --library "$LIBRARY" mount mount --background"#;
     if report.outcome(
         "scratch mount",
-        bench.shell(mount, "", mount_remedy(habits)).map(|_| "it answers".into()),
+        bench.shell(mount, "", &backend::remedy()).map(|_| "it answers".into()),
     )? {
+        let chosen = Running::at(&folder.path().join("mount")).map(|running| running.backend);
+        report.outcome("back end", Ok(chosen.unwrap_or_default()))?;
         for (index, trial) in TRIALS.iter().enumerate() {
             let outcome = bench.shell(
                 &format!("cd mount\n{PRELUDE}{}", trial.script),
                 &format!("n{index}"),
-                &trial.remedy(habits),
+                &trial.remedy(),
             );
             report.outcome(
                 trial.name,

@@ -1,6 +1,6 @@
 //! What `doctor` tries on its scratch mount, and what to do when that fails.
 
-use crate::vfs::Habits;
+use crate::cli::mounting::system;
 
 pub struct Trial {
     pub name: &'static str,
@@ -136,25 +136,9 @@ mv X/Same/note Y/Same/note; stored Y/Same/note x; stored X/Same/note x"#,
     ),
 ];
 
-pub fn mount_remedy(habits: Habits) -> &'static str {
-    match habits {
-        Habits::MACFUSE => {
-            "open macfuse.app once, enable macFUSE in System Settings > General > Login Items & Extensions > File System Extensions, and do not use sudo; or build with `--features macos-nfs`"
-        }
-        Habits::NFS => {
-            "do not use sudo, and let your terminal use network volumes in System Settings > Privacy & Security; or install macFUSE and build without `--features macos-nfs`"
-        }
-        _ => "install the package fuse3, and check that this user may mount FUSE filesystems",
-    }
-}
-
 impl Trial {
-    pub fn remedy(&self, habits: Habits) -> String {
-        let otherwise = match habits {
-            Habits::MACFUSE => "; or build with `--features macos-nfs`",
-            Habits::NFS => "; or install macFUSE and build without `--features macos-nfs`",
-            _ => "",
-        };
+    pub fn remedy(&self) -> String {
+        let otherwise = if system::is_a_mac() { "; or try another --backend" } else { "" };
         format!("{}{otherwise}; please report it with `mindfs doctor --json`", self.way_round)
     }
 }

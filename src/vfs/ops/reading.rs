@@ -1,7 +1,7 @@
 //! Reading an open file. One open reads one text from start to end, and no one else's unsaved bytes.
 
 use super::files::Files;
-use crate::library::outlines::Program;
+use crate::library::outlines::{Program, Text};
 use crate::vfs::attr::{Ino, Ttl};
 use crate::vfs::caller::Caller;
 use crate::vfs::error::Result;
@@ -99,13 +99,19 @@ pub fn read(
     let content = text_to_read(tree, files, &file, &open, start)?;
     if let Some(text) = content.text.as_ref().filter(|_| start == 0) {
         let reader = Program { process: caller.process(), swap: lookup::swap_beside(tree, &file) };
-        tree.new_folders.note_outline_read();
-        let place = tree.place(file.dir)?;
-        tree.slot(place.map)?.map.note_reading(place.node, text, reader);
+        note_reading(tree, &file, text, reader)?;
     }
     let bytes = part(&content.bytes);
     files.handles.note_read(ino, fh, content);
     Ok(bytes)
+}
+
+/// Notes that a program has read this text of an outline.
+pub fn note_reading(tree: &mut Tree<'_>, file: &File, text: &Text, reader: Program) -> Result<()> {
+    tree.new_folders.note_outline_read();
+    let place = tree.place(file.dir)?;
+    tree.slot(place.map)?.map.note_reading(place.node, text, reader);
+    Ok(())
 }
 
 fn text_to_read(

@@ -90,7 +90,7 @@ fn the_flags_of_a_create_make_no_stray_file_scratch() {
                 Opening { is_exclusive: true, mode: Some(mode), ..IN_PLACE },
             )
         };
-        for (name, mode) in ["README", "Makefile", "notes.backup"]
+        for (name, mode) in ["README", "Makefile", "notes.backup", "id_ed25519"]
             .into_iter()
             .flat_map(|name| [(name, 0o644), (name, 0o600), (name, 0)])
         {
@@ -145,22 +145,6 @@ fn over_nfs_a_losers_truncation_does_not_clear_the_claim() {
     shared.truncate(0).and(shared.close()).unwrap();
     rig.wait(3.0);
     assert_eq!([rig.read(TASK), rig.read("M/Main/B/tags")], ["doing\n", "@a\n"]);
-}
-
-#[test]
-fn over_nfs_a_handle_that_a_reader_holds_open_serves_one_writer_after_another() {
-    let rig = Rig::new().under(Habits::NFS);
-    let program = Program { rig: &rig };
-    let shared = program.open("M/Main/A/note");
-    shared.flush().unwrap();
-    rig.wait(1.0);
-    assert_eq!(rig.stored_note("A"), "");
-    shared.write(0, "one\n").and(shared.sync()).unwrap();
-    assert_eq!(errno(shared.write(4, b"\xff")), EINVAL);
-    shared.flush().unwrap();
-    rig.again(Policy::ReadWrite).append("M/Main/A/note", "two\n").unwrap();
-    shared.write(8, "three\n").and(shared.sync()).and(shared.flush()).unwrap();
-    assert_eq!(rig.stored_note("A"), "one\ntwo\nthree");
 }
 
 #[test]

@@ -16,7 +16,8 @@ pub struct Program<'a> {
 
 impl Program<'_> {
     fn habits(&self) -> Habits {
-        self.rig.vfs.habits()
+        // The kernel extension sends the same as a client that shares its handles.
+        Some(self.rig.vfs.habits()).filter(|&habits| habits != Habits::KEXT).unwrap_or(Habits::NFS)
     }
 
     /// `open(O_WRONLY | O_CREAT | O_TRUNC)`.
@@ -145,7 +146,9 @@ fn every_way_of_saving_keeps_the_styles_and_leaves_nothing_behind() {
             (vec!["A1".into(), "A2".into()], SHAPE)
         );
         // Removing is a change of its own, and over NFS so is each piece that is synced.
-        if habits != Habits::NFS && !["Xcode", "mv from elsewhere"].contains(&name) {
+        if ![Habits::NFS, Habits::KEXT].contains(&habits)
+            && !["Xcode", "mv from elsewhere"].contains(&name)
+        {
             assert_eq!(rig.changes("M"), 1, "{name}, {backend}");
         }
         rig.append(NOTE, "more\n").unwrap();

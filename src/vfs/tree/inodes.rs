@@ -277,8 +277,11 @@ impl Inodes {
         }
     }
 
-    /// Drops a number that no name leads to any more, unless it is one of scratch.
+    /// Drops the number of a search, and one that no name leads to any more unless it is one of scratch.
     pub fn forget(&self, ino: Ino) {
+        if matches!(self.get(ino), Ok(Inode::File(File { role: Role::Search(_), .. }))) {
+            self.unbind(ino);
+        }
         let mut table = self.0.lock();
         let is_spare = table.records.get(&ino).is_some_and(|inode| match inode {
             Inode::File(File { role: Role::Scratch, .. })

@@ -43,7 +43,8 @@ pub fn run(namespace: &Namespace, files: &Files) {
         .views
         .evict(|file, used| used + timing::VIEW <= now || dropped.contains(&file.dir))
     {
-        let search = matches!(file.role, Role::Search(_))
+        // Any other back end goes on using the number until it forgets it.
+        let search = (matches!(file.role, Role::Search(_)) && namespace.habits.takes_invalidation)
             .then(|| namespace.inodes.find(&Inode::File(file)))
             .flatten();
         search

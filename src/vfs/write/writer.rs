@@ -3,6 +3,8 @@
 //! For `echo x > note`, a shell opens and truncates, closes a copy of the descriptor, writes, and closes.
 //! So a value that is begun and not written is saved, as an empty one, only at the release.
 
+use std::collections::HashSet;
+
 use super::recorder::Recorder;
 use super::saved;
 use super::sink::{Context, Due, Moment, Sink};
@@ -36,9 +38,11 @@ pub struct Writer {
     saved_parts: Vec<Applied>,
     /// Bytes of this value have come.
     has_written: bool,
-    /// It has created the `task` of a new folder. A copy's next `mkdir` depends on whether that is empty.
+    /// It has created the `task` of a new leaf. A copy's next `mkdir` depends on whether that is empty.
     creates_a_task: bool,
     room: Room,
+    /// What the saves of this value have reported, which the save of its next part need not repeat.
+    notices: HashSet<String>,
     /// For reporting what was written to a file whose node has gone.
     path: String,
 }
@@ -65,6 +69,8 @@ impl Writer {
         removed: Removed,
     ) -> Result<Self> {
         let sink = sink_for(tree, contents, &file, caller, removed.model)?;
+        let place = tree.place(file.dir)?;
+        let is_a_leaf = tree.document(place.map)?.children(place.node).is_empty();
         Ok(Self {
             unsaved: Unsaved::Clean(None),
             sink,
@@ -73,8 +79,11 @@ impl Writer {
             expects: content::value(tree, &file)?,
             saved_parts: removed.cleared.into_iter().collect(),
             has_written: false,
-            creates_a_task: removed.was_hidden && file.role == Role::Field(Field::Task),
-            room: tree.check_room(tree.place(file.dir)?.map, 0)?,
+            notices: HashSet::new(),
+            creates_a_task: removed.was_hidden
+                && is_a_leaf
+                && file.role == Role::Field(Field::Task),
+            room: tree.check_room(place.map, 0)?,
             path: lookup::path_of(tree, file.dir, Some(file.role.name())),
             file,
         })
@@ -101,16 +110,6 @@ impl Writer {
             Unsaved::Begun { .. } => Progress::Begun,
             Unsaved::Writing(_) | Unsaved::Appending(_) => Progress::Writing,
         }
-    }
-
-    /// The offset of the next byte that is appended, if this is a text and no value has been begun.
-    pub fn append_offset(&self, tree: &mut Tree<'_>, contents: &Contents) -> Option<u64> {
-        let is_text =
-            matches!(self.file.role, Role::Field(_) | Role::Property(_) | Role::Outline(_));
-        let may_append =
-            is_text && matches!(self.unsaved, Unsaved::Clean(None) | Unsaved::Appending(_));
-        let saved = may_append.then(|| contents.size(tree, &self.file).ok())??;
-        Some(saved + self.unsaved.end_of(None, 0) as u64).filter(|&end| end > 0 || !self.is_task())
     }
 
     /// Runs `work` on the sink and the input, with the map as it is now.
@@ -143,6 +142,7 @@ impl Writer {
             self.saved_parts.clear();
         }
         self.sink.start_over();
+        self.notices.clear();
         self.recorder.clear();
         self.unsaved = unsaved;
         self.expects = None;
@@ -182,13 +182,6 @@ impl Writer {
     /// Has what is saved so far stand, whatever becomes of the bytes that follow.
     pub fn keep_saved_parts(&mut self) {
         self.saved_parts.clear();
-    }
-
-    /// Makes it as it was when it was opened, unless something is unsaved.
-    pub fn reset(&mut self) {
-        if self.input().is_none() {
-            self.start_over(Unsaved::Clean(None));
-        }
     }
 
     /// Without an offset, it appends. `unlocked` says whether the map could be locked just now.
@@ -362,7 +355,7 @@ impl Writer {
     }
 
     /// Gives up the value that is being written: the old one stays, or comes back.
-    fn refuse(&mut self, tree: &mut Tree<'_>, error: &Error) {
+    pub fn refuse(&mut self, tree: &mut Tree<'_>, error: &Error) {
         self.unsaved = Unsaved::Refused(error.clone());
         self.recorder.clear();
         if let Some(Transient::Created(_)) = tree.transient(self.file.dir, self.file.role.name()) {
@@ -395,7 +388,8 @@ impl Writer {
         {
             saved::set_echo(tree, contents, &self.file, None)?;
         }
-        let outcome = outcome?;
+        let mut outcome = outcome?;
+        outcome.notices.retain(|notice| self.notices.insert(notice.to_string()));
         // An append that is saved stands by itself, whatever becomes of the next.
         if let Some(Input::Whole(_)) = self.input() {
             self.note_saved_part(&outcome.applied);

@@ -1,4 +1,5 @@
 # Neither a link's bare name nor a node's old name is in the way of a node that moves.
+# not through libnfs: its mount looks a new link up by the name that it was made under
 mkdir -p M/Trip/{Fly,Sleep,Eat,Old} M/Other/Old
 ln -s ../Fly M/Trip/Sleep/
 mv M/Trip/Fly M/Trip/Sleep/

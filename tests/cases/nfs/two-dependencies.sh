@@ -1,4 +1,5 @@
 # A second link named depends_on starts where the first did, and not at the first one's target.
+# not through libnfs: its mount looks a new link up by the name that it was made under
 mkdir -p M/Trip/{Fly,Pack,Visa}
 ln -s ../Pack M/Trip/Fly/depends_on
 ln -s ../Visa M/Trip/Fly/depends_on

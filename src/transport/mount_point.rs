@@ -64,23 +64,24 @@ pub fn unmount(path: &Path, force: bool) -> io::Result<()> {
         match (cfg!(target_os = "macos"), rustix::process::geteuid().is_root(), force) {
             (true, _, true) => ("umount", &["-f"]),
             (true, _, false) | (false, true, false) => ("umount", &[]),
-            (false, true, true) => ("umount", &["-l"]),
+            (false, true, true) => ("umount", &["-lc"]),
             (false, false, true) => ("fusermount3", &["-uz"]),
             (false, false, false) => ("fusermount3", &["-u"]),
         };
     // Being absolute, the path cannot be taken for an option.
-    let mut command = Command::new(program);
-    let child = command
-        .args(flags)
-        .arg(std::path::absolute(path)?)
-        .stdin(Stdio::null())
-        .stdout(Stdio::null())
-        .stderr(Stdio::piped())
-        .spawn()?;
+    run(Command::new(program).args(flags).arg(std::path::absolute(path)?), UNMOUNT_PATIENCE)
+}
+
+/// Runs a program that mounts or unmounts, and ends it if it takes too long. A failure has its complaint.
+pub fn run(command: &mut Command, patience: Duration) -> io::Result<()> {
+    let program = command.get_program().to_string_lossy().into_owned();
+    let child = command.stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::piped()).spawn();
+    let child =
+        child.map_err(|error| io::Error::other(format!("cannot run `{program}`: {error}")))?;
     let pid = Pid::from_child(&child);
-    let output = within(UNMOUNT_PATIENCE, || child.wait_with_output()).map_err(|_| {
+    let output = within(patience, || child.wait_with_output()).map_err(|_| {
         _ = kill_process(pid, Signal::KILL);
-        io::Error::other(format!("`{program}` did not finish in {} s", UNMOUNT_PATIENCE.as_secs()))
+        io::Error::other(format!("`{program}` did not finish in {} s", patience.as_secs()))
     })??;
     if output.status.success() {
         Ok(())

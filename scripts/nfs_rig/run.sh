@@ -1,27 +1,25 @@
 #!/usr/bin/env bash
-# Runs scripts of tests/cases through a real NFS client: that of a user-mode Linux, which has no network
-# but its own loopback. It needs Debian's user-mode-linux and busybox-static, and a debug build of
-# mindfs, or another in $MINDFS.
+# Runs scripts of tests/cases through mindfs's NFS server and a real client: Linux's own, or libnfs.
+# It runs as root, and needs a debug build of mindfs, or another in $MINDFS. It also needs Debian's socat
+# and, for the two clients, user-mode-linux and busybox-static, or libnfs-dev and libfuse3-dev.
 #
-#   run.sh CASE...
+#   run.sh kernel|libnfs CASE...
 set -euo pipefail
 rig=$(dirname "$(realpath "$0")")
 project=$(realpath "$rig/../..")
-target=${CARGO_TARGET_DIR:-$project/target}
-mindfs=$(realpath -e "${MINDFS:-$target/debug/mindfs}")
-: "${1:?usage: run.sh CASE...}"
-bridge=$("$rig/build.sh" "$target/nfs-rig")
+mindfs=$(realpath -e "${MINDFS:-${CARGO_TARGET_DIR:-$project/target}/debug/mindfs}")
+: "${2:?usage: run.sh kernel|libnfs CASE...}"
+client=$1
+shift
 work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT
 mkdir "$work/bin"
 ln -s "$mindfs" "$work/bin/mindfs"
-ln -s "$bridge" "$work/bin/bridge"
 
 cases=()
 for case in "$@"; do
-    if grep -qx '# needs: pids' "$case"; then
-        echo "SKIPPED $case: NFS names no process"
-    elif reason=$(sed -n 's/^# not over NFS: //p' "$case") && [ -n "$reason" ]; then
+    reason=$(sed -En "s/^# not (over NFS|through $client): //p; s/^# needs: pids$/NFS names no process/p" "$case")
+    if [ -n "$reason" ]; then
         echo "SKIPPED $case: $reason"
     else
         mkdir "$work/case-${#cases[@]}"
@@ -30,13 +28,19 @@ for case in "$@"; do
     fi
 done
 
-# A guest has one processor, so two share the cases. A guest's mounts end with its time.
-for guest in 1 2; do
-    # As it halts, the kernel signals its whole process group, so it gets a session of its own.
-    setsid --wait timeout --kill-after 5 900 linux.uml mem=512M rootfstype=hostfs rootflags=/ ro quiet \
-        con=null con0=null,fd:1 uml_dir="$work" init="$rig/guest.sh" WORK="$work" \
-        < /dev/null > "$work/console-$guest" 2>&1 || echo "Guest $guest crashed or ran out of time." &
-done
+if [ "$client" = libnfs ]; then
+    read -ra libraries <<< "$(pkg-config --cflags --libs fuse3 libnfs)"
+    cc -Wall -Wextra -Werror -D_FILE_OFFSET_BITS=64 -o "$work/bin/libnfs_mount" "$rig/libnfs_mount.c" "${libraries[@]}"
+    # Each has a network of its own, so that no one else can reach its relay.
+    for runner in 1 2 3 4; do
+        unshare --net "$rig/cases.sh" libnfs "$work" > "$work/console-$runner" 2>&1 &
+    done
+else
+    # A guest has one processor, and a case mostly waits.
+    for runner in 1 2 3; do
+        "$rig/boot.sh" "$work" "$rig/cases.sh" kernel /run/work > "$work/console-$runner" 2>&1 &
+    done
+fi
 wait
 
 passed=0
@@ -46,8 +50,8 @@ for index in "${!cases[@]}"; do
         echo "ok      ${cases[index]} ($(cat "$folder/seconds") s)"
         passed=$((passed + 1))
     else
-        printf 'FAILED  %s\n%s\n' "${cases[index]}" "$(tail -n 20 "$work"/console-* "$folder/log" 2>&1 | sed 's/^/    /')"
+        printf 'FAILED  %s\n%s\n' "${cases[index]}" "$({ cat "$folder/log" || cat "$work"/console-*; } 2>&1 | tail -n 12 | sed 's/^/    /')"
     fi
 done
-echo "Over NFS, $passed of $# cases passed, and $(($# - ${#cases[@]})) were skipped."
+echo "Through $client, $passed of $# cases passed, and $(($# - ${#cases[@]})) were skipped."
 [ "$passed" -gt 0 ] && [ "$passed" -eq ${#cases[@]} ]

@@ -1,13 +1,12 @@
 #!/usr/bin/env bash
-# Links both macOS builds on Linux, which shows that the system has each C function that they call.
+# Links mindfs for both kinds of Mac on Linux, which shows that the system has each C function that it calls.
 # In place of Apple's SDK it uses text stubs. ZIG is the folder of the Python package ziglang, which
-# has a list of libSystem's symbols. Rust's standard library for the target must be installed.
+# has a list of libSystem's symbols. Rust's standard library for both targets must be installed.
 #
 #   link_macos.sh ZIG
 set -euo pipefail
 zig=$(realpath -e "${1:?usage: link_macos.sh ZIG}")
 cd "$(dirname "$0")/.."
-target=aarch64-apple-darwin
 sdk=$PWD/target/darwin/sdk
 foundation=System/Library/Frameworks/Foundation.framework
 
@@ -16,10 +15,10 @@ stub() {
     cat << END
 --- !tapi-tbd
 tbd-version: 4
-targets: [ arm64-macos ]
+targets: [ arm64-macos, x86_64-macos ]
 install-name: '$1'
 exports:
-  - targets: [ arm64-macos ]
+  - targets: [ arm64-macos, x86_64-macos ]
     symbols: [ $2 ]
 ...
 END
@@ -32,24 +31,26 @@ for part in c m iconv; do ln -sf libSystem.tbd "$sdk/usr/lib/lib$part.tbd"; done
 # When the linker asks for another function of the Objective-C runtime, it belongs in this list.
 stub /usr/lib/libobjc.A.dylib '_class_getInstanceMethod, _class_getName, _class_isMetaClass,
       _method_getName, _method_getTypeEncoding, _objc_alloc, _objc_autoreleasePoolPop,
-      _objc_autoreleasePoolPush, _objc_getClass, _objc_msgSend, _objc_release, _objc_retain,
+      _objc_autoreleasePoolPush, _objc_getClass, _objc_msgSend, _objc_msgSend_stret, _objc_release, _objc_retain,
       _objc_retainAutoreleasedReturnValue, _object_getClass, _sel_getName, _sel_registerName' \
     > "$sdk/usr/lib/libobjc.tbd"
 # Foundation's classes are found by name as the program runs, so it only has to be loaded.
 stub "/$foundation/Versions/C/Foundation" _NSLog > "$sdk/$foundation/Foundation.tbd"
 
-export SDKROOT=$sdk MACOSX_DEPLOYMENT_TARGET=13.0 CARGO_TARGET_AARCH64_APPLE_DARWIN_LINKER=rust-lld
-program=target/darwin/$target/debug/mindfs
-for features in "" macos-nfs; do
-    # Nothing runs it, so optimising the dependencies would only take time.
-    cargo build --locked --target $target --target-dir target/darwin --features "$features" \
-        --config 'profile.dev.package."*".opt-level=0'
+export SDKROOT=$sdk MACOSX_DEPLOYMENT_TARGET=12.0
+export CARGO_TARGET_AARCH64_APPLE_DARWIN_LINKER=rust-lld CARGO_TARGET_X86_64_APPLE_DARWIN_LINKER=rust-lld
+for pair in aarch64:0100000c x86_64:01000007; do
+    target=${pair%:*}-apple-darwin
+    program=target/darwin/$target/debug/mindfs
+    # Nothing runs it, so optimising would only take time.
+    cargo build --locked --target "$target" --target-dir target/darwin --config profile.dev.opt-level=0 \
+        --config profile.dev.package.mindfs.opt-level=0 --config profile.dev.package.mindfs.debug=false
     # The words of the header are its magic number, the processor, its subtype and the kind of file.
-    read -r magic processor _ kind < <(od -An -N16 -tx4 $program)
-    if [ "$magic $processor $kind" != 'feedfacf 0100000c 00000002' ]; then
-        echo "$program is no Mach-O program for arm64" >&2
+    read -r magic processor _ kind < <(od -An -N16 -tx4 "$program")
+    if [ "$magic $processor $kind" != "feedfacf ${pair#*:} 00000002" ]; then
+        echo "$program is no Mach-O program for $target" >&2
         exit 1
     fi
-    grep -qaF "/$foundation/" $program || { echo "$program does not load Foundation" >&2; exit 1; }
-    echo "Linked for macOS with ${features:-macFUSE}."
+    grep -qaF "/$foundation/" "$program" || { echo "$program does not load Foundation" >&2; exit 1; }
+    echo "Linked for $target."
 done

@@ -1,11 +1,10 @@
 #!/usr/bin/env bash
 # Builds a tarball for this machine under target/dist, and prints its path.
-# Arguments go to cargo, as in `scripts/release.sh --features macos-nfs`.
 set -euo pipefail
 cd "$(dirname "$0")/.."
 
 target=${CARGO_TARGET_DIR:-target}
-cargo build --release --locked "$@"
+MACOSX_DEPLOYMENT_TARGET=12.0 cargo build --release --locked
 mindfs=$target/release/mindfs
 name="$("$mindfs" --version | tr ' ' -)-$(rustc --print host-tuple)"
 stage=$(mktemp -d)

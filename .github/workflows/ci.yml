@@ -19,25 +19,29 @@ jobs:
       - run: sudo --preserve-env env "PATH=$PATH" bash .ci/run
 
   macos:
-    # GitHub names its image of macOS 27 for the Xcode on it.
-    runs-on: xcode-27
+    runs-on: ${{ matrix.runner }}
     timeout-minutes: 60
     strategy:
       fail-fast: false
       matrix:
-        features: ["", macos-nfs]
+        # GitHub names its image of macOS 27 for the Xcode on it. No hosted runner loads a kernel extension.
+        runner: [macos-15, macos-15-intel, macos-26, xcode-27]
+        backend: [nfs]
+        include:
+          - runner: xcode-27
+            backend: fskit
     env:
-      FEATURES: ${{ matrix.features }}
+      MINDFS_BACKEND: ${{ matrix.backend }}
     steps:
       - uses: actions/checkout@v4
       # A newer clippy has new lints, which would fail the job for no fault of the change.
       - run: rustup toolchain install 1.95 --profile minimal --component clippy && rustup default 1.95
-      - run: cargo clippy --locked --all-targets --features "$FEATURES" -- -D warnings
-      - run: cargo test --locked --lib --features "$FEATURES"
-      - if: matrix.features == ''
+      - run: cargo clippy --locked --all-targets -- -D warnings
+      - run: cargo test --locked --lib
+      - if: matrix.backend == 'fskit'
         run: brew update && brew install --cask macfuse && scripts/enable_macfuse.sh
       - id: build
-        run: cargo build --locked --all-targets --features "$FEATURES"
+        run: cargo build --locked --all-targets
       # Each of these tells something of its own, so each runs although another has failed.
       - name: Doctor
         timeout-minutes: 5
@@ -45,9 +49,9 @@ jobs:
       - name: Mount tests
         if: ${{ !cancelled() && steps.build.outcome == 'success' }}
         timeout-minutes: 20
-        run: cargo test --locked --test mindfs --features "$FEATURES" -- --show-output
+        run: cargo test --locked --test mindfs -- --show-output
       - name: Ways of saving and copying
         if: ${{ !cancelled() && steps.build.outcome == 'success' }}
         timeout-minutes: 15
         run: |
-          cargo test --locked --test mindfs --features "$FEATURES" -- --ignored --show-output cases::
+          cargo test --locked --test mindfs -- --ignored --show-output cases::

@@ -30,7 +30,8 @@ def over_nfs(folder: Path, mindfs: Path, large: Path) -> None:
     with library.mounted() as mount:
         run("cp", "-R", mount.point / walked, folder / "tree")
     rclone = shutil.which("rclone") or sys.exit("this part needs rclone on the PATH")
-    command = [RIG / "boot.sh", folder, sys.executable, Path(__file__).resolve(), mindfs, rclone]
+    script = Path(__file__).resolve()
+    command: list[str | Path] = [RIG / "boot.sh", folder, sys.executable, script, mindfs, rclone]
     said = subprocess.run(command, capture_output=True, text=True, check=False).stdout
     lines = [line for line in said.splitlines() if line.startswith("over NFS")]
     print(*lines, sep="\n")
@@ -40,7 +41,7 @@ def over_nfs(folder: Path, mindfs: Path, large: Path) -> None:
 
 @contextmanager
 def served(command: list[str], address: str, port: int) -> Iterator[Path]:
-    """Start a server, and give the folder on which it is mounted. `address` is as socat names it."""
+    """Start a server, and give the folder where it is mounted. `address` is as socat names it."""
     point = Path(f"/run/mount-{port}")
     point.mkdir()
     with subprocess.Popen(command, stdout=subprocess.DEVNULL) as server:

@@ -9,6 +9,7 @@ use std::sync::Arc;
 use serde::Serialize;
 
 use super::format::ReadMember;
+use super::slots::Value;
 use super::{Document, Node, NodeId};
 
 #[derive(Clone, Debug, PartialEq, Serialize)]
@@ -47,6 +48,17 @@ impl Document {
             found.extend(self.format.more_of_map(self));
         }
         found
+    }
+
+    /// A line for each thing that a node holds and that mindfs neither shows nor takes for a style.
+    pub fn unshown(&self, node: &Node) -> Vec<String> {
+        let extras = self.format.extras(&node.slots).into_iter().filter(|extra| !extra.is_style);
+        extras
+            .map(|extra| match &extra.value {
+                Value::Text(text) => format!("{}: {text}", extra.name),
+                other => format!("{}: {other:?}", extra.name),
+            })
+            .collect()
     }
 
     pub(super) fn remarks_on(&self, id: NodeId) -> &[More] {

@@ -8,7 +8,7 @@ use super::error::{Error, Result};
 use super::ops::copy::{copy, original};
 use super::ops::file::Opening;
 use super::ops::rename::Replacing;
-use super::read::content::Location;
+use super::read::location::Location;
 use super::request::Request;
 use super::tree::{invalidate, library, lookup};
 use crate::document::Parent;

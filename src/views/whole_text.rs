@@ -5,7 +5,6 @@ use std::fmt::Write;
 use super::outline::{self, Detail};
 use super::table::breaks_lines;
 use crate::document::Document;
-use crate::document::slots::Value;
 
 /// The outline with its notes, then the images and what mindfs does not show, and then the other
 /// members of the package, each with a short name for its bytes.
@@ -13,15 +12,7 @@ pub fn render(document: &Document, members: &[(String, String)]) -> String {
     let mut out = outline::render(document, None, Detail::Full, "");
     out.truncate(out.len() - outline::closing_comment("", Detail::Full).len());
     for (_, node) in document.walk(None) {
-        let extras =
-            document.format().extras(&node.slots).into_iter().filter(|extra| !extra.is_style);
-        let extras = extras.map(|extra| {
-            let value = match &extra.value {
-                Value::Text(text) => text.to_string(),
-                other => format!("{other:?}"),
-            };
-            format!("{}: {value}", extra.name)
-        });
+        let extras = document.unshown(node);
         for line in node.image().map(|name| format!("image: {name}")).into_iter().chain(extras) {
             let _ = writeln!(
                 out,

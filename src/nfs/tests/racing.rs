@@ -50,12 +50,11 @@ fn redirections_leave_one_whole_value() {
         for writer in shuffled(&mut random, &[2 + piece.min(1); 3]) {
             let (start, rest) = values[writer].split_at(piece);
             steps[writer] += 1;
-            refused[writer] |= match steps[writer] {
-                1 => Ok(rig.truncate(&file, 0)),
-                2 if piece > 0 => rig.write(&file, 0, start),
-                _ => rig.write(&file, piece, rest),
+            match steps[writer] {
+                1 => rig.truncate(&file, 0),
+                2 if piece > 0 => refused[writer] |= rig.write(&file, 0, start).is_err(),
+                _ => refused[writer] |= rig.write(&file, piece, rest).is_err(),
             }
-            .is_err();
         }
         (0..2).for_each(|_| rig.wait(20.0));
         let stored = rig.stored(NOTE);

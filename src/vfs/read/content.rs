@@ -1,11 +1,9 @@
 //! What a file reads, leaving aside what is being written to it.
 
-use std::path::PathBuf;
-
-use serde::{Deserialize, Serialize};
 use xxhash_rust::xxh3::xxh3_128;
 
 use super::echoes::{Content, Echoes};
+use super::location::{Location, conflict_copies};
 use super::views::ViewCache;
 use crate::document::{Document, Parent};
 use crate::library::outlines::OutlineFile;
@@ -17,15 +15,6 @@ use crate::vfs::guide;
 use crate::vfs::tree::inodes::{File, Place, Role, View};
 use crate::vfs::tree::namespace::Tree;
 use crate::vfs::tree::{control, lookup};
-
-/// What a folder of a mount is, in terms that hold outside it.
-#[derive(Serialize, Deserialize)]
-pub struct Location {
-    /// Of the map or the library folder.
-    pub path: PathBuf,
-    /// In full, as hex digits.
-    pub node: Option<String>,
-}
 
 #[derive(Default)]
 pub struct Contents {
@@ -146,31 +135,9 @@ fn standing_lines(tree: &mut Tree<'_>, dir: Ino, path: &str) -> Vec<Line> {
     cap.into_iter().chain(copies).collect()
 }
 
-/// The warnings about the conflict copies that concern a map, or the maps below a folder.
-pub fn conflict_copies(tree: &mut Tree<'_>, dir: Ino) -> Vec<Warning> {
-    let location = Location::of(tree, dir).ok().filter(|location| location.node.is_none());
-    let copies =
-        location.into_iter().flat_map(|location| tree.library.conflict_copies(&location.path));
-    copies.map(|copy| tree.library.warning_of(&copy)).collect()
-}
-
 fn image(tree: &mut Tree<'_>, dir: Ino) -> Result<Vec<u8>> {
     let Some((name, _)) = lookup::image(tree, dir) else { return Ok(Vec::new()) };
     tree.slot(tree.place(dir)?.map)?.image(&name)
-}
-
-impl Location {
-    /// That of a folder or, for one in `.mindfs`, of the map or the node that this is about.
-    pub fn of(tree: &mut Tree<'_>, dir: Ino) -> Result<Self> {
-        match tree.inodes.place(dir) {
-            Some(Place { map, node }) if tree.slot(map)?.past.is_none() => Ok(Self {
-                path: tree.slot(map)?.map.path(),
-                node: node.map(|id| format!("{:032x}", id.bits())),
-            }),
-            Some(_) => Err(Error::NotFound),
-            None => Ok(Self { path: tree.folders.path(dir)?, node: None }),
-        }
-    }
 }
 
 /// Reports the outside saves of a map that overwrote changes of ours, their merges, and damage to its history.

@@ -3,4 +3,5 @@
 pub mod content;
 pub mod echoes;
 pub mod getattr;
+pub mod location;
 pub mod views;

@@ -7,8 +7,8 @@ use std::time::{Instant, SystemTime};
 
 use parking_lot::Mutex;
 
-use super::content;
 use super::echoes::Bytes;
+use super::location;
 use crate::library::outlines::OutlineFile;
 use crate::library::{Span, Version};
 use crate::vfs::attr::Ino;
@@ -115,7 +115,7 @@ impl ViewCache {
 /// What the overview in a `.mindfs` says of conflict copies.
 fn notes_on_copies(tree: &mut Tree<'_>, dir: Ino) -> Result<Vec<String>> {
     let about = lookup::parent(tree, dir)?;
-    let warnings = content::conflict_copies(tree, about).into_iter();
+    let warnings = location::conflict_copies(tree, about).into_iter();
     Ok(warnings.map(|warning| format!("{}; {}.", warning.cause, warning.hint)).collect())
 }
 

@@ -60,11 +60,16 @@ pub enum Edit {
         text: String,
         model: Option<Box<Node>>,
     },
-    /// With an assignee (`@name`), this is a claim, and fails if someone else is doing the task.
+    /// With an assignee (`@name`), this fails if someone else is doing the task. `doing` is then a claim,
+    /// which also fails if the task is closed or is assigned to someone else.
     SetTask {
         id: NodeId,
         task: Option<Task>,
         assignee: Option<String>,
+    },
+    /// Makes a claimed task `todo`, and takes its claimant off.
+    GiveBack {
+        id: NodeId,
     },
     SetTags {
         id: NodeId,
@@ -189,6 +194,9 @@ impl Document {
         for (index, edit) in edits.iter().enumerate() {
             document.make(edit, &mut pending).map_err(|error| (index, error))?;
         }
+        if !edits.iter().any(Edit::brings_a_version) {
+            document.assign_subtasks(self).map_err(|error| (edits.len(), error))?;
+        }
         document.tidy(self, pending).map_err(|error| (edits.len(), error))?;
         if !edits.iter().any(Edit::restores) {
             document.drop_abandoned_tags(self);
@@ -214,6 +222,7 @@ impl Document {
                 self.set(*id, Fact::Text(Part::Note, text), model.as_deref())
             }
             Edit::SetTask { id, task, assignee } => self.set_task(*id, *task, assignee.as_deref()),
+            Edit::GiveBack { id } => self.give_back(*id),
             Edit::SetTags { id, names } => self.set_tags(*id, names),
             Edit::SetImage { id, image } => self.set_image(*id, image.as_ref()),
             Edit::Restyle { id, style } => self.restyle(*id, style),

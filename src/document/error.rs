@@ -47,8 +47,12 @@ pub enum Error {
     TagExists(String),
     #[error("only a leaf can be `doing`, `dropped` or claimed")]
     NotALeaf,
-    #[error("the task is already `{state}` for {owners}")]
-    Claimed { state: &'static str, owners: String },
+    #[error("the task is already `doing` for {owners}")]
+    Claimed { owners: String },
+    #[error("the task is already `{state}`, so it cannot be claimed")]
+    Closed { state: &'static str },
+    #[error("the task is assigned to {owners}")]
+    Assigned { owners: String },
     #[error("the bytes are not a PNG, JPEG, PDF or SVG image")]
     NotAnImage,
     #[error("the move would cut the connection from {start:?} to {end:?}")]

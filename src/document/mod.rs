@@ -7,6 +7,7 @@
 mod branch;
 mod builder;
 mod capabilities;
+mod claims;
 pub mod colour;
 mod connection;
 mod crossing;

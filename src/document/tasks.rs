@@ -3,7 +3,6 @@
 use std::sync::Arc;
 
 use super::format::Fact;
-use super::text::fold;
 use super::{Document, Error, Node, NodeId, Parent, Result, Tag, TagId, Tasks};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -162,18 +161,9 @@ impl Document {
         assignee: Option<&str>,
     ) -> Result<()> {
         let node = self.node(id)?;
-        let owners = self.assignees(node);
-        let new_owner =
-            assignee.filter(|name| !owners.iter().any(|owner| fold(owner) == fold(name)));
+        assignee.map_or(Ok(()), |name| self.check_claim(node, task, name))?;
+        let new_owner = assignee.filter(|name| !self.is_assigned_to(node, name));
         let current = self.own_task(node);
-        // A claim from an old `ready` may come after another has both claimed and finished the task.
-        let is_taken =
-            |state: &Task| *state == Task::Doing || !state.is_open() && task == Some(Task::Doing);
-        if let Some(state) =
-            current.filter(|state| is_taken(state) && new_owner.is_some() && !owners.is_empty())
-        {
-            return Err(Error::Claimed { state: state.word(), owners: owners.join(", ") });
-        }
         // A claim leaves one owner, or else a second assignee could claim the task as well.
         let is_claim = assignee.is_some() && task == Some(Task::Doing) && current != task;
         if current == task && new_owner.is_none() {
@@ -209,8 +199,10 @@ impl Document {
                     || task == Task::Doing && tag.name().starts_with('@')
             })
         };
-        let (handed, kept): (Vec<_>, Vec<_>) =
-            node.facts.tags.iter().cloned().partition(goes_along);
+        let handed: Vec<_> = node.facts.tags.iter().cloned().filter(goes_along).collect();
+        // The parent keeps its claimant, whose later subtasks are then known as theirs.
+        let state = self.state_tag(&node).map(Tag::id);
+        let kept = node.tag_ids().filter(|id| Some(*id) != state).map(Into::into).collect();
         let heir = self.walk(Some(child)).find(|(_, node)| node.is_leaf()).map(|(_, node)| node.id);
         if let Some(heir) = heir.filter(|_| self.progress(Some(child)).total == 0) {
             self.inherit_task(heir, &node, &handed)?;

@@ -17,6 +17,7 @@ use crate::store::{Contents, Digest, Key};
 pub struct NodeTimes {
     listed: OrdMap<Key, SystemTime>,
     others: SystemTime,
+    claims: OrdMap<Key, SystemTime>,
 }
 
 pub fn key(id: NodeId) -> Key {
@@ -64,6 +65,7 @@ pub fn touches(old: &Document, new: &Document, differences: &[Difference]) -> To
     left.sort_by_cached_key(|node| old.lineage(node.id).count());
     touches.left.extend(left.iter().filter_map(|node| Some([key(node.id), key(node.parent?)])));
     touches.changed.dedup();
+    touches.claimed.extend(new.claimed_since(old, differences).into_iter().map(key));
     touches
 }
 
@@ -99,16 +101,22 @@ pub fn concerns(touches: &Touches, branch: &mut HashSet<Key>) -> bool {
 
 impl NodeTimes {
     pub(super) fn all(time: SystemTime) -> Self {
-        Self { listed: OrdMap::new(), others: time }
+        Self { listed: OrdMap::new(), others: time, claims: OrdMap::new() }
     }
 
     pub fn of(&self, id: NodeId) -> SystemTime {
         self.listed.get(&key(id)).copied().unwrap_or(self.others)
     }
 
+    /// When a node was last claimed, if history has seen that.
+    pub fn of_claim(&self, id: NodeId) -> Option<Timestamp> {
+        self.claims.get(&key(id)).and_then(|&time| time.try_into().ok())
+    }
+
     pub(super) fn after(mut self, touches: &Touches, time: SystemTime) -> Self {
         touches.removed.iter().for_each(|node| _ = self.listed.remove(node));
         self.listed.extend(touches.changed.iter().map(|&node| (node, time)));
+        self.claims.extend(touches.claimed.iter().map(|&node| (node, time)));
         self
     }
 }
@@ -131,10 +139,11 @@ impl Map {
             let mut history = History::of(&self.shared.state, &self.path());
             let history = history.glance().ok()?;
             let (last, times) = (history.last()?, history.times().ok()?);
-            let listed =
-                times.nodes.into_iter().map(|(node, time)| (node, system_time(time))).collect();
-            let times =
-                NodeTimes { listed, others: system_time(times.others.unwrap_or(last.time)) };
+            let [listed, claims] = [times.nodes, times.claims].map(|times| {
+                times.into_iter().map(|(node, time)| (node, system_time(time))).collect()
+            });
+            let others = system_time(times.others.unwrap_or(last.time));
+            let times = NodeTimes { listed, others, claims };
             if last.contents == digest {
                 return Some(times);
             }

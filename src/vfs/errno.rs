@@ -228,7 +228,18 @@ fn of_document(error: &document::Error) -> (i32, &'static str) {
         NoSuchTag(_) => (ENOENT, "list .mindfs/tags in the map's folder"),
         TagExists(_) => (EEXIST, "choose another name"),
         NotALeaf => (EINVAL, "write it to a task below; a parent takes todo, done or nothing"),
-        Claimed { .. } => (EEXIST, "take another task from .mindfs/ready"),
+        Claimed { .. } => (
+            EEXIST,
+            "take another task from .mindfs/ready; if this one was abandoned, write `todo` to it and claim it again",
+        ),
+        Closed { .. } => (
+            EEXIST,
+            "take another task from .mindfs/ready; to reopen this one, write `todo` to it and claim it again",
+        ),
+        Assigned { .. } => (
+            EEXIST,
+            "take another task from .mindfs/ready; to take this one over, write your name to its .mindfs/assignee and claim it again",
+        ),
         NotAnImage => (EINVAL, "convert it to PNG or JPEG; MindNode also takes PDF, and XMind SVG"),
         WouldCutConnection { .. } => {
             (EPERM, "remove that connection first, or move a branch that holds both of its ends")

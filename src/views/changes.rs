@@ -45,6 +45,12 @@ pub fn summary(old: &Document, new: &Document, differences: &[Difference]) -> St
     let title = |id| {
         format!("{:?}", excerpt(new.get(id).or(old.get(id)).map_or("", |node| node.title()), 50))
     };
+    if let [id] = new.claimed_since(old, differences)[..]
+        && differences.iter().all(|own| matches!(own, Difference::Changed(node, _) if *node == id))
+        && let Some(claimant) = new.get(id).and_then(|node| new.claimant(node))
+    {
+        return format!("claimed {} for {}", title(id), excerpt(claimant, 50));
+    }
     match differences {
         [] if old.capabilities().version != new.capabilities().version => {
             format!("brought the map to {}", new.capabilities().name)

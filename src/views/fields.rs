@@ -94,10 +94,12 @@ impl Field {
         Ok(match self {
             Self::Text => Edit::SetTitle { id, text: value(), model },
             Self::Note => Edit::SetNote { id, text: value(), model },
-            Self::Task => {
-                let (task, assignee) = task(text)?;
-                Edit::SetTask { id, task, assignee }
-            }
+            Self::Task => match task(text)? {
+                (Some(Task::Todo), None) if document.claimant(node).is_some() => {
+                    Edit::GiveBack { id }
+                }
+                (task, assignee) => Edit::SetTask { id, task, assignee },
+            },
             Self::Tags => {
                 let mut names = tags(text, document);
                 // A claim is not given away by someone who only meant to add a tag.

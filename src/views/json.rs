@@ -1,5 +1,6 @@
 //! `map.json`. Its schema is in `docs/views.md`, and changes only by gaining keys.
 
+use jiff::Timestamp;
 use serde::Serialize;
 
 use super::Scope;
@@ -8,6 +9,9 @@ use super::outline::arrow;
 use crate::document::{Document, More, Node, NodeId, Progress, Task};
 
 const SCHEMA: u32 = 1;
+
+/// Tells when a node was last claimed.
+pub type ClaimTimes<'a> = &'a dyn Fn(NodeId) -> Option<Timestamp>;
 
 #[derive(Serialize)]
 struct Map<'a> {
@@ -33,6 +37,7 @@ struct Item<'a> {
     tags: Vec<&'a str>,
     due: Option<String>,
     assignees: Vec<&'a str>,
+    claimed: Option<Timestamp>,
     image: Option<String>,
     more: Vec<More>,
     children: Vec<Item<'a>>,
@@ -54,14 +59,14 @@ struct Tag<'a> {
     color: String,
 }
 
-pub fn render(scope: &mut Scope<'_>, name: &str, revision: &str) -> String {
+pub fn render(scope: &mut Scope<'_>, name: &str, revision: &str, claims: ClaimTimes<'_>) -> String {
     let (document, branch) = (scope.document, scope.branch);
     let nodes = document
         .tops(branch)
         .into_iter()
         .filter_map(|id| {
             let path = scope.path(id);
-            Some(item(scope.names, document, document.get(id)?, path))
+            Some(item(scope.names, document, document.get(id)?, path, claims))
         })
         .collect();
     let touching = document.connections().into_iter();
@@ -94,11 +99,17 @@ pub fn render(scope: &mut Scope<'_>, name: &str, revision: &str) -> String {
     serde_json::to_string_pretty(&map).unwrap_or_default() + "\n"
 }
 
-fn item<'a>(names: &mut Names, document: &'a Document, node: &'a Node, path: String) -> Item<'a> {
+fn item<'a>(
+    names: &mut Names,
+    document: &'a Document,
+    node: &'a Node,
+    path: String,
+    claims: ClaimTimes<'_>,
+) -> Item<'a> {
     let prefix = if path == "." { String::new() } else { format!("{path}/") };
     let child = |&id: &NodeId| {
         let path = format!("{prefix}{}", names.name(document, id));
-        Some(item(names, document, document.get(id)?, path))
+        Some(item(names, document, document.get(id)?, path, claims))
     };
     let children: Vec<_> = node.children().iter().filter_map(child).collect();
     let own = document.own_task(node);
@@ -116,6 +127,7 @@ fn item<'a>(names: &mut Names, document: &'a Document, node: &'a Node, path: Str
         tags: document.tag_names(node),
         due: document.due(node).map(|date| date.to_string()),
         assignees: document.assignees(node),
+        claimed: claims(node.id).filter(|_| own == Some(Task::Doing)),
         image: node.image().map(image_name),
         more: document.more_to_show(node),
         children,

@@ -140,6 +140,9 @@ pub struct Touches {
     /// that another copy of the map began as can be found without reading every version.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub replaced: Vec<u32>,
+    /// Those whose task became `doing`, or got another claimant.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub claimed: Vec<Key>,
 }
 
 /// When each node last changed, as of one version.
@@ -149,6 +152,9 @@ pub struct Times {
     /// For every node that is not listed.
     pub others: Option<Timestamp>,
     pub nodes: BTreeMap<Key, Timestamp>,
+    /// When each node was last claimed.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub claims: BTreeMap<Key, Timestamp>,
 }
 
 impl Times {
@@ -162,6 +168,7 @@ impl Times {
                 continue;
             };
             touches.removed.iter().for_each(|key| _ = self.nodes.remove(key));
+            self.claims.extend(touches.claimed.iter().map(|&key| (key, time)));
             self.nodes.extend(touches.changed.iter().map(|&key| (key, time)));
         }
     }

@@ -165,7 +165,11 @@ fn render_map(
             }
             Role::View(View::Picture) => svg::render(document, branch, name, &images()),
             Role::View(View::Handout) => html::render(document, branch, name, &images()),
-            Role::View(View::Json) => json::render(scope, &path, &snapshot.revision().to_string()),
+            Role::View(View::Json) => {
+                json::render(scope, &path, &snapshot.revision().to_string(), &|id| {
+                    snapshot.times.of_claim(id)
+                })
+            }
             Role::View(View::Export) => export::render(document, branch),
             Role::View(View::Suggestions) => suggestions::render(scope),
             Role::View(View::More) => {

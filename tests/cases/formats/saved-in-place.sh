@@ -6,7 +6,8 @@ before=$(ids)
 sed -e 's/"Nameless"/"Named"/' -e 's/<node TEXT="Gear"/<node TEXT="First"\/>&/' "$SAMPLES/trip.mm" > "$T/app.mm"
 
 # Half a file is waited for.
-{ head -c 700 "$T/app.mm"; sleep 0.7; tail -c +701 "$T/app.mm"; } > "$LIB/trip.mm" &
+# Bash looks at its working folder to find a program, and some clients would make that wait for the write.
+{ cd /; head -c 700 "$T/app.mm"; sleep 0.7; tail -c +701 "$T/app.mm"; } > "$LIB/trip.mm" &
 sleep 0.2
 is trip.mm/Trip/Gear/text Gear
 put trip.mm/Trip/note Ours

@@ -5,12 +5,13 @@ use std::sync::Arc;
 use clap::builder::styling::AnsiColor;
 use similar::{Algorithm, ChangeTag, capture_diff_slices_deadline};
 
+use super::by::By;
 use super::output::{self, Format};
 use super::since::Since;
 use super::workplace::Subject;
 use super::{Failure, Options, Result};
 use crate::document::Parent;
-use crate::library::{self, Entry, Map};
+use crate::library::{self, Author, Entry, Map, Seq};
 use crate::views::changes::{self, Change};
 use crate::views::table::row;
 
@@ -28,6 +29,8 @@ pub struct Diff {
     new: Option<String>,
     #[command(flatten)]
     since: Since,
+    #[command(flatten)]
+    by: By,
     #[command(flatten)]
     format: Format,
 }
@@ -61,7 +64,23 @@ impl Diff {
         })
     }
 
+    /// The versions between which an author's changes are wanted: by default, those around their last step.
+    fn bounds_for(&self, map: &Map, author: &Author) -> Result<[Seq; 2]> {
+        let named = |text: &Option<String>| text.as_ref().map(|text| map.find_entry(text));
+        let old = named(&self.old).or_else(|| self.since.since.map(|time| map.entry_at(time)));
+        let last = map.versions(|mut all| Iterator::find(&mut all, |own| author.has_made(own)))?;
+        let (before_its_step, end) = (last.map(|last| last.step.previous()), Seq(u64::MAX));
+        let [old, new] = [old, named(&self.new)].map(Option::transpose);
+        Ok([
+            old?.map(|old| old.seq).or(before_its_step).unwrap_or(end),
+            new?.map_or(end, |new| new.seq),
+        ])
+    }
+
     fn changes(&self, map: &Arc<Map>, branch: Parent) -> Result<Vec<Change>> {
+        if let Some(author) = &self.by.by {
+            return Ok(map.changes_by(author, branch, self.bounds_for(map, author)?)?);
+        }
         let (last, before_its_step) = map
             .versions(|versions| {
                 let last = versions.next()?;

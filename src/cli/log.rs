@@ -2,6 +2,7 @@
 
 use jiff::Timestamp;
 
+use super::by::By;
 use super::output::Format;
 use super::since::Since;
 use super::workplace::Subject;
@@ -19,6 +20,8 @@ pub struct Log {
     #[command(flatten)]
     since: Since,
     #[command(flatten)]
+    by: By,
+    #[command(flatten)]
     format: Format,
 }
 
@@ -35,6 +38,7 @@ impl Log {
         let span = Span {
             since: self.since.since.unwrap_or(Timestamp::MIN),
             most: self.limit.unwrap_or(usize::MAX),
+            by: self.by.by,
         };
         options.on_history(self.path.as_deref(), |library, subject| {
             let versions = match subject {

@@ -65,7 +65,7 @@ fn locate(work: &Workplace<'_>, given: &str) -> Result<PathBuf> {
     let on_disk = library::resolved(&work.here.join(given));
     let is_in_a_mount = work.mount_point.as_ref().is_some_and(|point| on_disk.starts_with(point));
     let is_a_map = on_disk.is_file() || on_disk.is_dir() && library::Library::is_map_path(&on_disk);
-    if is_a_map && !is_in_a_mount { Ok(on_disk) } else { Ok(work.whole_map(given)?.path()) }
+    if is_a_map && !is_in_a_mount { Ok(on_disk) } else { Ok(work.whole_map(given)?.place()) }
 }
 
 impl Merge {
@@ -74,7 +74,7 @@ impl Merge {
             let map = work.whole_map(&self.map)?;
             let read = |path: &Path, given: &str| MapFile::read(path, &map.path()).at(given);
             let other = locate(work, &self.other)?;
-            if other == map.path() {
+            if other == map.place() {
                 return Err(Failure::new(
                     format_args!("{} is the map itself", self.other),
                     "name another copy of it",

@@ -1,11 +1,13 @@
 //! The command: one file a subcommand. Help, completions and the man page all come from here.
 
 mod allocator;
+mod by;
 mod cat;
 mod completions;
 mod cp;
 mod diff;
 mod doctor;
+mod draft;
 mod export;
 mod failure;
 mod git;
@@ -29,7 +31,9 @@ mod reapply;
 mod restore;
 mod rm;
 mod running;
+mod seat;
 mod service;
+mod show;
 mod since;
 mod skill;
 mod tree;
@@ -78,10 +82,12 @@ enum Command {
     Upgrade(upgrade::Upgrade),
     Log(log::Log),
     Diff(diff::Diff),
+    Show(show::Show),
     Undo(undo::Undo),
     Restore(restore::Restore),
     Reapply(reapply::Reapply),
     Merge(merge::Merge),
+    Draft(draft::Draft),
     Git(git::Git),
     Watch(watch::Watch),
     Doctor(doctor::Doctor),
@@ -116,10 +122,12 @@ pub fn run() -> ExitCode {
         Command::Upgrade(command) => command.run(&options),
         Command::Log(command) => command.run(&options),
         Command::Diff(command) => command.run(&options),
+        Command::Show(command) => command.run(&options),
         Command::Undo(command) => command.run(&options),
         Command::Restore(command) => command.run(&options),
         Command::Reapply(command) => command.run(&options),
         Command::Merge(command) => command.run(&options),
+        Command::Draft(command) => command.run(&options),
         Command::Git(command) => command.run(&options),
         Command::Watch(command) => command.run(&options),
         Command::Doctor(command) => command.run(&options),

@@ -58,7 +58,7 @@ fn announcement(running: &Running, given: &Path) -> String {
 
 impl Mount {
     pub fn run(self, options: &Options) -> Result<()> {
-        let library = options.open(self.place.policy())?;
+        let library = options.open_to_serve(self.place.policy())?;
         let given = self.place.point()?;
         let point = place::prepare(&given, &library)?;
         if self.background {
@@ -75,7 +75,7 @@ impl Mount {
         }
         let stop = Stop::on_signals()?;
         let mut running = Running { is_service: self.service, ..Running::new(&library, options) };
-        let _at_work = running.hold();
+        let _at_work = running.hold(&point);
         let (mut library, mut reasons) = (Some(library), Vec::new());
         for backend in Backend::candidates(self.place.backend) {
             if let Err(reason) = backend.check(self.place.backend.is_some()) {
@@ -88,7 +88,8 @@ impl Mount {
             };
             let habits =
                 self.habits.filter(|_| backend == Backend::Fuse).unwrap_or(backend.habits());
-            let library = library.take().map_or_else(|| options.open(self.place.policy()), Ok)?;
+            let library =
+                library.take().map_or_else(|| options.open_to_serve(self.place.policy()), Ok)?;
             let transport =
                 serving::open_tree(library, &running, vec![given.clone(), point.clone()], habits)?;
             let invalidates = habits.takes_invalidation && !self.no_invalidation;

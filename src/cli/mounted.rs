@@ -8,8 +8,11 @@ use std::path::{Component, Path, PathBuf};
 use super::tree::{Outcome, Refusal, Tree};
 use crate::vfs::{CONTROL_FOLDER, Error, GUIDE_POINTER, Kind, REMOVE_FILE};
 
-/// Its mount point.
-pub struct MountedTree(pub PathBuf);
+pub struct MountedTree {
+    pub point: PathBuf,
+    /// The path from there to the root of the name or the draft that is worked in.
+    pub seat: PathBuf,
+}
 
 fn kind(file_type: FileType) -> Kind {
     match (file_type.is_dir(), file_type.is_symlink()) {
@@ -51,7 +54,7 @@ impl MountedTree {
         let path = Path::new(path.trim_start_matches('/'));
         let stays_inside = path.components().all(|part| part != Component::ParentDir);
         stays_inside
-            .then(|| self.0.join(path.components().collect::<PathBuf>()))
+            .then(|| self.point.join(path.components().collect::<PathBuf>()))
             .ok_or(Error::NoName.into())
     }
 
@@ -63,9 +66,11 @@ impl MountedTree {
     fn change(&self, path: &str, call: impl FnOnce(&Path) -> io::Result<()>) -> Outcome {
         let full = self.full(path)?;
         let name =
-            full.file_name().filter(|_| full != self.0).ok_or(Error::NoName)?.to_string_lossy();
-        let errors =
-            || fs::read_to_string(self.0.join(CONTROL_FOLDER).join("errors")).unwrap_or_default();
+            full.file_name().filter(|_| full != self.point).ok_or(Error::NoName)?.to_string_lossy();
+        let errors = || {
+            fs::read_to_string(self.point.join(&self.seat).join(CONTROL_FOLDER).join("errors"))
+                .unwrap_or_default()
+        };
         let before = errors();
         call(&full).map_err(|error| {
             let after = errors();
@@ -148,7 +153,7 @@ impl Tree for MountedTree {
 
     fn symlink(&self, target: &str, path: &str) -> Outcome {
         let is_from_the_root = target.starts_with('/')
-            && !crate::library::resolved(target.as_ref()).starts_with(&self.0);
+            && !crate::library::resolved(target.as_ref()).starts_with(&self.point);
         let target = if is_from_the_root { self.full(target)? } else { target.into() };
         self.change(path, |path| std::os::unix::fs::symlink(target, path))
     }

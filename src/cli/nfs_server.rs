@@ -21,10 +21,10 @@ pub struct NfsServer {
 
 impl NfsServer {
     pub fn run(self, options: &Options) -> Result<()> {
-        let (library, stop) = (options.open(self.allowed.policy())?, Stop::on_signals()?);
+        let (library, stop) = (options.open_to_serve(self.allowed.policy())?, Stop::on_signals()?);
         let running =
             Running { backend: Backend::Nfs.to_string(), ..Running::new(&library, options) };
-        let _at_work = running.hold();
+        let _at_work = running.hold("".as_ref());
         let transport = serving::open_tree(library, &running, Vec::new(), Backend::Nfs.habits())?;
         let server = Server::start(&transport, &self.socket).explain(
             format_args!("cannot listen at {}", self.socket.display()),

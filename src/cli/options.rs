@@ -3,12 +3,13 @@
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use super::failure::Explain;
+use super::failure::{At, Explain};
 use super::mounted::MountedTree;
 use super::running::Running;
+use super::seat::Seat;
 use super::workplace::{Subject, Workplace, working_folder};
-use super::{Result, output};
-use crate::library::{self, Clock, Library, Map, Policy, Settings, discovery};
+use super::{Failure, Result, output};
+use crate::library::{self, Author, Clock, Library, Map, Policy, Settings, discovery};
 use crate::vfs::{CONTROL_FOLDER, Caller, Habits, Mounted, Paths, REFRESH_FILE, Vfs};
 
 const DEFAULT_CAP: u64 = 1 << 30;
@@ -26,6 +27,14 @@ pub struct Options {
     /// How much history to keep in all, such as 200MB [default: 1GiB]
     #[arg(long, global = true, value_name = "SIZE", env = "MINDFS_HISTORY_CAP", value_parser = size)]
     pub history_cap: Option<u64>,
+    /// Work under this name [default: that of the .mindfs/as/NAME which a path or the working folder
+    /// is in, then $MINDFS_AS]
+    #[arg(long = "as", global = true, value_name = "NAME", value_parser = Author::new)]
+    pub author: Option<Author>,
+    /// Work in this draft, which begins with its first change [default: that of the
+    /// .mindfs/drafts/NAME or the mount which a path is in]
+    #[arg(long, global = true, value_name = "NAME", value_parser = Author::new)]
+    pub draft: Option<Author>,
 }
 
 fn size(text: &str) -> Result<u64, &'static str> {
@@ -88,7 +97,22 @@ impl Options {
         Ok(library)
     }
 
-    /// The arguments that give another process this library, state folder and cap.
+    /// Opens the library for a mount, which has a draft if it is given one, and never one name.
+    pub fn open_to_serve(&self, policy: Policy) -> Result<Library> {
+        if self.author.is_some() {
+            return Err(Failure::new(
+                "a mount is shared, so it has no name",
+                "mount without --as, and work below .mindfs/as/NAME in it",
+            ));
+        }
+        let library = self.open(policy)?.seated(None, self.draft.clone());
+        if library.draft().is_some_and(|draft| !draft.is_open()) && policy != Policy::ReadOnly {
+            library.begin_draft()?;
+        }
+        Ok(library)
+    }
+
+    /// The arguments that give another process this library, state folder, cap and draft.
     pub fn arguments(&self, library: &Library) -> Vec<std::ffi::OsString> {
         let mut arguments = vec![
             "--library".into(),
@@ -101,6 +125,7 @@ impl Options {
                 .into_iter()
                 .flat_map(|cap| ["--history-cap".into(), cap.to_string().into()]),
         );
+        arguments.extend(self.draft.iter().map(|name| format!("--draft={name}").into()));
         arguments
     }
 
@@ -143,7 +168,29 @@ impl Options {
         })
     }
 
-    fn with_policy<T>(
+    /// The seat that a command has, and the one that its first path is in.
+    fn seats(
+        &self,
+        first: &Path,
+        here: &Path,
+        mount: Option<&(PathBuf, Running)>,
+    ) -> Result<[Seat; 2]> {
+        let in_mount = |path: &Path| {
+            let (point, running) = mount?;
+            let seat = Seat::split(library::resolved(path).strip_prefix(point).ok()?).0;
+            Some(seat.or(&Seat { author: None, draft: running.draft.clone() }))
+        };
+        let (of_first, of_here) = (in_mount(&here.join(first)), in_mount(here));
+        let of_path = of_first.or(of_here.clone()).unwrap_or_else(|| Seat::split(first).0);
+        let variable = std::env::var("MINDFS_AS").ok().filter(|name| !name.trim().is_empty());
+        let variable = variable.map(|name| Author::new(&name)).transpose().at("MINDFS_AS")?;
+        let author = of_here.and_then(|seat| seat.author).or(variable);
+        let given = Seat { author: self.author.clone(), draft: self.draft.clone() };
+        Ok([given.or(&of_path).or(&Seat { author, draft: None }), of_path])
+    }
+
+    /// As [`Self::in_tree`]. A `policy` stands in for the mount's.
+    pub fn with_policy<T>(
         &self,
         first: &str,
         policy: Option<Policy>,
@@ -162,23 +209,33 @@ impl Options {
             mount = options.adopt_mount(&here)?;
         }
         let policy = policy.or(mount.as_ref().map(|(_, running)| running.policy));
-        let library = options.open(policy.unwrap_or(Policy::ReadWrite))?;
+        let [seat, of_path] = self.seats(first.as_ref(), &here, mount.as_ref())?;
+        let library = seat.in_library(&options.open(policy.unwrap_or(Policy::ReadWrite))?);
         if options.library.is_none() {
             output::note(format_args!("Library: {}", library.root().display()));
         }
         let shares_history = |running: &Running| {
             library::resolved(&running.state) == library::resolved(library.state_folder())
         };
-        let mounted = mount
-            .as_ref()
-            .filter(|(_, running)| shares_history(running))
-            .map(|(point, _)| MountedTree(point.clone()));
+        let mounted =
+            mount.as_ref().filter(|(_, running)| shares_history(running) && seat == of_path);
+        let mounted = mounted.map(|(point, running)| {
+            let draft = seat.draft.clone().filter(|_| running.draft.is_none());
+            MountedTree { point: point.clone(), seat: Seat { draft, ..seat.clone() }.path() }
+        });
         let mount_point = mount.map(|(point, _)| point);
-        let paths = mount_point.iter().cloned().chain(["/".into()]).collect();
+        let roots =
+            mount_point.iter().flat_map(|point| [point.join(of_path.path()), point.clone()]);
+        let paths = roots.chain(["/".into()]).collect();
         let vfs =
             Vfs::new(library, Mounted { paths, description: String::new(), habits: Habits::LINUX });
-        let workplace =
-            Workplace { paths: Paths(vfs.request(Caller::command())), here, mount_point, mounted };
+        let workplace = Workplace {
+            paths: Paths(vfs.request(Caller::command())),
+            here,
+            mount_point,
+            mounted,
+            draft: seat.draft,
+        };
         workplace.paths.finish_interrupted_saves();
         let result = work(&workplace);
         // The mount would notice a change within a second anyway, but the next command comes sooner.

@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 
 use super::failure::Explain;
 use super::{Options, Result};
-use crate::library::{Library, Policy, discovery};
+use crate::library::{Author, Library, Policy, discovery};
 use crate::transport::mount_point::{PATIENCE, within};
 use crate::vfs::{CONTROL_FOLDER, MOUNT_FILE};
 
@@ -29,6 +29,8 @@ pub struct Running {
     /// launchd or systemd has started it.
     #[serde(default)]
     pub is_service: bool,
+    /// The draft that all of it shows.
+    pub draft: Option<Author>,
 }
 
 pub fn default_mount_point(given: Option<PathBuf>) -> Result<PathBuf> {
@@ -48,6 +50,7 @@ impl Running {
             pid: std::process::id(),
             backend: String::new(),
             is_service: false,
+            draft: library.draft().map(|draft| draft.name().clone()),
         }
     }
 
@@ -85,8 +88,26 @@ impl Running {
         self.state.join(format!("mount-{}.lock", self.pid))
     }
 
-    /// Marks the process as at work until the result is dropped. A full state folder can do without.
-    pub fn hold(&self) -> Option<tempfile::NamedTempFile> {
+    /// Whether it is a mount of this real library, with the same drafts.
+    pub fn shows(&self, library: &Library) -> bool {
+        (&*self.library, &*self.state) == (library.root(), library.state_folder())
+            && self.draft.is_none()
+    }
+
+    /// Where the mounts are, or were, that have this library's state folder.
+    pub fn points(library: &Library) -> impl Iterator<Item = PathBuf> {
+        let files = fs::read_dir(library.state_folder()).into_iter().flatten().flatten();
+        let locks =
+            files.map(|file| file.path()).filter(|path| path.extension() == Some("lock".as_ref()));
+        locks
+            .filter_map(|path| fs::read_to_string(path).ok())
+            .map(PathBuf::from)
+            .filter(|point| point.is_absolute())
+    }
+
+    /// Marks the process as at work on a mount point, until the result is dropped. A full state folder
+    /// can do without.
+    pub fn hold(&self, point: &Path) -> Option<tempfile::NamedTempFile> {
         let file = File::options()
             .write(true)
             .create(true)
@@ -95,6 +116,7 @@ impl Running {
             .open(self.lock_file())
             .ok()?;
         file.lock().ok()?;
+        drop(fs::write(self.lock_file(), point.as_os_str().as_encoded_bytes()));
         Some(tempfile::NamedTempFile::from_parts(
             file,
             tempfile::TempPath::try_from_path(self.lock_file()).ok()?,

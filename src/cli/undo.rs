@@ -1,5 +1,6 @@
 //! `mindfs undo`.
 
+use super::by::By;
 use super::output::Format;
 use super::since::Since;
 use super::workplace::Subject;
@@ -9,9 +10,10 @@ use crate::views::changes;
 
 /// Take back the last step made through mindfs, one change or all since a time, and keep the rest
 ///
-/// Changes less than a second apart are one step, so this takes back a whole `rm -r`, or brings back
+/// Changes of one author less than a second apart are one step, so this takes back a whole `rm -r`, or brings back
 /// a deleted map. Repeating it goes further back. It adds a version and removes none. Renaming a
-/// map is not a step: move it back instead.
+/// map is not a step: move it back instead. Below a name, or with --as, it takes back only that
+/// name's changes, unless it is given a revision or --by.
 #[derive(clap::Args)]
 pub struct Undo {
     /// A map, or a node, which keeps the undo to its branch
@@ -25,6 +27,8 @@ pub struct Undo {
     one: bool,
     #[command(flatten)]
     since: Since,
+    #[command(flatten)]
+    by: By,
     /// Show what it would change, and change nothing
     #[arg(long)]
     dry_run: bool,
@@ -47,11 +51,12 @@ impl Undo {
                 _ if self.one => Reach::Change,
                 _ => Reach::Step,
             };
+            let by = self.by.by.as_ref().or(library.author().filter(|_| self.rev.is_none()));
             if self.dry_run {
-                let (now, after) = map.preview_undo(branch, reach)?;
+                let (now, after) = map.preview_undo(branch, reach, by)?;
                 return diff::print(&self.format, &changes::describe(&now, &after));
             }
-            log::report(&self.format, &library.name_of(&map.path()), map.undo(branch, reach)?)
+            log::report(&self.format, &library.name_of(&map.path()), map.undo(branch, reach, by)?)
         })
     }
 }

@@ -8,10 +8,11 @@ use std::sync::Arc;
 use super::failure::{At, Explain, Failure, Result};
 use super::mounted::MountedTree;
 use super::running::Running;
+use super::seat::Seat;
 use super::tree::Tree;
 use crate::document::Parent;
-use crate::library::{self, Library, Map};
-use crate::vfs::{CONTROL_FOLDER, LOCATION_FILE, Paths};
+use crate::library::{self, Author, Library, Map};
+use crate::vfs::{CONTROL_FOLDER, Caller, Habits, LOCATION_FILE, Mounted, Paths, Vfs};
 
 /// What a command about history is about.
 pub enum Subject {
@@ -29,6 +30,8 @@ pub struct Workplace<'a> {
     pub mount_point: Option<PathBuf>,
     /// That mount, if it keeps its history where this command would.
     pub mounted: Option<MountedTree>,
+    /// The draft that its paths may go through.
+    pub draft: Option<Author>,
 }
 
 /// Refused if its path no longer leads to it, as when its node was retitled or its mount died.
@@ -94,7 +97,30 @@ impl Workplace<'_> {
                 .collect();
             own.to_str().map(String::from)
         };
-        Path::new(&path).ancestors().find_map(located).unwrap_or_else(|| path.clone())
+        let (seat, rest) = Seat::split(path.as_ref());
+        // A path in another draft must not be taken for the same one in this.
+        if seat.draft.is_some() && seat.draft != self.draft {
+            return path;
+        }
+        Path::new(&path)
+            .ancestors()
+            .find_map(located)
+            .unwrap_or_else(|| rest.to_string_lossy().into())
+    }
+
+    /// Runs `work` at the same place in the real library, for a command that works in a draft.
+    pub fn in_real_library<T>(&self, work: impl FnOnce(&Workplace<'_>) -> Result<T>) -> Result<T> {
+        let mounted =
+            Mounted { paths: Vec::new(), description: String::new(), habits: Habits::LINUX };
+        let vfs = Vfs::new(self.library().real(), mounted);
+        let paths = Paths(vfs.request(Caller::command()));
+        work(&Workplace {
+            paths,
+            here: self.here.clone(),
+            mount_point: self.mount_point.clone(),
+            mounted: None,
+            draft: self.draft.clone(),
+        })
     }
 
     /// The folder of maps, the map or the branch that a path stands for.

@@ -89,8 +89,12 @@ impl Document {
         let mut claims = std::collections::HashMap::new();
         let mut assignment = |node: &Node| {
             let above = self.lineage(node.id).find(|above| !self.assignees(above).is_empty())?;
-            let is_claimed = || before.get(above.id).is_some_and(|old| before.holds_a_claim(old));
-            let is_part = above.id != node.id && *claims.entry(above.id).or_insert_with(is_claimed);
+            let is_claimed = |top: &Node| {
+                let held = || before.get(top.id).is_some_and(|old| before.holds_a_claim(old));
+                self.assignees(top) == self.assignees(above)
+                    && *claims.entry(top.id).or_insert_with(held)
+            };
+            let is_part = above.id != node.id && self.lineage(above.id).any(is_claimed);
             let tags = node.facts.tags.iter().cloned().chain(self.assignee_ids(above));
             is_part.then(|| (node.id, tags.collect()))
         };

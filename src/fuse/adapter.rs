@@ -52,12 +52,17 @@ impl Adapter {
 
     /// Answers on this thread, unless it is the last one free to read: any request may have to wait
     /// for a slow map, and those for other maps must still get through.
-    fn serve(&self, request: &Request, answer: impl FnOnce(&Call<'_>, Replies) + Send + 'static) {
+    fn serve(
+        &self,
+        request: &Request,
+        ino: INodeNo,
+        answer: impl FnOnce(&Call<'_>, Replies) + Send + 'static,
+    ) {
         let transport = self.transport.clone();
         let replies = self.replies;
         let is_named = request.pid() != 0 && transport.vfs().habits().names_callers;
         let caller = if is_named { Caller::Thread(request.pid()) } else { Caller::Unknown };
-        let answer = move || survive(|| answer(&transport.call(caller), replies));
+        let answer = move || survive(|| answer(&transport.call(caller).at(Ino(ino.0)), replies));
         if self.busy.fetch_add(1, Ordering::AcqRel) + 1 < self.readers {
             answer();
         } else {
@@ -76,7 +81,7 @@ impl Adapter {
         answer: impl FnOnce(&Call<'_>, Replies, vfs::Result<(Ino, &str)>) + Send + 'static,
     ) {
         let (dir, name) = (Ino(dir.0), name.to_owned());
-        self.serve(request, move |vfs, replies| {
+        self.serve(request, INodeNo(dir.0), move |vfs, replies| {
             let name = text(&name).map_err(|error| vfs.refuse(dir, &name.to_string_lossy(), error));
             answer(vfs, replies, name.map(|name| (dir, name)));
         });
@@ -128,7 +133,7 @@ impl Filesystem for Adapter {
     }
 
     fn getattr(&self, request: &Request, ino: INodeNo, _: Option<FileHandle>, reply: ReplyAttr) {
-        self.serve(request, move |vfs, replies| replies.attr(vfs.getattr(Ino(ino.0)), reply));
+        self.serve(request, ino, move |vfs, replies| replies.attr(vfs.getattr(Ino(ino.0)), reply));
     }
 
     /// Modes, owners and times are accepted and not stored.
@@ -151,9 +156,8 @@ impl Filesystem for Adapter {
         _: bool,
         reply: ReplyAttr,
     ) {
-        let ino = Ino(ino.0);
-        let fh = fh.map(|fh| Fh(fh.0));
-        self.serve(request, move |vfs, replies| {
+        self.serve(request, ino, move |vfs, replies| {
+            let (ino, fh) = (Ino(ino.0), fh.map(|fh| Fh(fh.0)));
             if let Some(TimeOrNow::SpecificTime(_)) = modified {
                 vfs.note_times_set(ino);
             }
@@ -168,7 +172,7 @@ impl Filesystem for Adapter {
     }
 
     fn readlink(&self, request: &Request, ino: INodeNo, reply: ReplyData) {
-        self.serve(request, move |vfs, _| match vfs.readlink(Ino(ino.0)) {
+        self.serve(request, ino, move |vfs, _| match vfs.readlink(Ino(ino.0)) {
             Ok(target) => reply.data(target.as_bytes()),
             Err(error) => reply.error(errno(&error)),
         });
@@ -270,7 +274,7 @@ impl Filesystem for Adapter {
 
     fn open(&self, request: &Request, ino: INodeNo, flags: OpenFlags, _: bool, reply: ReplyOpen) {
         let opening = opening(flags.0);
-        self.serve(request, move |vfs, replies| match vfs.open(Ino(ino.0), opening) {
+        self.serve(request, ino, move |vfs, replies| match vfs.open(Ino(ino.0), opening) {
             Ok((fh, ttl)) => reply.opened(FileHandle(fh.0), replies.open_flags(ttl, opening)),
             Err(error) => reply.error(errno(&error)),
         });
@@ -321,7 +325,7 @@ impl Filesystem for Adapter {
         _: Option<LockOwner>,
         reply: ReplyData,
     ) {
-        self.serve(request, move |vfs, _| {
+        self.serve(request, ino, move |vfs, _| {
             match vfs.read(Ino(ino.0), Fh(fh.0), offset, size as usize) {
                 Ok(bytes) => reply.data(&bytes),
                 Err(error) => reply.error(errno(&error)),
@@ -342,9 +346,11 @@ impl Filesystem for Adapter {
         reply: ReplyWrite,
     ) {
         let (offset, data) = ((flags.0 & libc::O_APPEND == 0).then_some(offset), data.to_vec());
-        self.serve(request, move |vfs, _| match vfs.write(Ino(ino.0), Fh(fh.0), offset, &data) {
-            Ok(()) => reply.written(data.len() as u32),
-            Err(error) => reply.error(errno(&error)),
+        self.serve(request, ino, move |vfs, _| {
+            match vfs.write(Ino(ino.0), Fh(fh.0), offset, &data) {
+                Ok(()) => reply.written(data.len() as u32),
+                Err(error) => reply.error(errno(&error)),
+            }
         });
     }
 
@@ -356,11 +362,11 @@ impl Filesystem for Adapter {
         _: LockOwner,
         reply: ReplyEmpty,
     ) {
-        self.serve(request, move |vfs, _| empty(vfs.flush(Ino(ino.0), Fh(fh.0)), reply));
+        self.serve(request, ino, move |vfs, _| empty(vfs.flush(Ino(ino.0), Fh(fh.0)), reply));
     }
 
     fn fsync(&self, request: &Request, ino: INodeNo, fh: FileHandle, _: bool, reply: ReplyEmpty) {
-        self.serve(request, move |vfs, _| empty(vfs.fsync(Ino(ino.0), Fh(fh.0)), reply));
+        self.serve(request, ino, move |vfs, _| empty(vfs.fsync(Ino(ino.0), Fh(fh.0)), reply));
     }
 
     fn release(
@@ -377,7 +383,7 @@ impl Filesystem for Adapter {
             reply.ok();
             return self.linger.for_next_request();
         }
-        self.serve(request, move |vfs, _| empty(vfs.release(Ino(ino.0), Fh(fh.0)), reply));
+        self.serve(request, ino, move |vfs, _| empty(vfs.release(Ino(ino.0), Fh(fh.0)), reply));
     }
 
     fn opendir(&self, _: &Request, _: INodeNo, _: OpenFlags, reply: ReplyOpen) {
@@ -396,7 +402,7 @@ impl Filesystem for Adapter {
         offset: u64,
         mut reply: ReplyDirectory,
     ) {
-        self.serve(request, move |vfs, _| {
+        self.serve(request, ino, move |vfs, _| {
             let add = |Listed { name, cookie, entry }: Listed<'_>| {
                 reply.add(
                     INodeNo(entry.attr.ino.0),
@@ -420,7 +426,7 @@ impl Filesystem for Adapter {
         offset: u64,
         mut reply: ReplyDirectoryPlus,
     ) {
-        self.serve(request, move |vfs, replies| {
+        self.serve(request, ino, move |vfs, replies| {
             let add = |Listed { name, cookie, entry: Entry { attr, name_ttl } }: Listed<'_>| {
                 let (attr_ttl, name_ttl) = (replies.ttl(attr.ttl), replies.ttl(name_ttl));
                 reply.add_with_ttls(
@@ -445,8 +451,8 @@ impl Filesystem for Adapter {
         reply.ok();
     }
 
-    fn statfs(&self, request: &Request, _: INodeNo, reply: ReplyStatfs) {
-        self.serve(request, move |vfs, _| match vfs.vfs.library().space() {
+    fn statfs(&self, request: &Request, ino: INodeNo, reply: ReplyStatfs) {
+        self.serve(request, ino, move |vfs, _| match vfs.vfs.library().space() {
             Ok(space) => {
                 let [total, free] = [space.total, space.free].map(|bytes| bytes / u64::from(BLOCK));
                 reply.statfs(total, free, free, total, free, BLOCK, 255, BLOCK);
@@ -458,7 +464,9 @@ impl Filesystem for Adapter {
     fn access(&self, request: &Request, ino: INodeNo, mask: AccessFlags, reply: ReplyEmpty) {
         let (writes, executes) =
             (mask.contains(AccessFlags::W_OK), mask.contains(AccessFlags::X_OK));
-        self.serve(request, move |vfs, _| empty(vfs.access(Ino(ino.0), writes, executes), reply));
+        self.serve(request, ino, move |vfs, _| {
+            empty(vfs.access(Ino(ino.0), writes, executes), reply)
+        });
     }
 
     /// Extended attributes are accepted and not stored, so that Finder and `cp -a` finish.

@@ -9,7 +9,7 @@ use super::{Error, Map, Policy, Result, Snapshot};
 use crate::document::diff::{self, Aspect, Difference};
 use crate::document::text::excerpt;
 use crate::document::{self, Document, Edit, dependencies};
-use crate::store::history::{Entry, Intent, Kind};
+use crate::store::history::Kind;
 use crate::store::{Intention, MARGIN, Member};
 
 /// Edits that are saved together or not at all.
@@ -122,6 +122,11 @@ impl Map {
     pub fn check_writable(&self, snapshot: &Snapshot, extra: u64) -> Result<Room> {
         self.shared.policy.check_may_write()?;
         snapshot.document.capabilities().check_writable()?;
+        // A draft has no copy to ask about before its first change.
+        if self.real().is_some() {
+            self.shared.state.check_room(2 * snapshot.file_size + extra + MARGIN)?;
+            return Ok(Room::Tight);
+        }
         let known = {
             let loaded = self.loaded.lock();
             loaded.stamp.filter(|_| loaded.is_readable() && loaded.is_recorded)
@@ -175,26 +180,7 @@ impl Map {
             if current.snapshot.document.node_count() > 0 {
                 return Err(Error::NotEmpty);
             }
-            let members = session.backed_up_members(&current)?;
-            let manifest = session.history.put_manifest(&members)?;
-            session.history.put(&current.contents.bytes)?;
-            let entry = session.draft(Kind::Change, current.snapshot.digest, manifest);
-            let entry = Entry {
-                summary: "deleted the map".into(),
-                deleted: true,
-                touches: Some(Box::default()),
-                ..entry
-            };
-            session.under_intent(
-                Intent { entry, added: Vec::new(), removed: Vec::new() },
-                |session| {
-                    Ok(session
-                        .package
-                        .delete(session.lock.as_ref().ok_or(Error::Vanished)?, &current.contents)?)
-                },
-            )?;
-            self.publish(None);
-            Ok(())
+            session.delete(&RecordAs::CHANGE)
         })
     }
 }

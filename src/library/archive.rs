@@ -81,7 +81,8 @@ impl Map {
 impl Library {
     /// Rises whenever this process adds to a history.
     pub fn recordings(&self) -> u64 {
-        self.shared.backlog.recordings.load(Ordering::Relaxed)
+        let real = self.draft().map_or(0, |draft| draft.real().recordings());
+        real + self.shared.backlog.recordings.load(Ordering::Relaxed)
     }
 
     /// If the cap has cost versions in the last 30 days: when it last did, that it did, and what to do.
@@ -115,10 +116,12 @@ impl Library {
             }
         }
         self.shared.enforce_cap();
+        self.draft().inspect(|draft| draft.real().finish());
     }
 
     /// Starts, in the background, whatever work on histories is due.
     pub fn tend(&self) {
+        self.draft().inspect(|draft| draft.real().tend());
         let backlog = &self.shared.backlog;
         if !backlog.has_unsettled_maps.load(Ordering::Relaxed) && !backlog.may_be_past_the_cap() {
             return;

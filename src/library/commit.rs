@@ -9,8 +9,8 @@ use super::members::{MemberChanges, Members};
 use super::session::{Current, Session};
 use super::touches::{system_time, touches};
 use super::{Applied, Change, Error, Policy, Result, Seq, Snapshot};
-use crate::document::{Edit, diff};
-use crate::store::history::{Entry, Intent, Kind, Known, Manifest, Mend};
+use crate::document::{Document, Edit, diff};
+use crate::store::history::{Accepted, Entry, Intent, Kind, Known, Manifest, Mend};
 use crate::store::{Container, Digest, Key, MARGIN, Member, Modes, Package, Update};
 use crate::views::changes;
 
@@ -34,6 +34,7 @@ impl NewPackage {
 pub(super) struct RecordAs {
     pub kind: Kind,
     pub undoes: Option<[Seq; 2]>,
+    pub parts: Vec<[Seq; 2]>,
     /// The version that it aims at. If the result equals it, the file gets those very bytes.
     pub aim: Option<Past>,
     /// The changes of the package's other members that go with it.
@@ -42,6 +43,9 @@ pub(super) struct RecordAs {
     pub mend: Option<Mend>,
     /// The permissions have been changed for it already.
     pub has_set_modes: bool,
+    pub accepted: Option<Accepted>,
+    /// A document with its bytes, which the file gets if the result equals it.
+    pub encoded: Option<(Arc<Document>, Vec<u8>)>,
 }
 
 impl RecordAs {
@@ -51,11 +55,14 @@ impl RecordAs {
         Self {
             kind,
             undoes: None,
+            parts: Vec::new(),
             aim: None,
             members: Vec::new(),
             within: None,
             mend: None,
             has_set_modes: false,
+            accepted: None,
+            encoded: None,
         }
     }
 
@@ -64,6 +71,7 @@ impl RecordAs {
     fn is_always_recorded(&self) -> bool {
         self.undoes.is_some()
             || self.has_set_modes
+            || self.accepted.as_ref().is_some_and(|accepted| !accepted.conflicts.is_empty())
             || self.mend.as_ref().is_some_and(|mend| !mend.conflicts.is_empty())
     }
 
@@ -71,6 +79,12 @@ impl RecordAs {
         match (&self.mend, of_the_change) {
             (Some(_), Some(summary)) => format!("put back what a stale save missed: {summary}"),
             (Some(_), None) => "all that a stale save missed was in conflict with it".into(),
+            (None, summary) if self.accepted.is_some() => {
+                format!("accepted a draft: {}", summary.as_deref().unwrap_or("only conflicts"))
+            }
+            (None, Some(summary)) if self.kind == Kind::Outside => {
+                format!("took in from the real map: {summary}")
+            }
             (None, None) if self.has_set_modes => "changed the permissions".into(),
             (None, summary) => summary.unwrap_or_else(|| "nothing was left to take back".into()),
         }
@@ -104,17 +118,25 @@ impl Session<'_> {
         if is_same && !record_as.is_always_recorded() && record_as.members.is_empty() {
             return Ok(Applied { after: before.clone(), before });
         }
-        let differences = diff::between(&before.document, &after);
-        // What a stale save missed was allowed when it was first saved.
-        let policy = if record_as.mend.is_some() { Policy::ReadWrite } else { shared.policy };
+        let mut differences = diff::between(&before.document, &after);
+        // What a stale save missed, or a draft takes in, was allowed when it was first saved.
+        let is_anothers = record_as.mend.is_some() || record_as.kind == Kind::Outside;
+        let policy = if is_anothers { Policy::ReadWrite } else { shared.policy };
         let takes_back_own =
             record_as.kind == Kind::Change && change.edits.iter().all(Edit::restores);
         if !takes_back_own {
             policy.check(self.additions, &before.document, &after)?;
         }
-        let bytes = match &record_as.aim {
+        if !is_anothers
+            && let Some(shared) = self.map.share_claims(&before.document, &after, &differences)?
+        {
+            after = checked(&before.document, &[Edit::Replace { with: Arc::new(shared) }])?;
+            differences = diff::between(&before.document, &after);
+        }
+        let bytes = match (&record_as.aim, &record_as.encoded) {
             _ if is_same => current.contents.bytes.clone(),
-            Some(aim) if *aim.document == after => self.bytes(&aim.entry)?,
+            (Some(aim), _) if *aim.document == after => self.bytes(&aim.entry)?,
+            (_, Some((document, bytes))) if **document == after => bytes.clone(),
             _ => {
                 after.format().encode_after(&after, (&before.document, &current.contents.bytes))?
             }
@@ -136,7 +158,7 @@ impl Session<'_> {
         let entry = Entry {
             summary: record_as.summary(summary),
             touches: Some(touches.clone().into()),
-            ..self.draft_as(record_as, contents, manifest)
+            ..self.next_entry_as(record_as, contents, manifest)
         };
         if changes_nothing {
             self.history.record(entry)?;
@@ -166,6 +188,9 @@ impl Session<'_> {
             )?)
         })?;
 
+        if record_as.kind == Kind::Change {
+            self.map.note_own_lines(&before.document, &after, &differences);
+        }
         policy.note(self.additions, &before.document, &after, &differences);
         let kept = before
             .images
@@ -215,23 +240,51 @@ impl Session<'_> {
         let version = Known::of(&new.bytes);
         self.history.put_version(version, None)?;
         let (contents, manifest) = (version.digest, self.history.put_manifest(&manifest)?);
-        let entry =
-            Entry { summary, modes: new.modes, ..self.draft_as(record_as, contents, manifest) };
+        let entry = Entry {
+            summary,
+            modes: new.modes,
+            ..self.next_entry_as(record_as, contents, manifest)
+        };
         let intent = Intent { entry, added: Vec::new(), removed: Vec::new() };
         self.under_intent(intent, |session| new.write(&session.package))?;
         self.map.publish(None);
         Ok(())
     }
 
-    fn draft_as(&self, record_as: &RecordAs, contents: Digest, manifest: Digest) -> Entry {
+    /// Deletes the package, with whatever it holds.
+    pub(super) fn delete(&mut self, record_as: &RecordAs) -> Result<()> {
+        let current = self.current()?;
+        let members = self.backed_up_members(&current)?;
+        let manifest = self.history.put_manifest(&members)?;
+        self.history.put(&current.contents.bytes)?;
+        let entry = Entry {
+            summary: "deleted the map".into(),
+            deleted: true,
+            touches: Some(Box::default()),
+            ..self.next_entry_as(record_as, current.snapshot.digest, manifest)
+        };
+        self.under_intent(Intent { entry, added: Vec::new(), removed: Vec::new() }, |session| {
+            let lock = session.lock.as_ref().ok_or(Error::Vanished)?;
+            Ok(session.package.delete(lock, &current.contents)?)
+        })?;
+        self.map.publish(None);
+        Ok(())
+    }
+
+    fn next_entry_as(&self, record_as: &RecordAs, contents: Digest, manifest: Digest) -> Entry {
         let aim = record_as.aim.as_ref().map(|aim| &aim.entry);
         let reached = aim.filter(|aim| aim.contents == contents && aim.manifest == manifest);
+        let next = self.next_entry(record_as.kind, contents, manifest);
         Entry {
+            // The merge of a stale save is not the work of whoever happens to write next.
+            author: next.author.clone().filter(|_| record_as.mend.is_none()),
             undoes: record_as.undoes,
+            parts: record_as.parts.clone(),
+            accepted: record_as.accepted.clone().map(Box::new),
             within: record_as.within,
             mend: record_as.mend.clone().map(Box::new),
             own_revision: reached.and_then(|aim| aim.own_revision),
-            ..self.draft(record_as.kind, contents, manifest)
+            ..next
         }
     }
 

@@ -24,6 +24,28 @@ pub enum Error {
     NoLibrary { path: PathBuf, cause: Arc<std::io::Error> },
     #[error("the state folder {} is inside the library", .0.display())]
     StateInsideLibrary(PathBuf),
+    #[error("{0:?} cannot be a name")]
+    BadName(String),
+    #[error("{0:?} is there already")]
+    NameTaken(String),
+    #[error("the folder is not empty")]
+    FolderNotEmpty,
+    #[error("a draft cannot keep a path that is not UTF-8")]
+    PathNotUtf8,
+    #[error("there is no draft {0:?}")]
+    NoDraft(String),
+    #[error("there is a draft {0:?} already")]
+    DraftExists(String),
+    #[error("the draft has changes")]
+    DraftNotEmpty,
+    #[error("the draft in {} cannot be read: {cause}", path.display())]
+    DraftUnreadable { path: PathBuf, cause: String },
+    #[error("the draft changes nothing there")]
+    NothingToAccept,
+    #[error("the real map changed while the draft was being accepted")]
+    DraftOvertaken,
+    #[error("the draft is accepted, but has not landed everywhere yet: {0}")]
+    AcceptUnfinished(Box<Error>),
     #[error("there is no home folder")]
     NoHome,
     #[error("the library is mounted read-only")]

@@ -1,6 +1,7 @@
 //! One map: its latest snapshot, and keeping that in step with the disk.
 
 use std::collections::BTreeMap;
+use std::ops::Deref;
 use std::panic::AssertUnwindSafe;
 use std::path::PathBuf;
 use std::sync::Arc;
@@ -8,12 +9,15 @@ use std::time::{Duration, Instant, SystemTime};
 
 use parking_lot::{Condvar, Mutex, MutexGuard};
 
+use super::drafts::Compared;
 use super::kinds::FileKind;
 use super::outlines::Readings;
+use super::seen::Recorded;
 use super::session::Writer;
 use super::touches::NodeTimes;
-use super::{Error, Result, Revision, Shared};
+use super::{Author, Error, Result, Revision, Shared};
 use crate::document::{Document, Format};
+use crate::store::history::History;
 use crate::store::{self, Contents, Digest, Package, Stamp};
 
 /// How soon a file is tried again that the system would not let us read.
@@ -123,6 +127,7 @@ pub(super) struct Loaded {
     pub mend_was_tried: Option<super::Seq>,
     /// Damage has been met with in its history.
     pub has_damaged_history: bool,
+    pub compared: Compared,
 }
 
 impl Loaded {
@@ -131,7 +136,16 @@ impl Loaded {
     }
 }
 
+/// A map, as one author uses it.
 pub struct Map {
+    core: Arc<Core>,
+    pub(super) author: Option<Author>,
+    pub(super) readings: Readings,
+    pub(super) seen: Recorded,
+}
+
+/// What all the authors of a map share.
+pub struct Core {
     pub(super) shared: Arc<Shared>,
     path: Mutex<PathBuf>,
     pub(super) loaded: Mutex<Loaded>,
@@ -139,20 +153,53 @@ pub struct Map {
     pub(super) writer: Mutex<Writer>,
     /// Entries that history gained and that no one has been told of.
     pub(super) news: Mutex<Vec<super::Entry>>,
-    pub(super) readings: Readings,
+}
+
+impl Deref for Map {
+    type Target = Core;
+
+    fn deref(&self) -> &Core {
+        &self.core
+    }
 }
 
 impl Map {
     pub(super) fn new(shared: Arc<Shared>, path: PathBuf) -> Arc<Self> {
-        Arc::new(Self {
+        let core = Core {
             writer: Mutex::new(Writer::new(&shared, &path)),
             shared,
             path: Mutex::new(path),
             loaded: Mutex::default(),
             load_ended: Condvar::new(),
             news: Mutex::default(),
-            readings: Readings::default(),
-        })
+        };
+        Self::over(Arc::new(core), None)
+    }
+
+    fn over(core: Arc<Core>, author: Option<Author>) -> Arc<Self> {
+        Arc::new(Self { core, author, readings: Readings::default(), seen: Recorded::default() })
+    }
+
+    pub(super) fn as_author(&self, author: Option<Author>) -> Arc<Self> {
+        Self::over(self.core.clone(), author)
+    }
+
+    /// The one writer who uses it, if that has a name.
+    pub fn author(&self) -> Option<&Author> {
+        self.author.as_ref()
+    }
+
+    /// The name that its versions and its claims get: its author's, or else its draft's.
+    pub fn signer(&self) -> Option<&Author> {
+        self.author.as_ref().or(self.shared.draft.as_ref().map(|draft| draft.name()))
+    }
+
+    /// Its history, for reading without the writer's lock.
+    pub(super) fn history(&self) -> History {
+        match self.source() {
+            Some((draft, source)) => draft.history(source),
+            None => History::of(&self.shared.state, &self.path()),
+        }
     }
 
     pub fn path(&self) -> PathBuf {
@@ -182,8 +229,12 @@ impl Map {
     }
 
     pub(super) fn package(&self) -> Package {
-        let path = self.path();
-        FileKind::of(&path).package(&path)
+        FileKind::of(&self.path()).package(&self.place())
+    }
+
+    /// Where it is on disk. In a draft, that need not be its path.
+    pub fn place(&self) -> PathBuf {
+        self.source().map_or_else(|| self.path(), |(draft, source)| draft.place(source))
     }
 
     pub fn exists(&self) -> bool {
@@ -230,18 +281,25 @@ impl Map {
 
     /// The snapshot in memory, if the map's own file has not changed since. Images may have arrived.
     pub fn snapshot_if_unchanged(&self) -> Option<Arc<Snapshot>> {
+        if let Some(real) = self.real() {
+            return real.snapshot_if_unchanged();
+        }
         let (snapshot, stamp) = {
             let loaded = self.loaded.lock();
             // A load may be merging a stale save, which is not to be shown.
             let is_settled = loaded.is_readable() && loaded.loading.is_none();
             (loaded.snapshot.clone().filter(|_| is_settled)?, loaded.stamp?)
         };
-        self.package().has_file_of(stamp).then_some(snapshot)
+        (self.package().has_file_of(stamp) && !self.is_behind()).then_some(snapshot)
     }
 
     /// The map as it is on disk. Reading happens on a thread of its own, and this waits only until
     /// that has taken `patience`, since an evicted file can block for minutes.
     pub fn snapshot(self: &Arc<Self>, patience: Duration) -> Result<Arc<Snapshot>> {
+        if let Some(real) = self.real() {
+            return real.snapshot(patience);
+        }
+        self.catch_up();
         let clock = &self.shared.clock;
         let mut loaded = self.loaded.lock();
         // A load that is under way may have read the file before its last change.
@@ -263,6 +321,11 @@ impl Map {
         }
     }
 
+    /// Has it read in the background, unless it is in memory.
+    pub(super) fn begin_loading(self: &Arc<Self>) {
+        self.check(&mut self.loaded.lock());
+    }
+
     /// Waits until no process holds the map's lock. A map that cannot be locked at all is left for
     /// its commit to refuse.
     pub fn wait_until_unlocked(&self, patience: Option<Duration>) -> Result<()> {
@@ -275,15 +338,20 @@ impl Map {
 
     /// Whether the disk has changed since the map was unloaded, or it has been read again.
     pub fn has_changed(&self) -> bool {
-        let stamp = self.stamp();
+        if let Some(real) = self.real() {
+            return real.has_changed();
+        }
+        let (stamp, is_behind) = (self.stamp(), self.is_behind());
         let loaded = self.loaded.lock();
-        loaded.stamp != stamp || loaded.snapshot.is_some()
+        is_behind || loaded.stamp != stamp || loaded.snapshot.is_some()
     }
 
     /// Frees the document. The next use reads it again.
     pub fn unload(&self) {
         self.readings.unload();
+        self.real().inspect(|real| real.unload());
         let mut loaded = self.loaded.lock();
+        loaded.compared.unload();
         loaded.snapshot = None;
         loaded.unrecorded.clear();
     }

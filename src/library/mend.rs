@@ -12,7 +12,7 @@ use super::session::{Purpose, Session};
 use super::{Entry, Error, Library, Map, Policy, Result, Seq};
 use crate::document::merge::{Side, merge_keeping_changed_nodes};
 use crate::document::{Document, Edit};
-use crate::store::history::{History, Kind, Mend};
+use crate::store::history::{Kind, Mend};
 use crate::store::{Digest, Intention};
 use crate::views::conflicts::{self, Party};
 
@@ -34,7 +34,9 @@ pub(super) struct Mended {
 impl Library {
     /// From now on, a stale save is merged as soon as it is seen, unless the library is read-only.
     pub fn mend_on_sight(&self) {
-        self.shared.mends_on_sight.store(self.policy() != Policy::ReadOnly, Ordering::Relaxed);
+        // No app saves a draft's copy.
+        let mends = self.policy() != Policy::ReadOnly;
+        self.real().shared.mends_on_sight.store(mends, Ordering::Relaxed);
     }
 }
 
@@ -81,7 +83,7 @@ impl Map {
 
     /// Whether a file with this digest could be a stale save, as far as can be told without waiting for a lock.
     pub(super) fn may_be_stale(&self, digest: Digest) -> bool {
-        let mut history = History::of(&self.shared.state, &self.path());
+        let mut history = self.history();
         let is_at_risk =
             |last: &Entry| last.base.is_some() || last.kind.is_ours() && last.contents != digest;
         history.glance().is_ok_and(|history| history.last().is_some_and(is_at_risk))
@@ -112,6 +114,12 @@ impl Session<'_> {
     pub(super) fn plan_mend(&self) -> Option<Mended> {
         self.unmended_save()?;
         self.merge_saves().inspect_err(|error| self.leave_unmended(error)).ok()
+    }
+
+    /// The map as a write would find it, after the merge of a stale save.
+    pub(super) fn as_mended(&self) -> Result<Arc<Document>> {
+        let saved = self.current()?.snapshot.document.clone();
+        Ok(self.plan_mend().map_or(saved, |mended| mended.document))
     }
 
     fn leave_unmended(&self, error: &Error) {

@@ -140,8 +140,7 @@ impl Map {
         settling: Settling,
     ) -> Result<MergeOutcome> {
         self.session(Purpose::Look, |session| {
-            let saved = session.current()?.snapshot.document.clone();
-            let ours = session.plan_mend().map_or(saved, |mended| mended.document);
+            let ours = session.as_mended()?;
             joined(ours.clone(), other, &session.base_for(&ours, other, base)?, settling)
         })
     }

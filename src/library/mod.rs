@@ -4,11 +4,13 @@ mod adopt;
 mod ancestry;
 mod apply;
 mod archive;
+mod author;
 mod clock;
 mod commit;
 mod conflict_copies;
 mod copy;
 pub mod discovery;
+pub mod drafts;
 mod error;
 mod git;
 mod kinds;
@@ -16,6 +18,7 @@ mod map;
 mod members;
 mod mend;
 mod merging;
+mod news;
 mod observe;
 pub mod outlines;
 mod past;
@@ -24,6 +27,7 @@ mod process;
 mod reach;
 mod reapply;
 mod restore;
+mod seen;
 mod session;
 mod since;
 mod stale;
@@ -43,6 +47,7 @@ use jiff::Timestamp;
 use parking_lot::Mutex;
 
 pub use apply::{Applied, Change, Rehearsal, Room};
+pub use author::Author;
 pub use clock::Clock;
 pub use copy::{OnLoss, Original};
 pub use error::{Error, Result};
@@ -83,12 +88,48 @@ struct Shared {
     vanished: Mutex<Option<adopt::Vanished>>,
     mends_on_sight: AtomicBool,
     likenesses: conflict_copies::Likenesses,
+    draft: Option<drafts::Draft>,
 }
 
+impl Shared {
+    fn new(settings: Settings, state: StateFolder, draft: Option<drafts::Draft>) -> Self {
+        let Settings { root, policy, history_cap, clock, .. } = settings;
+        Self {
+            opened: clock.timestamp(),
+            root,
+            state,
+            policy,
+            history_cap,
+            clock,
+            backlog: Default::default(),
+            vanished: Default::default(),
+            mends_on_sight: false.into(),
+            likenesses: Default::default(),
+            draft,
+        }
+    }
+
+    fn for_draft(&self, draft: drafts::Draft) -> Self {
+        let Self { root, state, policy, history_cap, clock, .. } = self;
+        let settings = Settings {
+            root: root.clone(),
+            state: state.path.clone(),
+            policy: *policy,
+            history_cap: *history_cap,
+            clock: clock.clone(),
+        };
+        Self::new(settings, state.clone(), Some(draft))
+    }
+}
+
+/// A library, as one author uses it. All its clones share the maps that are in memory.
+#[derive(Clone)]
 pub struct Library {
     shared: Arc<Shared>,
-    maps: Mutex<HashMap<PathBuf, Arc<Map>>>,
-    archivists: archive::Archivists,
+    /// These have no author.
+    maps: Arc<Mutex<HashMap<PathBuf, Arc<Map>>>>,
+    archivists: Arc<archive::Archivists>,
+    author: Option<Author>,
 }
 
 impl Library {
@@ -103,20 +144,32 @@ impl Library {
         if resolved(&state).starts_with(&root) {
             return Err(Error::StateInsideLibrary(state));
         }
-        let (state, opened) = (StateFolder::open(&state)?, clock.timestamp());
-        let shared = Arc::new(Shared {
-            root,
-            state,
-            policy,
-            history_cap,
-            clock,
-            opened,
-            backlog: Default::default(),
-            vanished: Default::default(),
-            mends_on_sight: false.into(),
-            likenesses: Default::default(),
-        });
-        Ok(Self { shared, maps: Mutex::default(), archivists: archive::Archivists::default() })
+        let folder = StateFolder::open(&state)?;
+        let settings = Settings { root, state, policy, history_cap, clock };
+        Ok(Self::over(Shared::new(settings, folder, None)))
+    }
+
+    fn over(shared: Shared) -> Self {
+        Self {
+            shared: shared.into(),
+            maps: Arc::default(),
+            archivists: Arc::default(),
+            author: None,
+        }
+    }
+
+    /// The real library or one of its drafts, for an author or for none.
+    pub fn seated(&self, author: Option<Author>, draft: Option<Author>) -> Self {
+        draft.map_or_else(|| self.real(), |name| self.in_draft(name)).as_author(author)
+    }
+
+    /// The same library, for another author.
+    pub fn as_author(&self, author: Option<Author>) -> Self {
+        Self { author, ..self.clone() }
+    }
+
+    pub fn author(&self) -> Option<&Author> {
+        self.author.as_ref()
     }
 
     pub fn root(&self) -> &Path {
@@ -142,11 +195,10 @@ impl Library {
 
     /// The map at this path, which need not exist. Nothing is read until it is used.
     pub fn map(&self, path: &Path) -> Arc<Map> {
-        self.maps
-            .lock()
-            .entry(path.into())
-            .or_insert_with(|| Map::new(self.shared.clone(), path.into()))
-            .clone()
+        let mut maps = self.maps.lock();
+        let map =
+            maps.entry(path.into()).or_insert_with(|| Map::new(self.shared.clone(), path.into()));
+        if self.author.is_some() { map.as_author(self.author.clone()) } else { map.clone() }
     }
 
     /// Drops what is known of a map that is no longer at this path.
@@ -155,11 +207,14 @@ impl Library {
     }
 
     pub fn folder_stamp(&self, path: &Path) -> Result<FolderStamp> {
-        Ok(folder::stamp(path)?)
+        self.draft().map_or_else(|| Ok(folder::stamp(path)?), |draft| draft.folder_stamp(path))
     }
 
     /// The maps and folders in a folder. It clears away what a killed process left there.
     pub fn list(&self, path: &Path) -> Result<Vec<Item>> {
+        if let Some(draft) = self.draft() {
+            return draft.list(path);
+        }
         let (items, temporaries) = folder::list(path, &kinds::shapes())?;
         if self.policy() != Policy::ReadOnly {
             temporaries.iter().for_each(|temporary| folder::clear_if_abandoned(temporary));
@@ -181,19 +236,23 @@ impl Library {
 
     pub fn create_folders(&self, path: &Path) -> Result<()> {
         self.policy().check_may_write()?;
-        Ok(folder::create_all(path)?)
+        self.draft()
+            .map_or_else(|| Ok(folder::create_all(path)?), |draft| draft.create_folders(path))
     }
 
     pub fn remove_folder(&self, path: &Path) -> Result<()> {
         self.policy().check_may_rearrange("delete a folder", false)?;
-        Ok(folder::remove(path)?)
+        self.draft().map_or_else(|| Ok(folder::remove(path)?), |draft| draft.remove_folder(path))
     }
 
     /// Renames or moves a folder, and takes along the history of each map in it.
     pub fn move_folder(&self, from: &Path, to: &Path) -> Result<()> {
         self.policy().check_may_rearrange("move a folder", false)?;
         let maps = self.maps_below(from)?;
-        store::coordinated_move(from, to, || folder::rename(from, to))?;
+        match self.draft() {
+            Some(draft) => draft.rename(from, to, Kind::Folder)?,
+            None => store::coordinated_move(from, to, || folder::rename(from, to))?,
+        }
         for old in maps {
             let (map, new) = (self.map(&old), to.join(old.strip_prefix(from).unwrap_or(&old)));
             map.follow(&mut map.writer.lock(), &new);
@@ -212,7 +271,7 @@ impl Library {
     fn rekey(&self, old: &Path, map: Arc<Map>) {
         let mut maps = self.maps.lock();
         maps.remove(old);
-        maps.insert(map.path(), map);
+        maps.insert(map.path(), if map.author.is_some() { map.as_author(None) } else { map });
     }
 
     /// Whether there is permission and room to write in the library, and in the state folder.

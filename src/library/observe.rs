@@ -55,7 +55,7 @@ impl Session<'_> {
         let members = self.history.put_members(&self.package, current.contents.container)?;
         let manifest = self.history.put_manifest(&members)?;
         let last = self.history.last().ok_or(Error::Thinned)?.clone();
-        let entry = self.draft(Kind::Outside, last.contents, manifest);
+        let entry = self.next_entry(Kind::Outside, last.contents, manifest);
         let has_other_modes = last.modes.zip(entry.modes).is_some_and(|(old, new)| old != new);
         let recorded =
             (manifest != last.manifest).then(|| self.history.manifest(last.manifest).ok());
@@ -91,10 +91,11 @@ impl Session<'_> {
     }
 
     /// The next entry, with the permissions that the package has now.
-    pub(super) fn draft(&self, kind: Kind, contents: Digest, manifest: Digest) -> Entry {
+    pub(super) fn next_entry(&self, kind: Kind, contents: Digest, manifest: Digest) -> Entry {
         let container = self.current.as_ref().ok().map(|current| current.contents.container);
         let modes = container.and_then(|container| self.package.modes(container).ok());
-        Entry { modes, ..self.history.draft(kind, self.began, contents, manifest) }
+        let author = self.map.signer().filter(|_| kind.is_ours()).map(ToString::to_string);
+        Entry { modes, ..self.history.next_entry(kind, author, self.began, contents, manifest) }
     }
 
     /// To record an old version once more costs only room.
@@ -174,7 +175,7 @@ impl Session<'_> {
             time: self.map.shared.clock.timestamp(),
             summary: "first seen".into(),
             modified: contents.stamp.modified().try_into().ok(),
-            ..self.draft(kind, version.digest, manifest)
+            ..self.next_entry(kind, version.digest, manifest)
         };
         // A damaged entry must not keep the new one out.
         if let Some(last) = last.and_then(|last| self.past(&last).ok()) {

@@ -6,17 +6,19 @@ use std::sync::Arc;
 use jiff::Timestamp;
 
 use super::map::images_among;
-use super::session::Purpose;
+use super::reach::{Range, ours_since};
+use super::session::{Purpose, Session};
 use super::since::first_since;
 use super::touches::{NodeTimes, system_time};
-use super::{Entry, Error, Health, Library, Map, Result, Revision, Snapshot};
-use crate::document::{Document, NodeId};
+use super::{Author, Entry, Error, Health, Library, Map, Result, Revision, Seq, Snapshot};
+use crate::document::{Document, NodeId, Parent};
 use crate::store::Key;
 use crate::store::history::{History, Kind, Known};
+use crate::views::changes::{self, Change};
 
 impl Map {
     pub fn has_history(&self) -> bool {
-        self.writer.lock().history.exists()
+        self.history().exists()
     }
 
     /// Looks at the versions that are kept, from the one on disk backward.
@@ -48,6 +50,40 @@ impl Map {
             latest.filter(is_only)
         });
         found?.ok_or_else(|| Error::UnknownRevision(text.into()))
+    }
+
+    /// As [`Self::find_entry`], but an undo that led back to a revision is not the change that made it.
+    pub fn find_change(&self, text: &str) -> Result<Entry> {
+        let latest = self.find_entry(text)?;
+        let has_made_it =
+            |entry: &Entry| entry.revision() == latest.revision() && entry.kind.can_be_undone();
+        let maker = self.versions(|mut versions| Iterator::find(&mut versions, has_made_it))?;
+        Ok(maker.filter(|_| latest.kind == Kind::Undo).unwrap_or(latest))
+    }
+
+    /// What a version changed in the one before it.
+    pub fn changes_in(&self, entry: &Entry) -> Result<Vec<Change>> {
+        self.session(Purpose::Look, |session| match entry.kind {
+            Kind::First | Kind::Created => Ok(Vec::new()),
+            _ => session.changes_of([entry.seq; 2], None),
+        })
+    }
+
+    /// What an author changed in a branch between two versions, oldest first.
+    pub fn changes_by(
+        &self,
+        author: &Author,
+        branch: Parent,
+        [old, new]: [Seq; 2],
+    ) -> Result<Vec<Change>> {
+        self.session(Purpose::Look, |session| {
+            let entries = session.history.newest_first().skip_while(|entry| entry.seq > new);
+            let mut all = Vec::new();
+            for run in ours_since(entries, old.next(), Some(author))?.into_iter().rev() {
+                all.extend(session.changes_of(run, branch)?);
+            }
+            Ok(all)
+        })
     }
 
     /// The version that the map had at a time or, if its history begins later, its first.
@@ -169,13 +205,21 @@ impl Map {
     }
 }
 
+impl Session<'_> {
+    fn changes_of(&self, [first, last]: Range, branch: Parent) -> Result<Vec<Change>> {
+        let [old, new] = [first.previous(), last]
+            .map(|seq| self.document(&self.history.entry(seq)?.ok_or(Error::Thinned)?));
+        Ok(changes::describe_branch(&*old?, &*new?, branch))
+    }
+}
+
 impl Library {
     /// Reads through every history in the state folder, each when its turn comes.
     pub fn verify_histories(&self) -> Result<impl ExactSizeIterator<Item = Result<Health>>> {
         let verify = |mut history: History| {
             let map = history
                 .map(&self.shared.state)
-                .map(|path| self.map(&path))
+                .map(|path| self.real().map(&path))
                 .filter(|map| !map.is_evicted());
             let present = map.and_then(|map| map.package().read().ok());
             let present = present.as_ref().map(|contents| Known::of(&contents.bytes));

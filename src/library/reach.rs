@@ -7,7 +7,7 @@ use jiff::Timestamp;
 use super::session::Session;
 use super::since::first_since;
 use super::touches::{concerns, key};
-use super::{Entry, Error, Result, Revision, Seq};
+use super::{Author, Entry, Error, Result, Revision, Seq};
 use crate::document::NodeId;
 use crate::store::Key;
 use crate::store::history::Kind;
@@ -25,6 +25,10 @@ pub enum Reach {
     Since(Timestamp),
 }
 
+fn is_by(author: Option<&Author>, entry: &Entry) -> bool {
+    author.is_none_or(|author| author.has_made(entry))
+}
+
 /// The first and the last of entries that follow each other.
 pub(super) type Range = [Seq; 2];
 
@@ -33,16 +37,19 @@ fn covers([first, last]: Range, seq: Seq) -> bool {
 }
 
 impl Session<'_> {
-    /// What an undo of the whole map takes back, the newest first.
-    pub(super) fn ranges(&self, reach: Reach) -> Result<Vec<Range>> {
+    /// What an undo of the whole map takes back, the newest first. With an author, it is only theirs.
+    pub(super) fn ranges(&self, reach: Reach, by: Option<&Author>) -> Result<Vec<Range>> {
         let entries = self.history.newest_first();
         Ok(match reach {
-            Reach::Step | Reach::Change => last_not_undone(entries, reach).into_iter().collect(),
+            Reach::Step | Reach::Change => {
+                last_not_undone(entries, reach, by).into_iter().collect()
+            }
             Reach::Revision(revision) => {
                 let undos = self.undone_after(Seq::default());
                 let is_undone = |entry: &Entry| undos.iter().any(|undo| covers(*undo, entry.seq));
                 let named = entries.filter(|entry| {
                     entry.revision() == revision
+                        && is_by(by, entry)
                         && !matches!(entry.kind, Kind::First | Kind::Created)
                 });
                 // An undo may have made the same bytes again, but it is seldom what is meant.
@@ -55,7 +62,7 @@ impl Session<'_> {
                 if first.at_most < first.at_least {
                     return Err(Error::ClockWasWrong);
                 }
-                ours_since(entries, first.at_least)?
+                ours_since(entries, first.at_least, by)?
             }
         })
     }
@@ -65,6 +72,7 @@ impl Session<'_> {
         &self,
         top: NodeId,
         reach: Reach,
+        by: Option<&Author>,
     ) -> Result<impl Iterator<Item = Range>> {
         let document = self.current()?.snapshot.document.clone();
         let mut nodes: HashSet<Key> =
@@ -78,11 +86,12 @@ impl Session<'_> {
             if undone.iter().any(|range| covers(*range, entry.seq)) {
                 return None;
             }
-            undone.extend(
-                entry.undoes.filter(|_| entry.within.is_none_or(|top| around.contains(&top))),
-            );
+            if entry.within.is_none_or(|top| around.contains(&top)) {
+                undone.extend(entry.undone());
+            }
             let first = if reach == Reach::Step { entry.step } else { entry.seq };
-            (is_in_branch && entry.kind.can_be_undone()).then_some([first, entry.seq])
+            (is_in_branch && entry.kind.can_be_undone() && is_by(by, &entry))
+                .then_some([first, entry.seq])
         }))
     }
 
@@ -90,10 +99,8 @@ impl Session<'_> {
     pub(super) fn undone_after(&self, after: Seq) -> Vec<Range> {
         let mut undos = Vec::<Range>::new();
         for entry in self.history.newest_first().take_while(|entry| entry.seq > after) {
-            if let Some(range) = entry.undoes.filter(|_| entry.within.is_none())
-                && !undos.iter().any(|later| covers(*later, entry.seq))
-            {
-                undos.push(range);
+            if entry.within.is_none() && !undos.iter().any(|later| covers(*later, entry.seq)) {
+                undos.extend(entry.undone());
             }
         }
         undos
@@ -101,7 +108,11 @@ impl Session<'_> {
 }
 
 /// The first and the last entry of what the next undo takes back.
-fn last_not_undone(entries: impl Iterator<Item = Entry>, reach: Reach) -> Option<Range> {
+fn last_not_undone(
+    entries: impl Iterator<Item = Entry>,
+    reach: Reach,
+    by: Option<&Author>,
+) -> Option<Range> {
     let mut undone: Vec<Range> = Vec::new();
     for entry in entries {
         undone.retain(|[first, _]| *first <= entry.seq);
@@ -114,18 +125,25 @@ fn last_not_undone(entries: impl Iterator<Item = Entry>, reach: Reach) -> Option
         }
         if entry.step > limit {
             continue;
-        } else if entry.kind.can_be_undone() {
+        } else if entry.kind.can_be_undone() && is_by(by, &entry) {
             return Some([if reach == Reach::Step { entry.step } else { limit }, limit]);
         }
         undone.extend(
-            entry.undoes.filter(|[first, _]| *first > Seq::default() && entry.within.is_none()),
+            entry
+                .undone()
+                .iter()
+                .filter(|[first, _]| *first > Seq::default() && entry.within.is_none()),
         );
     }
     None
 }
 
 /// The first and the last entry of each run of ours from an entry on, the newest first.
-fn ours_since(entries: impl Iterator<Item = Entry>, since: Seq) -> Result<Vec<Range>> {
+pub(super) fn ours_since(
+    entries: impl Iterator<Item = Entry>,
+    since: Seq,
+    by: Option<&Author>,
+) -> Result<Vec<Range>> {
     let (mut runs, mut later) = (Vec::<Range>::new(), None::<Entry>);
     for entry in entries {
         let is_in_a_run =
@@ -139,7 +157,7 @@ fn ours_since(entries: impl Iterator<Item = Entry>, since: Seq) -> Result<Vec<Ra
         } else if has_gap {
             return Err(Error::Thinned);
         }
-        if entry.kind.is_ours() && entry.kind != Kind::Created {
+        if entry.kind.is_ours() && entry.kind != Kind::Created && is_by(by, &entry) {
             match runs.last_mut().filter(|_| is_in_a_run) {
                 Some([first, _]) => *first = entry.seq,
                 None => runs.push([entry.seq; 2]),

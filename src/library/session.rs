@@ -1,9 +1,10 @@
 //! A map under its locks, with what is really on disk.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
+use super::drafts::Source;
 use super::policy::Additions;
 use super::{Map, Result, Seq, Shared, Snapshot};
 use crate::document::Document;
@@ -19,12 +20,14 @@ pub(super) struct Writer {
     pub additions: Additions,
     /// The last entry that went into the news.
     reported: Seq,
+    /// In a draft, the copy that the history is of.
+    copy: Option<PathBuf>,
 }
 
 impl Writer {
     pub fn new(shared: &Shared, path: &Path) -> Self {
         let history = History::of(&shared.state, path);
-        Self { history, additions: Additions::default(), reported: Seq::default() }
+        Self { history, additions: Additions::default(), reported: Seq::default(), copy: None }
     }
 }
 
@@ -69,13 +72,37 @@ impl Map {
         purpose: Purpose,
         work: impl FnOnce(&mut Session<'_>) -> Result<T>,
     ) -> Result<T> {
+        match &self.shared.draft {
+            Some(draft) => self.session_in(draft, purpose, work),
+            None => self.own_session(purpose, work),
+        }
+    }
+
+    /// The same for the map's own file. In a draft, that is its copy, which it must have.
+    pub(super) fn own_session<T>(
+        &self,
+        purpose: Purpose,
+        work: impl FnOnce(&mut Session<'_>) -> Result<T>,
+    ) -> Result<T> {
         let mut writer = self.writer.lock();
         let package = self.package();
+        if let Some((draft, source)) = self.source() {
+            // An accept may have taken the copy away since the caller looked.
+            let Source::Copy { map, .. } = &source else {
+                return Err(store::Error::Overtaken.into());
+            };
+            if writer.copy.replace(map.clone()).as_ref() != Some(map) {
+                writer.history = draft.history(source);
+                self.loaded.lock().unrecorded.clear();
+            }
+        }
         match purpose {
             Purpose::Look => self.locked(&mut writer, package, work),
-            Purpose::Write(intention) => store::coordinated(&self.path(), intention, || {
-                self.locked(&mut writer, package, work)
-            })?,
+            Purpose::Write(intention) => {
+                store::coordinated(&package.path.clone(), intention, || {
+                    self.locked(&mut writer, package, work)
+                })?
+            }
         }
     }
 
@@ -115,13 +142,14 @@ impl Map {
         let mut current = self.read_current(&package, lock.is_some());
         if let Ok(found) = &current
             && !writer.history.exists()
+            && self.shared.draft.is_none()
             && self.adopt(&mut writer.history, &found.snapshot)?
         {
             // Its history knows when its nodes changed.
             self.publish(None);
             current = self.read_current(&package, true);
         }
-        let Writer { history, additions, reported } = writer;
+        let Writer { history, additions, reported, .. } = writer;
         let history = history.open(&package.path)?;
         let mut session =
             Session { map: self, history, package, lock, current, members: None, additions, began };
@@ -187,7 +215,8 @@ impl Map {
     pub fn take_news(&self) -> Vec<Entry> {
         let mut news = self.news.lock();
         // A stale save is told of together with its merge.
-        if news.last().is_some_and(|last| self.is_about_to_mend(last)) {
+        // An author hears only of what concerns its own work.
+        if self.author.is_some() || news.last().is_some_and(|last| self.is_about_to_mend(last)) {
             return Vec::new();
         }
         std::mem::take(&mut news)
@@ -200,8 +229,10 @@ impl Map {
 
     /// Takes the map, which has been moved there, and its history to a new path.
     pub(super) fn follow(&self, writer: &mut Writer, to: &Path) {
-        // If this fails, the history is found again by its nodes.
-        if let Err(error) = writer.history.follow(&self.shared.state, to, true) {
+        // If this fails, the history is found again by its nodes. A draft's stays with its copy.
+        if self.shared.draft.is_none()
+            && let Err(error) = writer.history.follow(&self.shared.state, to, true)
+        {
             log::warn!("{error}");
             writer.history = History::of(&self.shared.state, to);
         }
@@ -211,8 +242,14 @@ impl Map {
     }
 
     pub(super) fn move_to(&self, to: &Path) -> Result<()> {
+        let is_own = self.writer.lock().additions.is_whole_map;
+        self.shared.policy.check_may_rearrange("move a map", is_own)?;
+        if let Some(draft) = &self.shared.draft {
+            return draft
+                .rename(&self.path(), to, super::Kind::Map)
+                .map(|()| self.set_path(to.into()));
+        }
         let mut writer = self.writer.lock();
-        self.shared.policy.check_may_rearrange("move a map", writer.additions.is_whole_map)?;
         let package = self.package();
         Ok(store::coordinated_move(&package.path, to, || {
             let _lock = package.lock()?;

@@ -10,7 +10,7 @@ use super::{Map, Snapshot};
 use crate::document::diff::{self, Aspect, Difference};
 use crate::document::merge::unshown_changes;
 use crate::document::{Document, NodeId};
-use crate::store::history::{History, Known, Touches};
+use crate::store::history::{Known, Touches};
 use crate::store::{Contents, Digest, Key};
 
 #[derive(Clone)]
@@ -136,7 +136,7 @@ impl Map {
             times.after(&touches(old, document, &diff::between(old, document)), modified)
         };
         let recorded = || {
-            let mut history = History::of(&self.shared.state, &self.path());
+            let mut history = self.history();
             let history = history.glance().ok()?;
             let (last, times) = (history.last()?, history.times().ok()?);
             let [listed, claims] = [times.nodes, times.claims].map(|times| {

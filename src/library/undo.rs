@@ -8,7 +8,7 @@ use super::commit::RecordAs;
 use super::reach::Range;
 use super::session::{Purpose, Session};
 use super::touches::key;
-use super::{Entry, Error, Map, Reach, Result};
+use super::{Author, Entry, Error, Map, Reach, Result};
 use crate::document::merge::take_back;
 use crate::document::{self, Document, Edit, NodeId, Parent, diff};
 use crate::store::history::Kind;
@@ -32,18 +32,21 @@ struct Rehearsed {
 }
 
 impl Map {
-    /// Takes back changes, or what they did in a branch, and keeps all others.
-    pub fn undo(&self, branch: Parent, reach: Reach) -> Result<Option<Entry>> {
+    /// Takes back changes, or what they did in a branch, and keeps all others. With an author, it takes
+    /// back only theirs.
+    pub fn undo(&self, branch: Parent, reach: Reach, by: Option<&Author>) -> Result<Option<Entry>> {
         self.going_back(|session| {
             // It is chosen first, since the merge of a stale save is not what its caller has in mind.
-            let chosen = session.rehearse_undo(branch, reach)?;
+            let chosen = session.rehearse_undo(branch, reach, by)?;
             session.mend()?;
             let Rehearsed { runs, edits, after, within, .. } = chosen;
             let (Some(newest), Some(oldest)) = (runs.first(), runs.last()) else {
                 return Err(Error::NothingToUndo);
             };
             let whole_runs = runs.iter().filter(|_| within.is_none());
+            let parts = runs.iter().filter(|_| by.is_some() && runs.len() > 1);
             let record_as = RecordAs {
+                parts: parts.map(|run| [run.before.seq.next(), run.last.seq]).collect(),
                 undoes: Some([oldest.before.seq.next(), newest.last.seq]),
                 aim: Some(session.past(&oldest.before)?),
                 members: whole_runs
@@ -61,21 +64,31 @@ impl Map {
     }
 
     /// The map as it is, and as that undo would leave it.
-    pub fn preview_undo(&self, branch: Parent, reach: Reach) -> Result<(Arc<Document>, Document)> {
+    pub fn preview_undo(
+        &self,
+        branch: Parent,
+        reach: Reach,
+        by: Option<&Author>,
+    ) -> Result<(Arc<Document>, Document)> {
         self.session(Purpose::Look, |session| {
-            session.rehearse_undo(branch, reach).map(|undo| (undo.now, undo.after))
+            session.rehearse_undo(branch, reach, by).map(|undo| (undo.now, undo.after))
         })
     }
 }
 
 impl Session<'_> {
-    fn rehearse_undo(&self, branch: Parent, reach: Reach) -> Result<Rehearsed> {
-        let Some(top) = branch else { return self.rehearse(self.ranges(reach)?, None) };
+    fn rehearse_undo(
+        &self,
+        branch: Parent,
+        reach: Reach,
+        by: Option<&Author>,
+    ) -> Result<Rehearsed> {
+        let Some(top) = branch else { return self.rehearse(self.ranges(reach, by)?, None) };
         let choices: Box<dyn Iterator<Item = Vec<Range>>> = match reach {
             Reach::Step | Reach::Change => {
-                Box::new(self.ranges_in(top, reach)?.map(|range| vec![range]))
+                Box::new(self.ranges_in(top, reach, by)?.map(|range| vec![range]))
             }
-            _ => Box::new([self.ranges(reach)?].into_iter()),
+            _ => Box::new([self.ranges(reach, by)?].into_iter()),
         };
         for ranges in choices {
             let undo = self.rehearse(ranges.clone(), branch)?;

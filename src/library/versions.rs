@@ -11,16 +11,24 @@ use super::session::{Purpose, Session};
 use super::since::first_since;
 use super::touches::{concerns, key, touches};
 use super::warnings::warning_line;
-use super::{Entry, EntryKind, Library, Map, Result, Revision, Seq};
+use super::{Author, Entry, EntryKind, Library, Map, Result, Revision, Seq};
 use crate::document::{Parent, diff};
 use crate::store::history::{History, Open, Touches};
 use crate::views::table::row;
 
-/// How far back a log goes.
-#[derive(Clone, Copy)]
+/// Which versions a log has.
+#[derive(Clone)]
 pub struct Span {
     pub since: Timestamp,
     pub most: usize,
+    /// With an author, only theirs.
+    pub by: Option<Author>,
+}
+
+impl Span {
+    fn has_author_of(&self, entry: &Entry) -> bool {
+        self.by.as_ref().is_none_or(|author| author.has_made(entry))
+    }
 }
 
 /// A version as reports show it.
@@ -30,10 +38,11 @@ pub struct Version {
     #[serde(skip_serializing_if = "Option::is_none")]
     map: Option<String>,
     revision: Revision,
-    time: Timestamp,
+    pub(super) time: Timestamp,
     step: Seq,
     by: &'static str,
-    kind: EntryKind,
+    pub(super) author: Option<Author>,
+    pub(super) kind: EntryKind,
     summary: String,
     deleted: bool,
     overwrote: Option<Revision>,
@@ -43,14 +52,15 @@ pub struct Version {
 impl Version {
     pub fn of(map: &str, entry: Entry) -> Self {
         let warning = warning_line(map, &entry);
-        let (revision, Entry { time, step, kind, summary, deleted, overwrote, .. }) =
+        let (revision, Entry { time, step, kind, summary, deleted, overwrote, author, .. }) =
             (entry.revision(), entry);
         Self {
             map: None,
             revision,
             time,
             step,
-            by: kind.author(),
+            by: kind.side(),
+            author: author.and_then(|name| Author::new(&name).ok()),
             kind,
             summary,
             deleted,
@@ -60,7 +70,7 @@ impl Version {
     }
 
     pub fn line(&self) -> String {
-        let Self { map, revision, time, step, kind, summary, warning, .. } = self;
+        let Self { map, revision, time, step, kind, summary, warning, author, .. } = self;
         let summary = warning
             .as_ref()
             .map_or_else(|| summary.clone(), |warning| format!("{summary}. Warning: {warning}"));
@@ -71,7 +81,8 @@ impl Version {
             kind.word().into(),
             summary,
         ];
-        row(&map.iter().chain(&cells).map(String::as_str).collect::<Vec<_>>())
+        let cells = map.iter().chain(&cells).map(String::as_str);
+        row(&cells.chain(author.as_ref().map(Author::as_str)).collect::<Vec<_>>())
     }
 }
 
@@ -90,7 +101,8 @@ impl Library {
         self.each_history(below, |map, history| {
             let first = first_since(history, span.since, now).at_most;
             let entries = history.newest_first().take_while(|entry| entry.seq >= first);
-            let entries = entries.take_while(|entry| entry.time >= floor).take(span.most);
+            let entries = entries.take_while(|entry| entry.time >= floor);
+            let entries = entries.filter(|entry| span.has_author_of(entry)).take(span.most);
             found.extend(entries.map(|entry| (Entry { touches: None, ..entry }, map.to_owned())));
             if found.len() / 2 > span.most {
                 keep_newest(&mut found);
@@ -118,13 +130,15 @@ impl Library {
 
     /// A history that cannot be read must not hide the others. `doctor` names it.
     fn each_history(&self, below: &Path, mut visit: impl FnMut(&Path, &Open<'_>)) -> Result<()> {
-        for mut history in History::all(&self.shared.state)? {
-            if let Some(map) = history.map(&self.shared.state).filter(|map| map.starts_with(below))
-            {
-                history
-                    .open_existing()
-                    .map_or_else(|error| log::warn!("{error}"), |open| visit(&map, &open));
-            }
+        let located = |mut history: History| Some((history.map(&self.shared.state)?, history));
+        let mut all: Vec<_> =
+            History::all(&self.shared.state)?.into_iter().filter_map(located).collect();
+        if let Some(draft) = self.draft() {
+            all = draft.histories(all)?;
+        }
+        for (map, mut history) in all.into_iter().filter(|(map, _)| map.starts_with(below)) {
+            let open = history.open_existing();
+            open.map_or_else(|error| log::warn!("{error}"), |open| visit(&map, &open));
         }
         Ok(())
     }
@@ -155,6 +169,7 @@ impl Map {
             let entries = session.history.newest_first().take_while(|entry| entry.seq >= first);
             Ok(entries
                 .filter(is_wanted)
+                .filter(|entry| span.has_author_of(entry))
                 .take(span.most)
                 .map(|entry| Version::of(name, entry))
                 .collect())

@@ -27,6 +27,13 @@ pub fn warnings(map: &str, entry: &Entry) -> Vec<Warning> {
         };
         return mend.conflicts.iter().map(conflict).chain([summary]).collect();
     }
+    if let Some(accepted) = &entry.accepted {
+        let conflict = |cause: &String| Warning {
+            cause: format!("in an accepted draft, {cause}"),
+            hint: format!("`mindfs show {map} {revision}` tells what was taken"),
+        };
+        return accepted.conflicts.iter().map(conflict).collect();
+    }
     let overwritten = |ours| Warning {
         cause: format!(
             "an outside save ({revision}) seems to have overwritten recent changes made through mindfs"

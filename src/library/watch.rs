@@ -6,11 +6,10 @@ use std::path::{Path, PathBuf};
 use jiff::{SignedDuration, Timestamp};
 use serde::Serialize;
 
-use super::session::Purpose;
 use super::warnings::warning_line;
-use super::{Entry, Library, Map, Result, Revision, Seq, Stamp};
+use super::{Library, Map, Result, Revision, Seq, Stamp};
 use crate::store::history::Kind;
-use crate::views::changes::{self, Change};
+use crate::views::changes::Change;
 
 #[derive(Serialize)]
 pub struct Event {
@@ -18,6 +17,7 @@ pub struct Event {
     map: String,
     event: &'static str,
     by: &'static str,
+    author: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
     from: Option<String>,
     #[serde(flatten)]
@@ -92,6 +92,7 @@ impl<'a> Watcher<'a> {
                     ),
                 };
                 events.push(Event {
+                    author: map.last_author().filter(|_| is_ours && from.is_none()),
                     from: from.map(|from| self.library.name_of(from)),
                     ..self.event(path, event, is_ours)
                 });
@@ -103,7 +104,8 @@ impl<'a> Watcher<'a> {
                 let map = self.library.map(path);
                 let is_ours = map.look(|history| history.last().is_some_and(|last| last.deleted));
                 events.extend(self.news(&map));
-                events.push(self.event(path, "removed", is_ours));
+                let author = map.last_author().filter(|_| is_ours);
+                events.push(Event { author, ..self.event(path, "removed", is_ours) });
             } else {
                 self.missing.push(path.clone());
                 now.insert(path.clone(), *stamp);
@@ -124,11 +126,20 @@ impl<'a> Watcher<'a> {
     fn event(&self, path: &Path, event: &'static str, is_ours: bool) -> Event {
         let (time, by) =
             (self.library.clock().timestamp(), if is_ours { "ours" } else { "outside" });
-        Event { time, map: self.library.name_of(path), event, by, from: None, version: None }
+        Event {
+            time,
+            map: self.library.name_of(path),
+            event,
+            by,
+            author: None,
+            from: None,
+            version: None,
+        }
     }
 
     fn news(&mut self, map: &Map) -> Vec<Event> {
         let mut news = map.take_news();
+        news.extend(map.real().iter().flat_map(|real| real.take_news()));
         news.retain(|entry| {
             entry.time >= self.horizon && self.told.insert((entry.seq, entry.time))
         });
@@ -152,7 +163,7 @@ impl<'a> Watcher<'a> {
                 overwrote: entry.overwrote,
                 warning,
             };
-            Event { time: entry.time, version: Some(version), ..event }
+            Event { time: entry.time, author: entry.author, version: Some(version), ..event }
         });
         let events: Vec<_> = events.collect();
         map.unload();
@@ -180,16 +191,11 @@ impl Map {
     fn look(&self, question: impl FnOnce(&crate::store::history::Open<'_>) -> bool) -> bool {
         // A move or a commit of another process records its last just after the disk shows it.
         std::thread::sleep(std::time::Duration::from_millis(20));
-        let mut history = crate::store::history::History::of(&self.shared.state, &self.path());
+        let mut history = self.history();
         history.exists() && history.open(&self.path()).is_ok_and(|open| question(&open))
     }
 
-    fn changes_in(&self, entry: &Entry) -> Result<Vec<Change>> {
-        self.session(Purpose::Look, |session| {
-            let Some(before) = session.history.entry(entry.seq.previous())? else {
-                return Ok(Vec::new());
-            };
-            Ok(changes::describe(&*session.document(&before)?, &*session.document(entry)?))
-        })
+    fn last_author(&self) -> Option<String> {
+        self.history().glance().ok()?.last()?.author.clone()
     }
 }

@@ -135,7 +135,7 @@ impl Attributes {
             table.note_told(&rendering, now(vfs));
         }
         drop(table);
-        forgotten.into_iter().for_each(|ino| vfs.vfs.forget(ino));
+        forgotten.into_iter().for_each(|ino| vfs.at(ino).vfs.forget(ino));
         Ok(rendering)
     }
 

@@ -34,6 +34,7 @@ pub struct Export {
 /// One call's hold on the export.
 pub struct Procedure<'a> {
     pub export: &'a Export,
+    /// The tree that the call's first handle is of.
     pub vfs: transport::Call<'a>,
     pub arguments: Arguments<'a>,
 }
@@ -162,9 +163,10 @@ impl Export {
     }
 
     fn run_procedure(&self, call: &Call<'_>, procedure: NFS_PROGRAM) -> Outcome {
+        let first = call.arguments.clone().bytes().ok().and_then(|handle| self.ino(handle).ok());
         let hold = || Procedure {
             export: self,
-            vfs: self.transport.call(Caller::Unknown),
+            vfs: self.transport.call(Caller::Unknown).at(first.unwrap_or(Ino::ROOT)),
             arguments: call.arguments.clone(),
         };
         let encoded = |results: Results| match results {
@@ -191,6 +193,14 @@ impl Export {
 
     pub fn handle(&self, ino: Ino) -> nfs_fh3 {
         nfs_fh3 { data: [self.run, ino.0.to_be_bytes()].concat().into() }
+    }
+
+    fn ino(&self, handle: &[u8]) -> Result<Ino, Failure> {
+        match handle.as_chunks() {
+            (&[run, number], []) if run == self.run => Ok(Ino(u64::from_be_bytes(number))),
+            (&[_, _], []) => Err(Failure::Status(NFS3ERR_STALE)),
+            _ => Err(Failure::Status(NFS3ERR_BADHANDLE)),
+        }
     }
 
     pub fn fattr(&self, attr: &Attr) -> fattr3 {
@@ -266,11 +276,7 @@ impl<'a> Procedure<'a> {
 
     /// Takes a file handle from the arguments.
     pub fn ino(&mut self) -> Result<Ino, Failure> {
-        match self.arguments.bytes()?.as_chunks() {
-            (&[run, number], []) if run == self.export.run => Ok(Ino(u64::from_be_bytes(number))),
-            (&[_, _], []) => Err(Failure::Status(NFS3ERR_STALE)),
-            _ => Err(Failure::Status(NFS3ERR_BADHANDLE)),
-        }
+        self.export.ino(self.arguments.bytes()?)
     }
 
     /// Takes a folder and a name in it from the arguments.
@@ -286,7 +292,7 @@ impl<'a> Procedure<'a> {
     }
 
     pub fn attr(&self, ino: Ino) -> Result<Attr, Failure> {
-        Ok(self.export.attributes.tell(&self.vfs, ino)?)
+        Ok(self.export.attributes.tell(&self.vfs.at(ino), ino)?)
     }
 
     /// The attributes that come along with another answer, if there are any to tell.

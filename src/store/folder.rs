@@ -2,6 +2,7 @@
 
 use std::ffi::OsString;
 use std::fs;
+use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 use std::io::Read;
 use std::path::{Path, PathBuf};
 use std::time::SystemTime;
@@ -27,11 +28,19 @@ pub struct Item {
 
 /// Changes when an entry of the folder comes or goes.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct FolderStamp(FileStamp, pub SystemTime);
+pub struct FolderStamp(u64, pub SystemTime);
+
+impl FolderStamp {
+    /// One that changes whenever either does.
+    pub fn with(self, other: Self) -> Self {
+        Self(self.0.rotate_left(1) ^ other.0, self.1.max(other.1))
+    }
+}
 
 pub fn stamp(path: &Path) -> Result<FolderStamp> {
     let metadata = fs::metadata(path).doing("open", path)?;
-    Ok(FolderStamp(FileStamp::of(&metadata), metadata.modified().doing("inspect", path)?))
+    let hash = BuildHasherDefault::<DefaultHasher>::default().hash_one(FileStamp::of(&metadata));
+    Ok(FolderStamp(hash, metadata.modified().doing("inspect", path)?))
 }
 
 /// What older systems leave in place of an evicted map.

@@ -2,6 +2,7 @@
 
 mod coordinate;
 mod digest;
+mod drafts;
 mod error;
 mod files;
 pub mod folder;
@@ -11,6 +12,7 @@ mod modes;
 mod package;
 mod records;
 mod replace;
+mod seen;
 mod shape;
 mod state;
 mod swap;
@@ -18,6 +20,7 @@ mod zipped;
 
 pub use coordinate::{Intention, coordinated, coordinated_move};
 pub use digest::{Digest, Key, Revision};
+pub use drafts::{CopyFolder, Drafts, LedgerFile, Shelf};
 pub use error::{Error, Result};
 pub use files::{MARGIN, Space, check_room, space};
 pub use lock::Lock;
@@ -25,5 +28,6 @@ pub use modes::Modes;
 pub use package::{Container, Contents, Member, Package, Stamp};
 pub use records::{Abandoned, Record};
 pub use replace::Update;
+pub use seen::{LineHashes, SeenFile};
 pub use shape::{Naming, Shape};
 pub use state::StateFolder;

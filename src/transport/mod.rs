@@ -155,7 +155,7 @@ impl Transport {
     }
 
     pub fn save_overdue(&self, ino: Ino) {
-        self.adapter.save_overdue(&self.vfs.request(Caller::Unknown), ino);
+        self.adapter.save_overdue(&self.vfs.request(Caller::Unknown).at(ino), ino);
     }
 
     /// Saves what is open and keeps what is stray, for the tree is going away.
@@ -173,6 +173,11 @@ impl<'a> Deref for Call<'a> {
 }
 
 impl Call<'_> {
+    /// The same caller, in the tree that an inode is of.
+    pub fn at(&self, ino: Ino) -> Self {
+        Self { request: self.request.at(ino), adapter: self.adapter }
+    }
+
     pub fn open(&self, ino: Ino, opening: Opening) -> Result<(Fh, Ttl)> {
         self.adapter.open(self, ino, opening)
     }

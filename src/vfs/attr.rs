@@ -10,6 +10,21 @@ pub struct Ino(pub u64);
 
 impl Ino {
     pub const ROOT: Self = Self(1);
+    /// The bits above these say which tree a number is of. The mount's own is tree 0.
+    const SERIAL_BITS: u32 = 40;
+
+    pub fn root_of_tree(tree: usize) -> Self {
+        Self(((tree as u64) << Self::SERIAL_BITS) + Self::ROOT.0)
+    }
+
+    pub fn tree(self) -> usize {
+        (self.0 >> Self::SERIAL_BITS) as usize
+    }
+
+    /// The number within its tree.
+    pub fn serial(self) -> u64 {
+        self.0 % (1 << Self::SERIAL_BITS)
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

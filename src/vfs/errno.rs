@@ -84,6 +84,9 @@ impl Error {
                 EINVAL,
                 "if it is part of the title, write it again with a backslash before the bracket",
             ),
+            Self::OtherTree => (EPERM, "give both paths below the same name or draft"),
+            Self::TooManyTrees => (ENOSPC, "use a name that has been used before, or mount again"),
+            Self::KeptLines(_) => (ESTALE, "read the note, and write it again if they should go"),
             Self::NameClash => {
                 (ENOTEMPTY, "move it under another name, or move its children instead")
             }
@@ -160,6 +163,28 @@ fn of_library(error: &library::Error) -> (i32, &'static str) {
         }
         NoLibrary { .. } => (ENOENT, "pass --library a folder of maps, or one map"),
         StateInsideLibrary(_) => (EINVAL, "pass --state a folder that is not synced"),
+        BadName(_) => (EINVAL, "use one line of at most 254 bytes, with no @ inside it"),
+        NameTaken(_) => (EEXIST, "choose another name"),
+        FolderNotEmpty => (ENOTEMPTY, "move or delete the maps in it first"),
+        PathNotUtf8 => (EINVAL, "rename that map or folder first"),
+        NoDraft(_) => (
+            ENOENT,
+            "`mindfs draft list` lists the drafts, and with --discarded those that `mindfs draft restore` can bring back",
+        ),
+        DraftExists(_) => (EEXIST, "choose another name, or accept or discard that one first"),
+        DraftNotEmpty => {
+            (ENOTEMPTY, "use `mindfs draft accept NAME` or `mindfs draft discard NAME`")
+        }
+        DraftUnreadable { .. } => (
+            EIO,
+            "upgrade mindfs, or move that file aside; the draft's maps are in the folder `copies` above it",
+        ),
+        NothingToAccept => (EINVAL, "`mindfs draft diff NAME` gives the paths of its changes"),
+        DraftOvertaken => (EBUSY, "try again shortly"),
+        AcceptUnfinished(cause) => (
+            of_library(cause).0,
+            "mend that, and the next mindfs command lands the rest; `mindfs draft discard NAME` gives it up",
+        ),
         NoHome => (ENOENT, "set HOME, or pass --library and --state"),
         ReadOnly => (EROFS, "mount it without --read-only"),
         AppendOnly(_) => (

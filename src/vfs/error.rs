@@ -55,6 +55,12 @@ pub enum Error {
     PackageCopied(String),
     #[error("saved without a link's title {0:?}")]
     LinkTitleDropped(String),
+    #[error("the two paths are below different names or drafts")]
+    OtherTree,
+    #[error("the mount has shown its limit of 10,000 names and drafts")]
+    TooManyTrees,
+    #[error("saved, and kept the lines that others had added since you last read it: {0:?}")]
+    KeptLines(String),
     #[error("a node or map of that name is there already")]
     NameClash,
     #[error("the map cannot be read: {0}")]

@@ -19,7 +19,9 @@ mod request;
 mod stateless;
 mod timing;
 mod tree;
+mod trees;
 mod upkeep;
+mod whole;
 mod write;
 
 #[cfg(test)]
@@ -34,12 +36,15 @@ pub use ops::file::Opening;
 pub use ops::rename::Replacing;
 pub use paths::Paths;
 pub use read::echoes::Bytes;
-pub use request::{Listed, Mounted, Request, Vfs};
+pub use request::{Listed, Request};
 pub use stateless::{Access, Rendering};
 pub use timing::TICK;
 pub use tree::control::{
-    LOCATION_FILE, MOUNT_FILE, NAME as CONTROL_FOLDER, REFRESH_FILE, REMOVE_FILE,
+    DRAFTS_FOLDER, LOCATION_FILE, MOUNT_FILE, NAME as CONTROL_FOLDER, NAMES_FOLDER, REFRESH_FILE,
+    REMOVE_FILE,
 };
+pub use trees::{folder_of_name, name_of_folder};
+pub use whole::{Mounted, Vfs};
 pub use write::handles::Fh;
 pub use write::sink::Moment;
 pub use write::special::REMOVE_WORD;

@@ -24,7 +24,7 @@ pub struct Paths<'a>(pub Request<'a>);
 impl Paths<'_> {
     /// Follows every symlink on the way, and one at the end.
     pub fn resolve(&self, path: &str) -> Result<Attr> {
-        self.0.getattr(lookup::walk(&self.0.vfs.namespace, Ino::ROOT, path)?)
+        self.0.getattr(lookup::walk(&self.0.vfs.namespace, self.0.vfs.namespace.root, path)?)
     }
 
     /// The folder that the last name of the path is in, and that name.
@@ -47,7 +47,7 @@ impl Paths<'_> {
     /// The map that the path is, or is in.
     pub fn map(&self, path: &str) -> Option<Arc<Map>> {
         let (mut at, mut steps) =
-            (Ino::ROOT, path.split('/').filter(|step| !matches!(*step, "" | ".")));
+            (self.0.vfs.namespace.root, path.split('/').filter(|step| !matches!(*step, "" | ".")));
         loop {
             if let Ok(slot) = self.0.vfs.namespace.maps.get(at) {
                 return Some(slot.map.clone());
@@ -69,13 +69,8 @@ impl Paths<'_> {
 
     /// The path in this tree of a folder of a mount, whose names may be other ones.
     pub fn locate(&self, Location { path, node }: &Location) -> Result<String> {
-        let (namespace, mut ino) = (&self.0.vfs.namespace, Ino::ROOT);
-        let below: Vec<_> =
-            path.ancestors().take_while(|folder| *folder != namespace.library.root()).collect();
-        for step in below.into_iter().rev() {
-            library::refresh(&mut namespace.lock(&[], None)?, ino)?;
-            ino = namespace.folders.find(step).ok_or(Error::NotFound)?;
-        }
+        let namespace = &self.0.vfs.namespace;
+        let ino = library::locate(namespace, path)?;
         let Some(node) = node else {
             return Ok(lookup::path_of(&mut namespace.lock(&[], None)?, ino, None));
         };

@@ -1,49 +1,35 @@
 //! The tree's requests: each takes its turns, calls what does the work, and reports a refusal.
 
-use std::path::PathBuf;
+use std::sync::atomic::Ordering;
 
-use super::attr::{Attr, Entry, Ino, Kind, Stale, Ttl};
+use super::attr::{Attr, Entry, Ino, Kind, Ttl};
 use super::caller::Caller;
 use super::error::{Error, Result};
-use super::habits::{self, Habits};
+use super::habits;
 use super::ops::file::{self, Opening};
 use super::ops::files::Files;
 use super::ops::rename::{self, Replacing};
 use super::ops::{create, link, reading, remove};
-use super::read::content::Contents;
 use super::read::getattr::getattr;
 use super::tree::inodes::{File, Inode, Part, Role, Target, View};
 use super::tree::lookup::{self, Found, Name};
-use super::tree::namespace::{Namespace, Tree};
+use super::tree::namespace::Tree;
 use super::tree::transients::Removed;
-use super::tree::{control, invalidate, readdir};
+use super::tree::{control, invalidate, library, readdir};
 use super::upkeep;
+use super::whole::Vfs;
 use super::write::handles::Fh;
 use super::write::sink::Moment;
 use super::write::writer::{Progress, Writer};
 use crate::document::text::nfc;
-use crate::library::Library;
 use crate::views::outline::Detail;
-
-/// What the tree knows of its own mount, if it has one.
-pub struct Mounted {
-    /// The mount point as given and as resolved, for symlinks with absolute targets.
-    pub paths: Vec<PathBuf>,
-    /// What the root's `.mindfs/.mount` reads.
-    pub description: String,
-    pub habits: Habits,
-}
-
-pub struct Vfs {
-    pub(super) namespace: Namespace,
-    pub(super) files: Files,
-    roots: Vec<PathBuf>,
-}
 
 /// The tree, for one caller.
 #[derive(Clone)]
 pub struct Request<'a> {
     pub vfs: &'a Vfs,
+    /// The mount's own tree.
+    pub(super) top: &'a Vfs,
     pub(super) caller: Caller,
 }
 
@@ -61,63 +47,6 @@ enum Subject<'a> {
     File(Ino),
     Entry(Name<'a>),
     Move(Name<'a>, Ino),
-}
-
-impl Vfs {
-    pub fn new(library: Library, Mounted { paths, description, habits }: Mounted) -> Self {
-        let files = Files { contents: Contents::new(description), ..Files::default() };
-        Self { namespace: Namespace::new(library, habits), files, roots: paths }
-    }
-
-    pub fn library(&self) -> &Library {
-        &self.namespace.library
-    }
-
-    pub fn habits(&self) -> Habits {
-        self.namespace.habits
-    }
-
-    pub fn request(&self, caller: Caller) -> Request<'_> {
-        Request { vfs: self, caller }
-    }
-
-    /// Sets who is told of stale answers, and so lets the kernel keep them. It is called with no lock held.
-    pub fn on_stale(&self, tell: impl Fn(Stale) + Send + Sync + 'static) {
-        self.namespace.on_stale.get_or_init(|| Box::new(tell));
-    }
-
-    /// One round of upkeep.
-    pub fn tick(&self) {
-        upkeep::tick(&self.namespace, &self.files);
-    }
-
-    /// Saves what is open and keeps what is stray, for the tree is going away. Of the files that have
-    /// been truncated and not written, only the `emptied` ones were meant to stay so.
-    pub fn close(&self, emptied: &[Ino]) {
-        upkeep::close(&self.namespace, &self.files, emptied);
-    }
-
-    /// It falls when idle maps have been dropped.
-    pub fn nodes_in_memory(&self) -> usize {
-        upkeep::evict::nodes_in_memory(&self.namespace)
-    }
-
-    /// The kernel has no more use for a number.
-    pub fn forget(&self, ino: Ino) {
-        if !self.files.handles.is_open(ino) {
-            self.namespace.inodes.forget(ino);
-        }
-    }
-
-    /// Releases a handle if that takes no work, as for nearly all that only read, and says whether it did.
-    pub fn release_if_idle(&self, ino: Ino, fh: Fh) -> bool {
-        let is_idle = self.files.handles.get(ino, fh).is_ok_and(|open| !open.may_write())
-            && self.files.scratch.size(ino).is_none();
-        if is_idle {
-            self.files.handles.remove(ino, fh);
-        }
-        is_idle
-    }
 }
 
 impl Request<'_> {
@@ -163,12 +92,15 @@ impl Request<'_> {
             Subject::Entry(at) | Subject::Move(at, _) => Some(at.name),
         };
         tree.stale.urgent = Some(name.map(|_| inos.clone()).unwrap_or_default());
-        work(&mut tree, &self.vfs.files).inspect_err(|error| {
+        let generation = tree.generation.load(Ordering::Relaxed);
+        let outcome = work(&mut tree, &self.vfs.files).inspect_err(|error| {
             if !matches!(error, Error::Reported(_)) {
                 let path = lookup::path_of(&mut tree, inos[0], name);
                 tree.report(path, error);
             }
-        })
+        });
+        self.end_change(tree, &inos, generation);
+        outcome
     }
 
     fn entry(&self, tree: &mut Tree<'_>, Found { ino, number, is_listed }: Found) -> Result<Entry> {
@@ -189,6 +121,9 @@ impl Request<'_> {
     }
 
     pub fn lookup(&self, dir: Ino, name: &str) -> Result<Entry> {
+        if let Some(root) = self.root_in(dir, name)? {
+            return self.entry_of_root(root);
+        }
         let (mut tree, found) = self.search(dir, name)?;
         self.entry(&mut tree, found)
     }
@@ -218,7 +153,11 @@ impl Request<'_> {
         let (namespace, ino) = (&self.vfs.namespace, self.original(number));
         // Listing a library asks this of every map, and must read none.
         let is_map = matches!(namespace.inodes.get(ino)?, Inode::Map { .. });
-        let mut tree = if is_map { namespace.lock(&[], None)? } else { self.look(ino)? };
+        let is_unread = is_map && !self.goes_by_time(ino);
+        let mut tree = if is_unread { namespace.lock(&[], None)? } else { self.look(ino)? };
+        if self.goes_by_time(ino) && !is_map {
+            library::refresh(&mut tree, ino)?;
+        }
         // The kernel asks this before it uses a listing whose lease has ended, so that must be gone first.
         tree.stale.urgent = Some(vec![ino]);
         Ok(self.entry(&mut tree, Found { ino, number, is_listed: false })?.attr)
@@ -269,6 +208,9 @@ impl Request<'_> {
         mut after: u64,
         mut take: impl FnMut(Listed<'_>) -> bool,
     ) -> Result<()> {
+        if self.holds_trees(dir) == Some(Part::Drafts) {
+            return self.list_drafts(dir, after, take);
+        }
         let dir = self.original(dir);
         let tree = &mut self.look(dir)?;
         // Some copiers take a file's size from a `stat` after the listing, and read no more than that.
@@ -407,6 +349,10 @@ impl Request<'_> {
 
     pub fn mkdir(&self, dir: Ino, name: &str, mode: u32, umask: u32) -> Result<Entry> {
         let at = Name { dir: self.original(dir), name: &nfc(name) };
+        if self.holds_trees(dir) == Some(Part::Drafts) {
+            let root = self.change(Subject::Entry(at), |_, _| self.begin_draft(dir, name))?;
+            return self.entry_of_root(root);
+        }
         let entry = self.change(Subject::Entry(at), |tree, files| {
             let has_copied_mode = tree.habits.is_copied_mode(mode, umask);
             let ino = create::mkdir(tree, files, at, has_copied_mode, &self.caller)?;
@@ -432,7 +378,11 @@ impl Request<'_> {
 
     pub fn rmdir(&self, dir: Ino, name: &str) -> Result<()> {
         let at = Name { dir: self.original(dir), name: &nfc(name) };
-        self.change(Subject::Entry(at), |tree, files| remove::rmdir(tree, files, at))
+        self.change(Subject::Entry(at), |tree, files| match self.holds_trees(dir) {
+            Some(Part::Drafts) => self.remove_draft(name),
+            Some(_) => Err(Error::Generated),
+            None => remove::rmdir(tree, files, at),
+        })
     }
 
     pub fn rename(
@@ -441,6 +391,11 @@ impl Request<'_> {
         (new_dir, new_name): (Ino, &str),
         replacing: Replacing,
     ) -> Result<()> {
+        if dir.tree() != new_dir.tree() {
+            return Err(self.refuse(dir, name, Error::OtherTree));
+        } else if self.root_in(dir, name)?.is_some() {
+            return Err(self.refuse(dir, name, Error::Generated));
+        }
         let from = Name { dir: self.original(dir), name: &nfc(name) };
         let to = Name { dir: self.original(new_dir), name: &nfc(new_name) };
         let namespace = &self.vfs.namespace;

@@ -10,16 +10,17 @@ use super::attr::{Attr, Ino};
 use super::error::{Error, Result};
 use super::habits;
 use super::ops::reading;
-use super::read::content;
 use super::read::echoes::{Bytes, Content};
 use super::read::getattr::getattr;
-use super::request::{Request, Vfs};
+use super::read::{content, seen};
+use super::request::Request;
 use super::tree::inodes::{File, Inode, Part, Role, View};
 use super::tree::maps::Usage;
 use super::tree::namespace::Tree;
 use super::tree::{control, lookup};
+use super::whole::Vfs;
 use super::write::handles::Fh;
-use crate::library::{self, outlines::Program};
+use crate::library;
 use crate::views::fields::Field;
 
 /// An inode at one moment.
@@ -96,17 +97,21 @@ impl Request<'_> {
 
     /// A lookup that makes no attributes.
     pub fn find(&self, dir: Ino, name: &str) -> Result<Ino> {
-        Ok(self.search(dir, name)?.1.number)
+        self.root_in(dir, name)?.map_or_else(|| Ok(self.search(dir, name)?.1.number), Ok)
     }
 
     pub fn is_folder(&self, ino: Ino) -> Result<bool> {
-        let inode = self.vfs.namespace.inodes.get(self.original(ino))?;
+        let inodes = &self.top.tree_of(ino).namespace.inodes;
+        let inode = inodes.get(inodes.original(ino))?;
         Ok(!matches!(inode, Inode::File(_) | Inode::Link { .. }))
     }
 
     pub fn parent(&self, dir: Ino) -> Result<Ino> {
-        let dir = self.original(dir);
-        Ok(self.vfs.namespace.inodes.listed(lookup::parent(&mut self.look(dir)?, dir)?))
+        let (dir, namespace) = (self.original(dir), &self.vfs.namespace);
+        if let Some(above) = namespace.above.filter(|_| dir == namespace.root) {
+            return Ok(above);
+        }
+        Ok(namespace.inodes.listed(lookup::parent(&mut self.look(dir)?, dir)?))
     }
 
     /// With `for_reading`, it has the bytes of any file.
@@ -118,6 +123,7 @@ impl Request<'_> {
         };
         let tree = &mut self.look(ino)?;
         let size = reading::size_for(tree, files, ino, &self.caller);
+        seen::note_if_empty(tree, &file);
         let unsaved = |bytes: Bytes| Content { bytes, text: None };
         let (mark, content) = match (&file.role, size) {
             (Role::Scratch, _) => {
@@ -145,9 +151,17 @@ impl Request<'_> {
         Ok(match namespace.inodes.get(ino)? {
             Inode::Link { .. } => hash(self.readlink(ino)?),
             Inode::Control { part: Part::Top, .. } => hash(touched),
-            Inode::Control { .. } => {
+            Inode::Control { part: Part::Drafts, .. } => {
+                let names = namespace.library.draft_names()?;
+                hash(names.iter().map(|name| name.as_str()).collect::<Vec<_>>())
+            }
+            Inode::Control { part, .. } => {
                 let changes = namespace.generation.load(Ordering::Relaxed);
-                hash((touched, changes, namespace.library.recordings()))
+                hash((
+                    touched,
+                    changes,
+                    (part == Part::History).then(|| namespace.library.recordings()),
+                ))
             }
             Inode::Map { .. } => hash((touched, namespace.maps.get(ino)?.map.listed_stamp())),
             _ => hash((touched, attr.modified)),
@@ -181,14 +195,15 @@ impl Request<'_> {
 
     /// Notes that a program has read this rendering from its start.
     pub fn note_reading(&self, rendering: &Rendering) -> Result<()> {
-        let Some(text) = rendering.content.as_ref().and_then(|content| content.text.as_ref())
-        else {
+        let ino = rendering.attr.ino;
+        let is_of_note = self.vfs.library().author().is_some();
+        let content = rendering.content.as_ref();
+        let Some(content) = content.filter(|content| content.text.is_some() || is_of_note) else {
             return Ok(());
         };
-        let tree = &mut self.look(rendering.attr.ino)?;
-        let file = tree.inodes.file(rendering.attr.ino)?;
-        let reader = Program { process: None, swap: lookup::swap_beside(tree, &file) };
-        reading::note_reading(tree, &file, text, reader)
+        let tree = &mut self.look(ino)?;
+        let file = tree.inodes.file(ino)?;
+        reading::note_reading(tree, &file, content, &self.caller)
     }
 
     /// What a file reads now, if it is a text that can be appended to. An empty task cannot.

@@ -23,3 +23,4 @@ mod races;
 mod random;
 mod shell;
 mod soak;
+mod team;

@@ -10,7 +10,7 @@ use crate::harness::Home;
 
 const WRITERS: usize = 4;
 
-fn setting(name: &str, default: usize) -> usize {
+pub fn setting(name: &str, default: usize) -> usize {
     std::env::var(name).map_or(default, |value| value.parse().unwrap())
 }
 

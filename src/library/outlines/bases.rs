@@ -142,7 +142,9 @@ impl OutlineFile<'_> {
         let saves = self.map.readings.saves(self.branch, token, saving).into_iter();
         saves
             .take_while(|(save, _)| stands(save))
-            .map(|(save, authorship)| (save.text, authorship))
+            .map(|(save, authorship)| {
+                (save.text, if self.map.author.is_some() { Authorship::Same } else { authorship })
+            })
             .collect()
     }
 }

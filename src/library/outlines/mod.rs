@@ -142,6 +142,12 @@ impl OutlineFile<'_> {
         let after = OutlineFile { snapshot: &applied.after, ..*self };
         let read_back = after.read_back(&bytes, Some((&outline, &plan)));
         let start = Start { token: None, text: plan.written_base(&applied.after.document) };
+        if self.map.author.is_some() {
+            // The text that is read back has the token of the one that was appended to.
+            let (text, revision) = (start.text.clone(), applied.after.revision());
+            let save = Save { text, revision, by: Program::default() };
+            self.map.readings.note_save(self.branch, outline.token().unwrap_or_default(), save);
+        }
         Ok(SavedOutline { applied, notices: plan.notices(), read_back, is_anothers: false, start })
     }
 

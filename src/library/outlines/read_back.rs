@@ -3,6 +3,9 @@
 //! Agents' tools check the file's size after they save, and their next edit looks for the words that they
 //! wrote. So the file reads as it was saved, but under a token of its own, which makes the next save an
 //! edit of this text. A text that lacks something which the map has is not served.
+//!
+//! Below a name there is one writer, whose next save builds on this one whatever its token. So there the
+//! text reads back byte for byte.
 
 use std::sync::Arc;
 
@@ -12,18 +15,21 @@ use crate::views::outline::{self, Likeness, Outline, Plan};
 pub struct ReadBack {
     /// The bytes that were saved.
     pub saved: Vec<u8>,
-    /// The bytes to serve, and which text they are. With none, the file reads as mindfs writes it.
-    pub served: Option<(Vec<u8>, Text)>,
+    /// The bytes to serve, and which text they are if they have a new token. With none, the file reads as mindfs writes it.
+    pub served: Option<(Vec<u8>, Option<Text>)>,
 }
 
 impl OutlineFile<'_> {
     /// For the file after a save. `own` has the lines and the plan of the text, unless it is another file's.
     pub(super) fn read_back(&self, bytes: &[u8], own: Option<(&Outline, &Plan)>) -> ReadBack {
         let served = own.and_then(|(outline, plan)| {
+            if self.map.author.is_some() && outline.token().is_some() {
+                return Some((bytes.into(), None));
+            }
             let token = self.token_for(plan)?;
             let bytes = self.with_token(bytes, outline, &token)?;
             let document = self.snapshot.document.clone();
-            Some((bytes, Text { token, document, lines: Some(plan.written.clone()) }))
+            Some((bytes, Some(Text { token, document, lines: Some(plan.written.clone()) })))
         });
         ReadBack { saved: bytes.into(), served }
     }

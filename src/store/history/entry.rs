@@ -37,7 +37,7 @@ pub enum Kind {
     Undo,
     Restore,
     Reapply,
-    /// Of a stale save with what it missed, or of another map with this one.
+    /// Of a stale save with what it missed, or of another map or a draft with this one.
     Merge,
 }
 
@@ -46,8 +46,8 @@ impl Kind {
         !matches!(self, Self::First | Self::Outside)
     }
 
-    /// Who made the version, as reports say it.
-    pub fn author(self) -> &'static str {
+    /// Whether mindfs made the version, as reports say it.
+    pub fn side(self) -> &'static str {
         if self.is_ours() { "ours" } else { "outside" }
     }
 
@@ -111,6 +111,20 @@ pub struct Entry {
     /// The top of the branch that an undo kept to, if the entries that it took back changed more.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub within: Option<Key>,
+    /// The first and the last entry of each run that an undo took back, if it left what lies between them.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub parts: Vec<[Seq; 2]>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub accepted: Option<Box<Accepted>>,
+}
+
+/// How a draft was accepted.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Accepted {
+    /// It is the same in all the maps of one accept.
+    pub id: Key,
+    /// A sentence for each conflict that was settled, with both values.
+    pub conflicts: Vec<String>,
 }
 
 /// How a stale save was merged with what it missed.
@@ -185,6 +199,15 @@ pub(super) struct Link {
 impl Entry {
     pub fn revision(&self) -> Revision {
         self.own_revision.unwrap_or(self.contents.revision())
+    }
+
+    /// The runs of entries that it took back.
+    pub fn undone(&self) -> &[[Seq; 2]] {
+        if self.parts.is_empty() { self.undoes.as_slice() } else { &self.parts }
+    }
+
+    pub fn takes_back(&self, seq: Seq) -> bool {
+        self.undone().iter().any(|&[first, last]| (first..=last).contains(&seq))
     }
 
     /// Whether another program changed only the other members, or the permissions.

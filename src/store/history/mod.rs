@@ -5,6 +5,7 @@
 mod cap;
 mod damaged;
 mod entry;
+mod fork;
 mod format_1;
 mod journal;
 mod locate;
@@ -21,7 +22,7 @@ use std::path::{Path, PathBuf};
 use jiff::{SignedDuration, Timestamp};
 
 pub use cap::{Capped, enforce_cap};
-pub use entry::{Entry, Intent, Kind, Manifest, Mend, Seq, Times, Touches};
+pub use entry::{Accepted, Entry, Intent, Kind, Manifest, Mend, Seq, Times, Touches};
 pub use verify::Health;
 pub use versions::Known;
 
@@ -173,12 +174,20 @@ impl Open<'_> {
         self.journal.segment.moved_by_us
     }
 
-    /// The next entry, not yet recorded. It joins the last step if both are changes, close in time.
-    pub fn draft(&self, kind: Kind, now: Timestamp, contents: Digest, manifest: Digest) -> Entry {
+    /// The next entry, not yet recorded. It joins the last step if both are changes of one author, close in time.
+    pub fn next_entry(
+        &self,
+        kind: Kind,
+        author: Option<String>,
+        now: Timestamp,
+        contents: Digest,
+        manifest: Digest,
+    ) -> Entry {
         let seq = self.journal.segment.after.next();
         let continues = |last: &&Entry| {
             kind == Kind::Change
                 && last.kind == kind
+                && last.author == author
                 && !last.deleted
                 && now.duration_since(last.time).abs() < STEP_GAP
         };
@@ -196,12 +205,14 @@ impl Open<'_> {
             overwrote: None,
             touches: None,
             modified: None,
-            author: None,
+            author,
             modes: None,
             own_revision: None,
             base: None,
             mend: None,
             within: None,
+            parts: Vec::new(),
+            accepted: None,
         }
     }
 

@@ -27,7 +27,7 @@ pub struct Resolved {
 pub fn resolve(namespace: &Namespace, roots: &[PathBuf], dir: Ino, target: &str) -> Resolved {
     let end =
         match roots.iter().find_map(|root| Path::new(target).strip_prefix(root).ok()?.to_str()) {
-            Some(path) => lookup::walk(namespace, Ino::ROOT, path),
+            Some(path) => lookup::walk(namespace, namespace.root, path),
             None if target.starts_with('/') => Err(Error::BadTarget(target.into())),
             None => lookup::walk(namespace, dir, target),
         };

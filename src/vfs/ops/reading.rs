@@ -1,11 +1,12 @@
 //! Reading an open file. One open reads one text from start to end, and no one else's unsaved bytes.
 
 use super::files::Files;
-use crate::library::outlines::{Program, Text};
+use crate::library::outlines::Program;
 use crate::vfs::attr::{Ino, Ttl};
 use crate::vfs::caller::Caller;
 use crate::vfs::error::Result;
 use crate::vfs::read::echoes::Content;
+use crate::vfs::read::seen;
 use crate::vfs::tree::inodes::{File, Role};
 use crate::vfs::tree::lookup;
 use crate::vfs::tree::namespace::Tree;
@@ -19,6 +20,7 @@ pub fn open(tree: &mut Tree<'_>, files: &Files, ino: Ino, caller: &Caller) -> Re
         return Ok((files.handles.add(ino, Handle::CachedReader, caller), tree.lease(ino)));
     }
     files.contents.echoes.begin_reading(&file, tree.now());
+    seen::note_if_empty(tree, &file);
     // A program may ask for the size first, and then read no more than that.
     let keeps_its_size = caller.is_known()
         && matches!(file.role, Role::Field(_) | Role::Property(_) | Role::Outline(_));
@@ -97,17 +99,24 @@ pub fn read(
         return Ok(part(&content.bytes));
     }
     let content = text_to_read(tree, files, &file, &open, start)?;
-    if let Some(text) = content.text.as_ref().filter(|_| start == 0) {
-        let reader = Program { process: caller.process(), swap: lookup::swap_beside(tree, &file) };
-        note_reading(tree, &file, text, reader)?;
+    if start == 0 {
+        note_reading(tree, &file, &content, caller)?;
     }
     let bytes = part(&content.bytes);
     files.handles.note_read(ino, fh, content);
     Ok(bytes)
 }
 
-/// Notes that a program has read this text of an outline.
-pub fn note_reading(tree: &mut Tree<'_>, file: &File, text: &Text, reader: Program) -> Result<()> {
+/// Notes that a program has read this from the start of a file.
+pub fn note_reading(
+    tree: &mut Tree<'_>,
+    file: &File,
+    content: &Content,
+    caller: &Caller,
+) -> Result<()> {
+    seen::note_reading(tree, file, content);
+    let Some(text) = &content.text else { return Ok(()) };
+    let reader = Program { process: caller.process(), swap: lookup::swap_beside(tree, file) };
     tree.new_folders.note_outline_read();
     let place = tree.place(file.dir)?;
     tree.slot(place.map)?.map.note_reading(place.node, text, reader);

@@ -132,7 +132,29 @@ fn standing_lines(tree: &mut Tree<'_>, dir: Ino, path: &str) -> Vec<Line> {
         cause,
         hint,
     });
-    cap.into_iter().chain(copies).collect()
+    cap.into_iter().chain(copies).chain(fate_of_work(tree)).collect()
+}
+
+/// Below a name, what others have done to its work in the maps that it has visited.
+fn fate_of_work(tree: &mut Tree<'_>) -> Vec<Line> {
+    /// Refusals must not be lost among these.
+    const SHOWN: usize = 20;
+    let mut lines = Vec::new();
+    for (map, slot) in tree.maps.visited().into_iter().filter(|(_, slot)| slot.past.is_none()) {
+        for (time, Warning { cause, hint }) in
+            slot.map.fate_of_work(&tree.library.name_of(&slot.map.path()))
+        {
+            lines.push(Line { path: path_of_map(tree, map), time, cause, hint });
+        }
+    }
+    lines.sort_by_key(|line| line.time);
+    lines.split_off(lines.len().saturating_sub(SHOWN))
+}
+
+fn path_of_map(tree: &mut Tree<'_>, map: Ino) -> String {
+    Some(lookup::path_of(tree, map, None))
+        .filter(|path| !path.is_empty())
+        .unwrap_or_else(|| ".".into())
 }
 
 fn image(tree: &mut Tree<'_>, dir: Ino) -> Result<Vec<u8>> {
@@ -143,23 +165,18 @@ fn image(tree: &mut Tree<'_>, dir: Ino) -> Result<Vec<u8>> {
 /// Reports the outside saves of a map that overwrote changes of ours, their merges, and damage to its history.
 pub fn report_news(tree: &mut Tree<'_>, map: Ino) {
     let Some(slot) = tree.maps.get(map).ok().filter(|slot| slot.past.is_none()) else { return };
-    let path = |tree: &mut Tree<'_>| {
-        Some(lookup::path_of(tree, map, None))
-            .filter(|path| !path.is_empty())
-            .unwrap_or_else(|| ".".into())
-    };
     let news = slot.map.take_news();
     let last_mend = news.iter().rfind(|entry| entry.mend.is_some()).map(|entry| entry.seq);
     // The merge of a stale save tells of that save too.
     for entry in news.iter().filter(|entry| entry.base.is_none() || Some(entry.seq) > last_mend) {
         for Warning { cause, hint } in warnings(&tree.library.name_of(&slot.map.path()), entry) {
-            let path = path(tree);
+            let path = path_of_map(tree, map);
             log::warn!("{path}: {cause}; {hint}");
             tree.errors.push(Line { path, time: entry.time, cause, hint });
         }
     }
     if slot.map.take_damage() {
-        let (path, time) = (path(tree), tree.library.clock().timestamp());
+        let (path, time) = (path_of_map(tree, map), tree.library.clock().timestamp());
         let (cause, hint) = (
             "some of its history is damaged".into(),
             "`mindfs doctor` says which versions that costs, if any".into(),

@@ -20,6 +20,9 @@ pub fn getattr(
 ) -> Result<Attr> {
     let inode = tree.inodes.get(ino)?;
     let (kind, size, ttl) = match &inode {
+        Inode::Folder { .. } | Inode::Map { .. } if tree.above.is_some() => {
+            (Kind::Folder, 0, Ttl::Zero)
+        }
         Inode::Folder { .. } | Inode::Map { .. } => (Kind::Folder, 0, Ttl::Brief),
         Inode::Node { .. } => (Kind::Folder, 0, tree.lease(ino)),
         Inode::Control { .. } | Inode::ScratchFolder { .. } => (Kind::Folder, 0, Ttl::Zero),

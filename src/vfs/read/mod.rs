@@ -4,4 +4,5 @@ pub mod content;
 pub mod echoes;
 pub mod getattr;
 pub mod location;
+pub mod seen;
 pub mod views;

@@ -26,7 +26,7 @@ use crate::views::table::row;
 use crate::views::{Scope, export, html, json, overview, related, suggestions, svg};
 
 /// Any `ls -l` of its folder renders it, so it has an end.
-const LOG: Span = Span { since: jiff::Timestamp::MIN, most: 500 };
+const LOG: Span = Span { since: jiff::Timestamp::MIN, most: 500, by: None };
 
 struct Rendered {
     key: u64,
@@ -48,6 +48,9 @@ impl ViewCache {
     pub fn read(&self, tree: &mut Tree<'_>, file: &File) -> Result<Bytes> {
         let now =
             matches!(file.role, Role::View(View::Queue(_))).then(|| tree.library.clock().minute());
+        // News starts at a write to any map.
+        let is_history = matches!(file.role, Role::View(View::Log | View::News));
+        let recorded = is_history.then(|| tree.library.recordings());
         let notes = match file.role {
             Role::View(View::Overview) => notes_on_copies(tree, file.dir)?,
             _ => Vec::new(),
@@ -61,7 +64,6 @@ impl ViewCache {
                 tree.maps.get(*map.as_ref().ok()?).ok()?.map.listed_stamp()
             };
             let stamps = hash(maps.iter().map(stamp).collect::<Vec<_>>());
-            let recorded = (file.role == Role::View(View::Log)).then(|| tree.library.recordings());
             let key = |tree: &mut Tree<'_>| {
                 Ok(hash((tree.generation.load(Ordering::Relaxed), stamps, now, recorded, &notes)))
             };
@@ -71,7 +73,14 @@ impl ViewCache {
         };
         let key = |tree: &mut Tree<'_>| {
             let (path, open) = (tree.slot(place.map)?.map.key(), tree.open_map(place.map)?);
-            Ok(hash((open.generation, open.revision, path, now, &notes)))
+            Ok(hash((
+                open.generation,
+                open.revision,
+                path,
+                now,
+                &notes,
+                recorded.filter(|_| file.role == Role::View(View::News)),
+            )))
         };
         self.cached(tree, file, key, |tree| render_map(tree, place, &file.role, "", &notes))
     }
@@ -143,6 +152,8 @@ fn render_map(
     let slot = tree.slot(place.map)?.clone();
     if *role == Role::View(View::Log) {
         return Ok(slot.map.log(&path, place.node, LOG)?.iter().map(Version::line).collect());
+    } else if *role == Role::View(View::News) {
+        return Ok(library.news_of(&slot.map, place.node)?);
     }
     let images = || {
         Images::of(
@@ -199,6 +210,8 @@ fn render_library(
             .iter()
             .map(Version::line)
             .collect());
+    } else if *role == Role::View(View::News) {
+        return Ok(tree.library.news(&tree.folders.path(folder)?)?);
     } else if *role == Role::View(View::Overview) {
         let listed = |(path, map): (String, Result<Ino>)| {
             let stamp = tree.maps.get(map.ok()?).ok()?.map.listed_stamp();

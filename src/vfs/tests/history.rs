@@ -9,7 +9,7 @@ use crate::library::{Reach, Span};
 
 impl Rig {
     pub(super) fn undo(&self, name: &str, reach: Reach) -> Result<()> {
-        Ok(self.map(name).undo(None, reach).map(drop)?)
+        Ok(self.map(name).undo(None, reach, None).map(drop)?)
     }
 }
 
@@ -137,8 +137,10 @@ impl Rig {
     }
 
     fn log(&self, path: &str) -> Vec<String> {
-        let (branch, span) =
-            (self.paths().node(path).unwrap(), Span { since: jiff::Timestamp::MIN, most: 100 });
+        let (branch, span) = (
+            self.paths().node(path).unwrap(),
+            Span { since: jiff::Timestamp::MIN, most: 100, by: None },
+        );
         let lines =
             self.map("M").log("M", branch, span).unwrap().into_iter().map(|version| version.line());
         lines.map(|line| line.trim_end().rsplit('\t').next().unwrap().into()).collect()
@@ -161,7 +163,8 @@ fn one_change_is_taken_back_by_its_revision_unless_a_later_one_is_in_the_way() {
 
     let refusal = rig.undo("M", overwritten).unwrap_err().to_string();
     assert!(refusal.contains("\"B\"") && refusal.contains(&in_the_way), "{refusal}");
-    let (before, (now, after)) = (rig.stored(), rig.map("M").preview_undo(None, mistake).unwrap());
+    let (before, (now, after)) =
+        (rig.stored(), rig.map("M").preview_undo(None, mistake, None).unwrap());
     assert_eq!((after.node_count() - now.node_count(), rig.stored()), (3, before));
     rig.undo("M", mistake).unwrap();
     assert_eq!(

@@ -83,6 +83,6 @@ fn a_missing_image_is_not_listed_until_it_arrives() {
     std::fs::write(&path, PNG).unwrap();
     rig.wait(2.0);
     rig.remove_all("M/Main/C").unwrap();
-    rig.map("M").undo(None, crate::library::Reach::Step).unwrap();
+    rig.map("M").undo(None, crate::library::Reach::Step, None).unwrap();
     assert_eq!(rig.paths().read("M/Main/C/image.png").unwrap(), PNG);
 }

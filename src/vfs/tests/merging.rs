@@ -29,7 +29,7 @@ fn a_copy_is_merged_as_one_change_and_merging_it_again_takes_nothing_back() {
             assert!(merge(&rig, name, &other, Settling::Refuse).entry.is_some());
             assert!(merge(&rig, name, &other, Settling::Refuse).entry.is_none());
             assert_eq!(rig.says(name), "- R - A > one > two > ours > theirs - C - X - Y");
-            rig.named(name).undo(None, Reach::Step).unwrap();
+            rig.named(name).undo(None, Reach::Step, None).unwrap();
             assert_eq!(rig.says(name), before);
         }
     }

@@ -2,10 +2,13 @@
 
 mod app;
 mod append_only;
+mod authors;
 mod back_ends;
 mod bases;
+mod claims;
 mod copying;
 mod cutting;
+mod drafts;
 mod fields;
 mod history;
 mod images;
@@ -38,7 +41,7 @@ use plist::Value;
 
 use super::*;
 use crate::fixture;
-use crate::library::{Clock, Library, Map, Policy, Settings};
+use crate::library::{Author, Clock, Library, Map, Policy, Settings};
 use crate::transport::{Call, Transport};
 
 const IN_PLACE: Opening = Opening {
@@ -134,6 +137,16 @@ impl Rig {
     /// The same through another back end.
     fn under(&self, habits: Habits) -> Self {
         Self::open(self.folder.clone(), self.time.clone(), Policy::ReadWrite, 1 << 30, habits)
+    }
+
+    /// The tree of a name or of a draft in the same process. An empty word stands for none.
+    fn seat(&self, author: &str, draft: &str) -> Self {
+        let [author, draft] = [author, draft].map(|name| Author::new(name).ok());
+        let mounted =
+            Mounted { paths: Vec::new(), description: String::new(), habits: self.vfs.habits() };
+        let vfs = Arc::new(Vfs::new(self.vfs.library().seated(author, draft), mounted));
+        let (time, folder) = (self.time.clone(), self.folder.clone());
+        Self { transport: Transport::new(vfs.clone()), vfs, caller: Mutex::default(), time, folder }
     }
 
     /// Has the requests that follow come from a process.

@@ -23,7 +23,7 @@ impl Subject for Rig {
                 Ok(())
             }
             model::Action::Undo => {
-                self.map("M").undo(None, Reach::Change).map(drop).map_err(Error::from)
+                self.map("M").undo(None, Reach::Change, None).map(drop).map_err(Error::from)
             }
         };
         result.map_err(|error| error.to_string())

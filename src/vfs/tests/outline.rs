@@ -231,7 +231,7 @@ fn an_edit_that_was_undone_or_overwritten_can_be_saved_again() {
         rig.put("M/map.md", &edited);
         assert_eq!(rig.shape("M"), "Main(A(One) B C)");
         if is_undone {
-            rig.map("M").undo(None, crate::library::Reach::Change).unwrap();
+            rig.map("M").undo(None, crate::library::Reach::Change, None).unwrap();
         } else {
             fixture::save(&rig.package("M"), &original);
         }

@@ -44,9 +44,9 @@ fn another_url_is_a_change_that_undo_takes_back_and_will_not_overwrite() {
     fixture::edit(&package, "A", |node| {
         fixture::set(node, "note", fixture::note("plain bold and <a href='theirs'>link</a>"))
     });
-    assert!(rig.map("M").undo(None, Reach::Change).is_err());
+    assert!(rig.map("M").undo(None, Reach::Change, None).is_err());
     fixture::save(&package, &saved);
-    rig.map("M").undo(None, Reach::Change).unwrap();
+    rig.map("M").undo(None, Reach::Change, None).unwrap();
     assert_eq!(rig.read(path), original);
 }
 

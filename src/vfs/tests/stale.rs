@@ -237,6 +237,7 @@ fn a_rewritten_note_stands_but_lines_that_an_app_added_to_an_older_one_are_merge
 fn a_new_claim_is_no_stale_copy_of_an_earlier_one() {
     let rig = mounted("P");
     rig.put("P/R/A/task", "doing @ana");
+    rig.put("P/R/A/task", "todo");
     rig.put("P/R/A/task", "none");
     let app = App::opening(&rig, "P");
     app.own.put("P/R/A/task", "doing @ben");

@@ -8,7 +8,7 @@ use super::*;
 use crate::library::Reach;
 
 fn undo_at(rig: &Rig, path: &str, reach: Reach) -> Result<()> {
-    Ok(rig.named("P").undo(rig.paths().node(path)?, reach).map(drop)?)
+    Ok(rig.named("P").undo(rig.paths().node(path)?, reach, None).map(drop)?)
 }
 
 #[test]
@@ -80,7 +80,7 @@ fn undoing_every_revision_in_any_order_that_succeeds_gives_the_first_version() {
         random.shuffle(&mut left);
         let mut order = Vec::new();
         let is_undone = |entry: &crate::library::Entry| {
-            map.undo(None, Reach::Revision(entry.revision())).is_ok()
+            map.undo(None, Reach::Revision(entry.revision()), None).is_ok()
         };
         while let Some(index) = left.iter().position(is_undone) {
             let entry = left.remove(index);

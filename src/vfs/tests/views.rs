@@ -9,7 +9,18 @@ fn the_control_folder_opens_by_name_and_is_never_listed() {
     assert_eq!(rig.ls("."), ["README.md", "M"]);
     assert_eq!(
         rig.ls(".mindfs"),
-        ["errors", "overview.md", "ready", "blocked", "doing", "README.md", "log", "search"]
+        [
+            "errors",
+            "overview.md",
+            "ready",
+            "blocked",
+            "doing",
+            "README.md",
+            "log",
+            "search",
+            "as",
+            "drafts"
+        ]
     );
     assert_eq!(
         rig.ls("M/.mindfs")[4..].join(" "),
@@ -58,7 +69,7 @@ fn json_has_the_documented_keys() {
     let map: serde_json::Value = serde_json::from_str(&rig.read("M/.mindfs/map.json")).unwrap();
     let (main, id) = (&map["nodes"][0], |title: &str| fixture::id(title)[..6].to_lowercase());
     let b = json!({"id": id("B"), "full_id": fixture::id("B"), "path": "Main/B", "text": "B", "note": "", "urls": [], "task": "todo",
-        "progress": {"closed": 0, "total": 1}, "tags": ["@ana", "due:2027-02-01"], "due": "2027-02-01", "assignees": ["@ana"], "image": null,
+        "progress": {"closed": 0, "total": 1}, "tags": ["@ana", "due:2027-02-01"], "due": "2027-02-01", "assignees": ["@ana"], "claimed": null, "image": null,
         "more": [{"kind": "the app's \"fromTheFuture\"", "text": "0.5"}], "children": []});
     assert_eq!(main["children"][1], b);
     assert_eq!(

@@ -197,7 +197,7 @@ fn an_upgrade_brings_tags_and_undo_gives_back_the_old_bytes() {
         );
         assert_eq!(outline(), before.1);
         rig.put("M/Main/B/task", "doing @ana");
-        (0..2).for_each(|_| drop(rig.map("M").undo(None, Reach::Change).unwrap()));
+        (0..2).for_each(|_| drop(rig.map("M").undo(None, Reach::Change, None).unwrap()));
         assert_eq!(bytes(), before.0);
     }
 }
@@ -214,7 +214,7 @@ fn an_upgrade_is_refused_for_an_unknown_layout_and_not_undone_past_anothers_edit
         fixture::set(node, "note", fixture::note("theirs"))
     });
     let theirs = rig.stored();
-    assert_eq!(errno(rig.map("M").undo(None, Reach::Change).map_err(Error::from)), ESTALE);
+    assert_eq!(errno(rig.map("M").undo(None, Reach::Change, None).map_err(Error::from)), ESTALE);
     assert_eq!(rig.stored(), theirs);
 }
 
@@ -244,7 +244,7 @@ fn the_theme_is_upgraded_with_its_map_and_comes_back_with_it() {
             at(&styles, "subnodeColors.0.strokeStyle"),
             Some(&dict([("color", "{1, 0, 0, 1}".into())]))
         );
-        rig.map("M").undo(None, Reach::Change).unwrap();
+        rig.map("M").undo(None, Reach::Change, None).unwrap();
         assert_eq!(theme(), old);
     }
 }

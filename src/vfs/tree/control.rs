@@ -13,6 +13,8 @@ use crate::views::queue::Queue;
 use crate::views::{names, safe_name};
 
 pub const NAME: &str = ".mindfs";
+pub const NAMES_FOLDER: &str = "as";
+pub const DRAFTS_FOLDER: &str = "drafts";
 /// These four are for mindfs's own commands, and are not listed. This one is in the root's only.
 pub const MOUNT_FILE: &str = ".mount";
 pub const LOCATION_FILE: &str = ".location";
@@ -31,6 +33,8 @@ impl Part {
             Self::Ids => "id",
             Self::Tags => "tags",
             Self::History => "history",
+            Self::Names => NAMES_FOLDER,
+            Self::Drafts => DRAFTS_FOLDER,
         }
     }
 }
@@ -56,6 +60,7 @@ impl Role {
             Self::View(View::Queue(Queue::Doing)) => "doing",
             Self::View(View::Handout) => "map.html",
             Self::View(View::Log) => "log",
+            Self::View(View::News) => "news",
             Self::View(View::Picture) => names::PICTURE,
             Self::View(View::Json) => "map.json",
             Self::View(View::Export) => "export.md",
@@ -115,17 +120,21 @@ pub fn files(tree: &mut Tree<'_>, about: Ino) -> Vec<Role> {
     add(has_maps && !is_past, &[Role::View(View::Log)]);
     add(is_node, &Property::ALL.map(Role::Property));
     add(is_node, &[Role::View(View::More)]);
+    add(has_maps && !is_past && tree.library.author().is_some(), &[Role::View(View::News)]);
     files
 }
 
 fn parts(tree: &mut Tree<'_>, about: Ino) -> Vec<Part> {
     let place = readable(tree, about);
+    let is_open_to_names = about == tree.root && tree.library.author().is_none();
     let parts = [
         (Part::Search, place.is_some() || tree.folders.listing(about).is_ok()),
         (Part::Ids, place.is_some()),
         (Part::Tags, place.is_some_and(|place| place.node.is_none())),
         // Also of a map that cannot be read, for which it matters most.
         (Part::History, tree.maps.get(about).is_ok_and(|slot| slot.past.is_none())),
+        (Part::Names, is_open_to_names),
+        (Part::Drafts, is_open_to_names && tree.library.draft().is_none()),
     ];
     parts.into_iter().filter_map(|(part, is_there)| is_there.then_some(part)).collect()
 }
@@ -142,6 +151,7 @@ pub fn find(
         // Finder and shells probe for dot files, and each would cost a search.
         (Part::Search, _) if name.starts_with("._") || name == ".DS_Store" => return Ok(None),
         (Part::Search, _) => Role::Search(name.into()),
+        (Part::Names | Part::Drafts, _) => return Ok(None),
         (Part::Top, MOUNT_FILE) if about == Ino::ROOT => Role::View(View::Mount),
         (Part::Top, LOCATION_FILE) => Role::View(View::Location),
         (Part::Top, REMOVE_FILE)
@@ -205,7 +215,7 @@ pub fn rows(
 ) -> Result<Vec<Row>> {
     let inodes = &tree.namespace.inodes;
     Ok(match part {
-        Part::Search => Vec::new(),
+        Part::Search | Part::Names | Part::Drafts => Vec::new(),
         Part::Top => {
             let row = |(cookie, part): (u64, Part)| {
                 (cookie, part.name().into(), inodes.number(Inode::Control { about, part }))
@@ -229,7 +239,7 @@ pub fn rows(
             let row = |name: String| {
                 let ino =
                     inodes.number(Inode::File(File { dir, role: Role::Tag(name.as_str().into()) }));
-                (ino.0, name, ino)
+                (ino.serial(), name, ino)
             };
             let mut rows: Vec<_> =
                 tree.document(about)?.tags().iter().map(tag_file).map(row).collect();

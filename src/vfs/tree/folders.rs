@@ -129,6 +129,11 @@ impl Folders {
         }
     }
 
+    /// Takes a path from its inode, which goes on standing for what it did.
+    pub fn free(&self, path: &Path) {
+        self.0.lock().inos.remove(path);
+    }
+
     pub fn note_missing(&self, ino: Ino, now: Instant) {
         self.0.lock().missing.entry(ino).or_insert(now);
     }

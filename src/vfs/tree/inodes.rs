@@ -62,6 +62,9 @@ pub enum Part {
     Ids,
     Tags,
     History,
+    /// These two hold the roots of other trees.
+    Names,
+    Drafts,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -99,6 +102,7 @@ pub enum View {
     Export,
     Handout,
     Log,
+    News,
     Related,
     More,
     Suggestions,
@@ -214,6 +218,11 @@ impl Table {
 }
 
 impl Inodes {
+    /// Its numbers are of the same tree as this root's.
+    pub fn below(root: Ino) -> Self {
+        Self(Mutex::new(Table { last: root.0 - Ino::ROOT.0, ..Table::default() }))
+    }
+
     /// A number that no name leads to yet.
     pub fn add(&self, inode: Inode) -> Ino {
         self.0.lock().add(inode)

@@ -13,6 +13,11 @@ use crate::vfs::error::{Error, Result};
 use crate::vfs::{guide, timing};
 
 fn ino_of(namespace: &Namespace, parent: Ino, path: &Path, kind: Kind) -> Ino {
+    // Through another tree, the map that had this path may have been moved and a new one made.
+    let slot = namespace.folders.find(path).and_then(|ino| namespace.maps.get(ino).ok());
+    if slot.is_some_and(|slot| slot.map.path() != path) {
+        namespace.folders.free(path);
+    }
     namespace.folders.ino(path, kind == Kind::Folder, || match kind {
         Kind::Folder => namespace.inodes.add(Inode::Folder { parent }),
         Kind::Map => {
@@ -21,6 +26,17 @@ fn ino_of(namespace: &Namespace, parent: Ino, path: &Path, kind: Kind) -> Ino {
             ino
         }
     })
+}
+
+/// The inode of a map or a folder, by its path on disk.
+pub fn locate(namespace: &Namespace, path: &Path) -> Result<Ino> {
+    let below = path.ancestors().take_while(|folder| *folder != namespace.library.root());
+    let mut ino = namespace.root;
+    for step in below.collect::<Vec<_>>().into_iter().rev() {
+        refresh(&mut namespace.lock(&[], None)?, ino)?;
+        ino = namespace.folders.find(step).ok_or(Error::NotFound)?;
+    }
+    Ok(ino)
 }
 
 /// Lists the folder again if it has changed.
@@ -44,7 +60,7 @@ fn relist(tree: &mut Tree<'_>, dir: Ino, given: Option<(&str, Ino)>) -> Result<(
     let changed = listing.update(
         &items.collect::<Vec<_>>(),
         given,
-        (dir == Ino::ROOT).then_some(guide::NAME),
+        (dir == namespace.root).then_some(guide::NAME),
     );
     let is_settled =
         SystemTime::now().duration_since(stamp.1).map_or(true, |age| age > timing::RACY_STAMP);
@@ -58,7 +74,11 @@ fn relist(tree: &mut Tree<'_>, dir: Ino, given: Option<(&str, Ino)>) -> Result<(
         }
         tree.stale.names.push((dir, name));
     }
-    tree.stale.inodes.extend(was_made.then_some(dir));
+    match tree.above {
+        // The kernel is told nothing, and keeps a listing for as long as its folder's time stays.
+        Some(_) if was_made => tree.touch(dir),
+        _ => tree.stale.inodes.extend(was_made.then_some(dir)),
+    }
     tree.generation.fetch_add(1, Ordering::Relaxed);
     Ok(())
 }

@@ -163,7 +163,7 @@ pub fn fixed_files(tree: &mut Tree<'_>, dir: Ino) -> Result<Vec<Role>> {
         _ => Vec::new(),
     };
     // Where the root is a map, a main node of that name comes first.
-    if dir == Ino::ROOT
+    if dir == tree.root
         && (!tree.library.is_one_map() || find_in_map(tree, dir, guide::NAME)?.is_none())
     {
         files.push(Role::View(View::Guide));
@@ -236,7 +236,7 @@ pub fn walk(namespace: &Namespace, mut at: Ino, path: &str) -> Result<Ino> {
     while let Some(step) = ahead.pop() {
         let tree = &mut invalidate::enter(namespace, &[at], None)?;
         let next = match &*step {
-            ".." if at == Ino::ROOT => return Err(Error::BadTarget(path.into())),
+            ".." if at == namespace.root => return Err(Error::BadTarget(path.into())),
             ".." => parent(tree, at)?,
             name => find(tree, Name { dir: at, name: &nfc(name) })?.ok_or(Error::NotFound)?.ino,
         };
@@ -255,7 +255,7 @@ pub fn walk(namespace: &Namespace, mut at: Ino, path: &str) -> Result<Ino> {
 /// The path from the root of the tree to an inode, or to a name in it, as far as it is still known.
 pub fn path_of(tree: &mut Tree<'_>, mut ino: Ino, name: Option<&str>) -> String {
     let mut parts: Vec<String> = name.map(String::from).into_iter().collect();
-    while let Some(inode) = tree.inodes.get(ino).ok().filter(|_| ino != Ino::ROOT) {
+    while let Some(inode) = tree.inodes.get(ino).ok().filter(|_| ino != tree.root) {
         let (part, above) = match inode {
             Inode::Folder { parent } | Inode::Map { parent } => {
                 match tree.folders.listing(parent) {

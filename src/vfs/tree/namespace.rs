@@ -24,6 +24,9 @@ use crate::vfs::habits::{self, Habits};
 pub struct Namespace {
     pub library: Library,
     pub habits: Habits,
+    pub root: Ino,
+    /// For the tree of a name or a draft, the folder of another tree that its root is in.
+    pub above: Option<Ino>,
     pub inodes: Inodes,
     pub transients: Transients,
     pub new_folders: NewFolders,
@@ -54,21 +57,23 @@ pub struct Tree<'a> {
 }
 
 impl Namespace {
-    pub fn new(library: Library, habits: Habits) -> Self {
-        let inodes = Inodes::default();
+    pub fn new(library: Library, habits: Habits, root: Ino, above: Option<Ino>) -> Self {
+        let inodes = Inodes::below(root);
         let folders = Folders::default();
         let maps = Maps::default();
-        folders.ino(library.root(), !library.is_one_map(), || Ino::ROOT);
+        folders.ino(library.root(), !library.is_one_map(), || root);
         if library.is_one_map() {
-            inodes.set(Ino::ROOT, Inode::Map { parent: Ino::ROOT });
-            maps.add(Ino::ROOT, library.map(library.root()), None);
+            inodes.set(root, Inode::Map { parent: root });
+            maps.add(root, library.map(library.root()), None);
         } else {
-            inodes.set(Ino::ROOT, Inode::Folder { parent: Ino::ROOT });
+            inodes.set(root, Inode::Folder { parent: root });
         }
         Self {
             started: library.clock().now(),
             library,
             habits,
+            root,
+            above,
             inodes,
             transients: Transients::default(),
             new_folders: NewFolders::default(),
@@ -114,6 +119,9 @@ impl Namespace {
 
     /// How long the kernel may keep an answer about the inode that holds until it is told otherwise.
     pub fn lease(&self, ino: Ino) -> Ttl {
+        if self.above.is_some() {
+            return Ttl::Zero;
+        }
         self.inodes
             .place(ino)
             .map_or(Ttl::Brief, |place| Ttl::Lease(self.leases.grant(place.map, self.now())))

@@ -39,8 +39,12 @@ pub fn page(tree: &mut Tree<'_>, dir: Ino, after: u64) -> Result<Vec<Row>> {
             library::refresh(tree, dir)?;
             let listing = tree.folders.listing(dir)?;
             let entries = &listing.lock().entries;
-            let entries = &entries[entries.partition_point(|(_, ino)| ino.0 <= rest)..];
-            entries.iter().take(PAGE).map(|(name, ino)| (ino.0, name.clone(), *ino)).collect()
+            let entries = &entries[entries.partition_point(|(_, ino)| ino.serial() <= rest)..];
+            entries
+                .iter()
+                .take(PAGE)
+                .map(|(name, ino)| (ino.serial(), name.clone(), *ino))
+                .collect()
         }
         Inode::Control { about, part } => control::rows(tree, dir, about, part, rest, PAGE)?,
         Inode::Map { .. } if tree.snapshot(dir).is_err() => Vec::new(),
@@ -52,7 +56,7 @@ pub fn page(tree: &mut Tree<'_>, dir: Ino, after: u64) -> Result<Vec<Row>> {
         |(name, what)| match what {
             Transient::Scratch { class: Class::Backup | Class::DanglingLink, .. } => None,
             _ if habits::goes_with_its_owner(&name) => None,
-            Transient::Scratch { ino, .. } => Some((SCRATCH + ino.0, name, ino)),
+            Transient::Scratch { ino, .. } => Some((SCRATCH + ino.serial(), name, ino)),
             _ => None,
         },
     ));
@@ -89,7 +93,7 @@ fn children_and_links(tree: &mut Tree<'_>, dir: Ino, after: u64) -> Result<Vec<R
     }
     for link in links.iter() {
         let ino = tree.inodes.number(Inode::Link { dir, target: Target::Connection(link.end) });
-        rows.push((LINKS + ino.0, link.name.clone(), ino));
+        rows.push((LINKS + ino.serial(), link.name.clone(), ino));
     }
     Ok(rows)
 }

@@ -14,7 +14,10 @@ use super::tree::{invalidate, lookup};
 use super::write::handles::Open;
 
 pub fn tick(namespace: &Namespace, files: &Files) {
-    poll::look_in_passing(namespace);
+    // The kernel keeps nothing of a name's or a draft's tree.
+    if namespace.above.is_none() {
+        poll::look_in_passing(namespace);
+    }
     evict::run(namespace, files);
     namespace.library.tend();
     expire::run(namespace, files, Some(namespace.now()));

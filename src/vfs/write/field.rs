@@ -5,8 +5,8 @@ use std::ops::Range;
 use super::sink::{Context, Due, Saved, Sink, check_new_text};
 use super::unsaved::Input;
 use crate::document::text::excerpt;
-use crate::document::{Document, Edit, Node, Parent, Part};
-use crate::library::{Change, Policy, Snapshot};
+use crate::document::{Document, Edit, Node, Parent, Part, Task};
+use crate::library::{Author, Change, Map, Policy, Snapshot};
 use crate::vfs::error::{Error, Result};
 use crate::vfs::habits::is_piece;
 use crate::vfs::read::content::value_in;
@@ -29,14 +29,28 @@ impl ValueSink {
         Ok(value_in(document, self.node, &self.role)?.unwrap_or_default())
     }
 
-    fn edits(&self, document: &Document, bytes: &[u8], extent: Extent) -> Result<Written> {
-        if self.value(document)?.as_bytes() == bytes {
+    fn edits(
+        &self,
+        map: &Map,
+        document: &Document,
+        bytes: &[u8],
+        extent: Extent,
+    ) -> Result<Written> {
+        // A claim of a task that is `doing` has to hear whose it is.
+        let claimant = map.signer().filter(|_| self.role == Role::Field(Field::Task));
+        let may_be_a_claim = claimant.is_some() && bytes.starts_with(Task::Doing.word().as_bytes());
+        if self.value(document)?.as_bytes() == bytes && !may_be_a_claim {
             return Ok(Written::default());
         }
         let (text, model) = (fields::decode(bytes, extent)?, self.model.as_ref());
         let edit = match (&self.role, self.node) {
             (Role::Field(field), Some(id)) => {
-                field.edit(document, document.node(id)?, &text, model)?
+                match field.edit(document, document.node(id)?, &text, model)? {
+                    Edit::SetTask { id, task: task @ Some(Task::Doing), assignee: None } => {
+                        Edit::SetTask { id, task, assignee: claimant.map(Author::tag) }
+                    }
+                    edit => edit,
+                }
             }
             (Role::Property(property), Some(id)) => {
                 return Ok(property.write(document, document.node(id)?, &text, model)?);
@@ -51,9 +65,33 @@ impl ValueSink {
         Ok(Written { edits: vec![edit], dropped: Vec::new() })
     }
 
+    /// For edits that replace a note below a name: adds the edit that keeps what others have added
+    /// since the name last saw it. It gives the note as it was written, and those lines.
+    fn keep_unseen(
+        &self,
+        map: &Map,
+        document: &Document,
+        edits: &mut Vec<Edit>,
+    ) -> Result<Option<(String, String)>> {
+        let Some(id) = self.node.filter(|_| self.role.is_note() && map.author().is_some()) else {
+            return Ok(None);
+        };
+        let edited = document.edited(edits).map_err(|(_, cause)| cause)?;
+        let written = edited.node(id)?.note();
+        let unseen = map.unseen_lines(document.node(id)?, written)?;
+        if !unseen.is_empty() {
+            let parts = [written, &unseen].into_iter().filter(|part| !part.is_empty());
+            edits.push(Edit::note(id, parts.collect::<Vec<_>>().join("\n")));
+        }
+        Ok(Some((written.into(), unseen)))
+    }
+
     fn rehearse(&self, context: &Context<'_>, bytes: &[u8], extent: Extent) -> Result<()> {
         let document = &context.snapshot.document;
-        Ok(context.map.rehearse(document, &self.edits(document, bytes, extent)?.edits).map(drop)?)
+        Ok(context
+            .map
+            .rehearse(document, &self.edits(context.map, document, bytes, extent)?.edits)
+            .map(drop)?)
     }
 
     /// Whether neither the mount nor the format could refuse these bytes as a text of the node.
@@ -127,7 +165,7 @@ impl Sink for ValueSink {
 
     fn save(&mut self, context: &Context<'_>, input: Input<'_>) -> Result<Saved> {
         let (known, mut written) = (self.value(&context.snapshot.document)?, Vec::new());
-        let mut dropped = Vec::new();
+        let (mut dropped, mut replaced) = (Vec::new(), None);
         let applied = context.map.apply(|snapshot: &Snapshot| {
             let value = self.value(&snapshot.document)?;
             written = match input {
@@ -140,19 +178,26 @@ impl Sink for ValueSink {
                         .concat()
                 }
             };
-            let edits;
-            Written { edits, dropped } = self.edits(&snapshot.document, &written, Extent::Whole)?;
+            let mut edits;
+            Written { edits, dropped } =
+                self.edits(context.map, &snapshot.document, &written, Extent::Whole)?;
+            if let Input::Whole(_) = input {
+                replaced = self.keep_unseen(context.map, &snapshot.document, &mut edits)?;
+            }
             Ok(Change { only_appends: matches!(input, Input::Appended(_)), ..edits.into() })
         })?;
         // If this was only the first part of the new text, the rest must find the old styles too.
         let model = self.model.take().or_else(|| applied.before.document.get(self.node?).cloned());
         self.model = model.filter(|_| matches!(input, Input::Whole(_)));
         let differs = self.value(&applied.after.document)?.as_bytes() != written;
+        context.map.note_seen(self.node.zip(replaced.as_ref().map(|(own, _)| &**own)));
+        let kept = replaced.map(|(_, kept)| kept).filter(|kept| !kept.is_empty());
         Ok(Saved {
-            echo: differs.then(|| Spelling::Value(written.into())),
+            echo: (differs && kept.is_none()).then(|| Spelling::Value(written.into())),
             notices: dropped
                 .iter()
                 .map(|title| Error::LinkTitleDropped(excerpt(title, 500)))
+                .chain(kept.map(|kept| Error::KeptLines(excerpt(&kept, 500))))
                 .collect(),
             ..applied.into()
         })

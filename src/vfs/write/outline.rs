@@ -55,7 +55,7 @@ fn awaits_more<T>(result: &Result<T>) -> bool {
 }
 
 fn spelling(ReadBack { saved, served }: ReadBack) -> Spelling {
-    let read_back = served.map(|(bytes, text)| Content { bytes: bytes.into(), text: Some(text) });
+    let read_back = served.map(|(bytes, text)| Content { bytes: bytes.into(), text });
     let shown = read_back.clone().filter(|text| text.bytes.len() == saved.len());
     Spelling::Outline {
         shown: shown.unwrap_or_else(|| Content { bytes: saved.into(), text: None }),

@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 use xxhash_rust::xxh3::xxh3_64;
 
 use super::unsaved::Input;
-use crate::library::{Policy, Record};
+use crate::library::{Author, Policy, Record};
 use crate::vfs::error::{Error, Result};
 use crate::vfs::read::content;
 use crate::vfs::read::location::Location;
@@ -18,6 +18,8 @@ use crate::vfs::tree::namespace::Tree;
 pub struct Heading {
     /// Only a process with this policy may save them.
     pub policy: Policy,
+    pub author: Option<Author>,
+    pub draft: Option<Author>,
     pub folder: Location,
     /// The path of the file from that folder.
     pub name: String,
@@ -51,6 +53,8 @@ fn heading(tree: &mut Tree<'_>, file: &File, appends: bool) -> Result<Heading> {
     let value = content::value(tree, file)?.filter(|_| !appends);
     Ok(Heading {
         policy: tree.library.policy(),
+        author: tree.library.author().cloned(),
+        draft: tree.library.draft().map(|draft| draft.name().clone()),
         folder: Location::of(tree, file.dir)?,
         name,
         appends,

@@ -79,11 +79,11 @@ impl RecordAs {
         match (&self.mend, of_the_change) {
             (Some(_), Some(summary)) => format!("put back what a stale save missed: {summary}"),
             (Some(_), None) => "all that a stale save missed was in conflict with it".into(),
-            (None, summary) if self.accepted.is_some() => {
-                format!("accepted a draft: {}", summary.as_deref().unwrap_or("only conflicts"))
-            }
             (None, Some(summary)) if self.kind == Kind::Outside => {
                 format!("took in from the real map: {summary}")
+            }
+            (None, summary) if self.accepted.is_some() => {
+                format!("accepted a draft: {}", summary.as_deref().unwrap_or("only conflicts"))
             }
             (None, None) if self.has_set_modes => "changed the permissions".into(),
             (None, summary) => summary.unwrap_or_else(|| "nothing was left to take back".into()),

@@ -1,4 +1,4 @@
-//! Where the drafts of a library are kept. `docs/drafts.md` gives the format.
+//! Where the drafts of a library are kept. `docs/team.md` gives the format.
 
 use std::fs::{self, File};
 use std::path::{Path, PathBuf};
@@ -125,7 +125,10 @@ impl CopyFolder {
 
     pub fn put_base(&self, bytes: &[u8]) -> Result<Digest> {
         let digest = Digest::of(bytes);
-        install(&self.base(digest), bytes).map(|()| digest)
+        match self.base(digest).exists() {
+            true => Ok(digest),
+            false => install(&self.base(digest), bytes).map(|()| digest),
+        }
     }
 
     pub fn get_base(&self, digest: Digest) -> Result<Vec<u8>> {

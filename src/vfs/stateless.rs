@@ -203,6 +203,7 @@ impl Request<'_> {
         };
         let tree = &mut self.look(ino)?;
         let file = tree.inodes.file(ino)?;
+        seen::note_reading(tree, &file, content, content.bytes.len());
         reading::note_reading(tree, &file, content, &self.caller)
     }
 

@@ -15,6 +15,8 @@ const ROUNDS: usize = 4;
 const TASKS: usize = 12;
 
 /// A script that prints each word that it has added, and each task that it has won.
+///
+/// It appends with the program `echo`, since a shell's own does not notice when `close` fails.
 fn script(writer: &str, round: usize, length: usize, random: &mut fastrand::Rng) -> String {
     let tree = if NAMES.contains(&writer) { "as" } else { "drafts" };
     let operation = |step: usize| {
@@ -26,7 +28,7 @@ fn script(writer: &str, round: usize, length: usize, random: &mut fastrand::Rng)
                     "if echo doing > P/R/Tasks/T{task}/task; then echo T{task}={writer}; fi\n"
                 );
             }
-            1 => format!("echo {word} >> P/R/note"),
+            1 => format!("env echo {word} >> P/R/note"),
             2 => format!(
                 "{{ cat P/R/note && echo {word}; }} > {own}/note.tmp && mv {own}/note.tmp P/R/note"
             ),
@@ -35,7 +37,7 @@ fn script(writer: &str, round: usize, length: usize, random: &mut fastrand::Rng)
         };
         // In a draft, several writers could be at work, so there a note is only added to.
         let command = if tree == "drafts" && command.contains("mv ") {
-            format!("echo {word} >> {own}/note")
+            format!("env echo {word} >> {own}/note")
         } else {
             command
         };

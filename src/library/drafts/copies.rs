@@ -3,7 +3,7 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use super::ledger::{Base, Taken};
+use super::ledger::{Base, Taken, new_key};
 use super::{Draft, Source};
 use crate::document::merge::{Side, merge};
 use crate::document::{Document, Edit};
@@ -11,7 +11,8 @@ use crate::library::commit::{NewPackage, RecordAs};
 use crate::library::kinds::FileKind;
 use crate::library::members::{Digests, MemberChanges};
 use crate::library::session::{Purpose, Session};
-use crate::library::{EntryKind, Error, Map, Result, Snapshot, Stamp};
+use crate::library::{Entry, EntryKind, Error, Map, Result, Snapshot, Stamp};
+use crate::store::history::Accepted;
 use crate::store::{Digest, Intention, Member};
 
 /// How long a look at a copy waits for the sake of the real map's changes. The next look tries again.
@@ -78,11 +79,27 @@ impl Draft {
     pub(super) fn set_base(&self, taken: &Taken, bytes: &[u8], members: Digests) -> Result<Digest> {
         let folder = self.drafts.copy(taken.id);
         let contents = folder.put_base(bytes)?;
-        let new = Taken { base: Some(Base { contents, members }), ..taken.clone() };
+        let new =
+            Taken { base: Some(Base { contents, members }), next_base: None, ..taken.clone() };
         self.update(|ledger| ledger.put(new))?;
         let old = taken.base.iter().filter(|old| old.contents != contents);
         old.for_each(|old| folder.remove_base(old.contents));
         Ok(contents)
+    }
+
+    /// After a crash, finds out which base each copy has that was taking in a new one.
+    pub(super) fn settle_bases(&self) -> Result<()> {
+        for taken in &self.ledger()?.maps {
+            let Some(((id, next), path)) = taken.next_base.as_ref().zip(taken.path.as_ref()) else {
+                continue;
+            };
+            let is_marked = |entry: Entry| entry.accepted.is_some_and(|own| own.id == *id);
+            let map = self.real.in_draft(self.name.clone()).map(path);
+            let has_landed = map.versions(|versions| versions.next().is_some_and(is_marked))?;
+            let base = if has_landed { Some(next.clone()) } else { taken.base.clone() };
+            self.update(|ledger| ledger.put(Taken { base, next_base: None, ..taken.clone() }))?;
+        }
+        Ok(())
     }
 
     pub(super) fn decode_base(&self, taken: &Taken, base: &Base) -> Result<Document> {
@@ -259,7 +276,11 @@ impl Map {
             }
             let members = vec![session.changes_of_members(&base.members, &theirs)?];
             let edit = Edit::Replace { with: Arc::new(merged.document) };
-            let record_as = RecordAs { members, ..RecordAs::of(EntryKind::Outside) };
+            let (id, contents) = (new_key(), draft.drafts.copy(taken.id).put_base(&theirs.bytes)?);
+            let next_base = Some((id, Base { contents, members: theirs.members.clone() }));
+            draft.update(|ledger| ledger.put(Taken { next_base, ..taken.clone() }))?;
+            let accepted = Some(Accepted { id, conflicts: Vec::new() });
+            let record_as = RecordAs { members, accepted, ..RecordAs::of(EntryKind::Outside) };
             session.commit(&current, &edit.into(), &record_as).map(|_| true)
         })?;
         if is_clean {

@@ -40,6 +40,8 @@ pub struct Taken {
     pub file: Option<String>,
     /// The real version that the copy is an edit of.
     pub base: Option<Base>,
+    /// The base that the copy is about to take in. It counts once the copy has a version with this key.
+    pub next_base: Option<(Key, Base)>,
     pub claims: Vec<Claim>,
 }
 
@@ -105,7 +107,15 @@ pub fn new_key() -> Key {
 impl Taken {
     pub fn new(path: &Path, origin: Option<PathBuf>) -> Self {
         let path = Some(path.into());
-        Self { id: new_key(), path, origin, file: None, base: None, claims: Vec::new() }
+        Self {
+            id: new_key(),
+            path,
+            origin,
+            file: None,
+            base: None,
+            next_base: None,
+            claims: Vec::new(),
+        }
     }
 }
 

@@ -147,6 +147,7 @@ impl Draft {
             gate.held.replace(Some(self.drafts.lock(self.key, patience)?));
             // Two changes within one tick of the file's clock can leave its stamp as it was.
             self.read_ledger()?;
+            self.settle_bases()?;
         }
         Ok(gate)
     }

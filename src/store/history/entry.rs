@@ -118,7 +118,7 @@ pub struct Entry {
     pub accepted: Option<Box<Accepted>>,
 }
 
-/// How a draft was accepted.
+/// How a draft was accepted or, in a draft's copy, took in the real map.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Accepted {
     /// It is the same in all the maps of one accept.

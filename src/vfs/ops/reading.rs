@@ -22,12 +22,17 @@ pub fn open(tree: &mut Tree<'_>, files: &Files, ino: Ino, caller: &Caller) -> Re
     files.contents.echoes.begin_reading(&file, tree.now());
     seen::note_if_empty(tree, &file);
     // A program may ask for the size first, and then read no more than that.
-    let keeps_its_size = caller.is_known()
+    let keeps_its_size = (caller.is_known() || is_note_of_a_name(tree, &file))
         && matches!(file.role, Role::Field(_) | Role::Property(_) | Role::Outline(_));
     let text = keeps_its_size.then(|| files.contents.read(tree, &file)).transpose()?;
     let fh = files.handles.add(ino, Handle::Reader, caller);
     files.handles.keep_text(ino, fh, text);
     Ok((fh, Ttl::Zero))
+}
+
+/// Below a name there is one reader, so what it is told of a note holds until it closes that.
+fn is_note_of_a_name(tree: &Tree<'_>, file: &File) -> bool {
+    tree.library.author().is_some() && file.role.is_note()
 }
 
 /// Runs `work` on what is saved and what follows it, if a handle has unsaved bytes.
@@ -57,13 +62,15 @@ pub fn written(tree: &mut Tree<'_>, files: &Files, ino: Ino) -> Result<Vec<u8>> 
 /// The size of a file for this caller, if it has the file open and sees other bytes than are saved.
 /// Where callers cannot be told apart, they share one cache, and all see the size of unsaved bytes.
 pub fn size_for(tree: &mut Tree<'_>, files: &Files, ino: Ino, caller: &Caller) -> Option<u64> {
+    let is_kept = tree.inodes.file(ino).is_ok_and(|file| is_note_of_a_name(tree, &file));
     let size_in = |open: &Open| {
         let is_own = || open.opener().is(caller);
         match with_unsaved(tree, files, open, |saved, new| saved.len() + new.len()) {
             Some(size) => (!open.opener().is_known() || is_own()).then_some(size),
-            None => {
-                open.text().filter(|_| open.is_cached() || is_own()).map(|text| text.bytes.len())
-            }
+            None => open
+                .text()
+                .filter(|_| open.is_cached() || is_own() || is_kept)
+                .map(|text| text.bytes.len()),
         }
     };
     let size =
@@ -103,6 +110,9 @@ pub fn read(
         note_reading(tree, &file, &content, caller)?;
     }
     let bytes = part(&content.bytes);
+    if !bytes.is_empty() {
+        seen::note_reading(tree, &file, &content, start + bytes.len());
+    }
     files.handles.note_read(ino, fh, content);
     Ok(bytes)
 }
@@ -114,7 +124,6 @@ pub fn note_reading(
     content: &Content,
     caller: &Caller,
 ) -> Result<()> {
-    seen::note_reading(tree, file, content);
     let Some(text) = &content.text else { return Ok(()) };
     let reader = Program { process: caller.process(), swap: lookup::swap_beside(tree, file) };
     tree.new_folders.note_outline_read();

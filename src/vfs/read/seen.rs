@@ -32,12 +32,13 @@ fn with_map(
     Ok(())
 }
 
-/// Notes that a file has been read from its start.
-pub fn note_reading(tree: &mut Tree<'_>, file: &File, content: &Content) {
+/// Notes that a file has been read up to `end`. A program may stop at a size that it was told earlier.
+pub fn note_reading(tree: &mut Tree<'_>, file: &File, content: &Content, end: usize) {
     drop(with_map(tree, file, |map, document, node| match (&file.role, node, &content.text) {
         (Role::Field(Field::Note), Some(id), _) => {
-            map.note_seen([(id, &*String::from_utf8_lossy(&content.bytes))])
+            map.note_seen([(id, &*String::from_utf8_lossy(&content.bytes[..end]))])
         }
+        _ if end < content.bytes.len() => {}
         (role, Some(id), _) if role.is_note() => {
             map.note_seen(document.get(id).map(|node| (id, node.note())))
         }

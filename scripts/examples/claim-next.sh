@@ -12,14 +12,18 @@ name=${2:?usage: claim-next.sh MAP NAME}
 ready=$(ME="@$name" awk -F '\t' '
     $4 == "" || index(tolower(" " $4 " "), tolower(" " ENVIRON["ME"] " ")) { print $2 }
 ' "$map/.mindfs/ready")
+# The path of a name is the path of the map, with .mindfs/as/NAME put in at the root of the mount.
+root=$(cd "$map" && pwd -P) below=
+until [ -d "$root/.mindfs/as" ]; do
+    [ -n "$root" ] || { echo "$map is not in a mount" >&2; exit 1; }
+    below=/${root##*/}$below root=${root%/*}
+done
 for id in $ready; do
-    task="$map/.mindfs/id/$id"
-    # Over NFS a claimant can be given another's error, or none, so only `tags` says who has won.
-    echo "doing @$name" 2>/dev/null >"$task/task" || true
-    if grep -qixF -- "@$name" "$task/tags" && grep -q '^doing' "$task/task"; then
+    task="$root/.mindfs/as/$name$below/.mindfs/id/$id"
+    if echo doing 2>/dev/null >"$task/task"; then
         printf 'Claimed %s\n\n' "$task"
         exec cat "$task/.mindfs/related"
     fi
 done
-echo "No task could be claimed; see $map/.mindfs/blocked and $map/.mindfs/errors" >&2
+echo "No task could be claimed; see $map/.mindfs/blocked and $root/.mindfs/as/$name/.mindfs/errors" >&2
 exit 1

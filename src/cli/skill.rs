@@ -12,9 +12,9 @@ name: mindfs
 description: Read and edit the user's mind maps (MindNode, XMind, Freeplane) as folders and files. Use when asked about a mind map, to plan in one, or to work through the tasks in one.
 ---
 
-The maps are mounted at `~/MindMaps`, unless the user says otherwise; run the commands below from
-there. If that folder is empty, `mindfs mount --background` mounts it. Where mounting is not
-possible, `mindfs ls|cat|write|mkdir|mv|rm|ln PATH` work on the same paths.
+Work below your own name, in `~/MindMaps/.mindfs/as/YOURNAME`, unless the user gives another folder.
+If `~/MindMaps` is empty, `mindfs mount --background` mounts it. Where mounting is not possible,
+`mindfs --as YOURNAME ls|cat|write|mkdir|mv|rm|ln PATH` work on the same paths.
 
 ";
 

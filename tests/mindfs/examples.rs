@@ -97,6 +97,11 @@ fn the_examples_of_merging_hold() {
 }
 
 #[test]
+fn the_page_on_names_and_drafts_is_true() {
+    run_transcript(include_str!("../../docs/team.md"));
+}
+
+#[test]
 fn the_guides_examples_build_a_plan_work_on_it_and_take_that_back() {
     let home = Home::new();
     let mount = home.mount(&[]);
@@ -111,7 +116,7 @@ fn the_guides_examples_build_a_plan_work_on_it_and_take_that_back() {
         ),
         ("Launch(API Docs Announcement)", "Launch/Docs\n")
     );
-    mount.sh(undo);
+    mount.sh(&format!("cd .mindfs/as/ana\n{undo}"));
     assert_eq!(home.sh("mindfs log Plan | cut -f4 | head -3"), "undo\nundo\nchange\n");
 }
 

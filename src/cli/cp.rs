@@ -2,7 +2,8 @@
 
 use super::failure::At;
 use super::lossy::Lossy;
-use super::{Options, Result};
+use super::seat::Seat;
+use super::{Failure, Options, Result};
 
 /// Copy a branch or a map as one change, with its order, styles, images, tags and connections
 ///
@@ -24,6 +25,13 @@ impl Cp {
     pub fn run(self, options: &Options) -> Result<()> {
         options.to_write(&self.target, |work| {
             let [source, target] = [&self.source, &self.target].map(|given| work.own_path(given));
+            if Seat::split(source.as_ref()).0.draft.is_some() {
+                let hint = "take it with `mindfs draft accept NAME PATH`";
+                return Err(Failure::new(
+                    format_args!("{} is in another draft than the target", self.source),
+                    hint,
+                ));
+            }
             work.paths.resolve(&source).at(&self.source)?;
             self.lossy
                 .run(|on_loss| work.paths.copy(&source, &target, on_loss))

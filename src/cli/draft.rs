@@ -176,7 +176,13 @@ impl Choice {
                 Subject::Map(map, branch) => Part::new(map.path(), branch),
             })
         };
+        // `diff` starts each path with the map's name, also where the library is that one map.
+        let top = work
+            .library()
+            .is_one_map()
+            .then(|| work.library().name_of(work.library().root()) + "/");
         let parts = self.paths.iter().map(|given| {
+            let given = top.as_ref().and_then(|top| given.strip_prefix(top)).unwrap_or(given);
             part(work, given).or_else(|_: Failure| work.in_real_library(|real| part(real, given)))
         });
         parts.collect()

@@ -48,7 +48,7 @@ impl Import {
             self.lossy
                 .run(|on_loss| Ok(original.copy_as(&library.map(&package), on_loss)?))
                 .at(&given)?;
-            output::line(format_args!("Created {}", package.display()))
+            work.report_created(&package)
         })
     }
 }

@@ -4,7 +4,7 @@ use std::path::{Component, Path};
 
 use super::failure::At;
 use super::workplace::Workplace;
-use super::{Failure, Options, Result, output};
+use super::{Failure, Options, Result};
 use crate::library::Library;
 
 /// Create an empty map, and the library folders above it
@@ -24,7 +24,7 @@ impl New {
         let folder = Path::new(&path).parent().unwrap_or(Path::new(""));
         library.create_folders(&library.root().join(folder)).at(given)?;
         work.tree().mkdir(&work.path(given)).at(given)?;
-        output::line(format_args!("Created {}", Library::map_path(library.root(), &path).display()))
+        work.report_created(&Library::map_path(library.root(), &path))
     }
 }
 

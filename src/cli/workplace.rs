@@ -7,6 +7,7 @@ use std::sync::Arc;
 
 use super::failure::{At, Explain, Failure, Result};
 use super::mounted::MountedTree;
+use super::output;
 use super::running::Running;
 use super::seat::Seat;
 use super::tree::Tree;
@@ -120,6 +121,16 @@ impl Workplace<'_> {
             mount_point: self.mount_point.clone(),
             mounted: None,
             draft: self.draft.clone(),
+        })
+    }
+
+    /// Says where a new map is. In a draft it has no file in the library yet.
+    pub fn report_created(&self, map: &Path) -> Result<()> {
+        output::line(match self.library().draft() {
+            Some(draft) => {
+                format!("Created {} in the draft {}", self.library().name_of(map), draft.name())
+            }
+            None => format!("Created {}", map.display()),
         })
     }
 

@@ -34,12 +34,16 @@ pub enum Error {
     PathNotUtf8,
     #[error("there is no draft {0:?}")]
     NoDraft(String),
+    #[error("no draft {0:?} has been discarded")]
+    NotDiscarded(String),
     #[error("there is a draft {0:?} already")]
     DraftExists(String),
     #[error("the draft has changes")]
     DraftNotEmpty,
     #[error("the draft in {} cannot be read: {cause}", path.display())]
     DraftUnreadable { path: PathBuf, cause: String },
+    #[error("in the real map, {0}")]
+    ClaimFailed(Box<Error>),
     #[error("the draft changes nothing there")]
     NothingToAccept,
     #[error("the real map changed while the draft was being accepted")]

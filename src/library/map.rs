@@ -184,11 +184,6 @@ impl Map {
         Self::over(self.core.clone(), author)
     }
 
-    /// The one writer who uses it, if that has a name.
-    pub fn author(&self) -> Option<&Author> {
-        self.author.as_ref()
-    }
-
     /// The name that its versions and its claims get: its author's, or else its draft's.
     pub fn signer(&self) -> Option<&Author> {
         self.author.as_ref().or(self.shared.draft.as_ref().map(|draft| draft.name()))
@@ -296,10 +291,14 @@ impl Map {
     /// The map as it is on disk. Reading happens on a thread of its own, and this waits only until
     /// that has taken `patience`, since an evicted file can block for minutes.
     pub fn snapshot(self: &Arc<Self>, patience: Duration) -> Result<Arc<Snapshot>> {
-        if let Some(real) = self.real() {
-            return real.snapshot(patience);
-        }
         self.catch_up();
+        match self.real() {
+            Some(real) => real.own_snapshot(patience),
+            None => self.own_snapshot(patience),
+        }
+    }
+
+    fn own_snapshot(self: &Arc<Self>, patience: Duration) -> Result<Arc<Snapshot>> {
         let clock = &self.shared.clock;
         let mut loaded = self.loaded.lock();
         // A load that is under way may have read the file before its last change.

@@ -168,6 +168,11 @@ impl Library {
         Self { author, ..self.clone() }
     }
 
+    /// The name that its changes get: its author's, or else its draft's.
+    pub fn signer(&self) -> Option<&Author> {
+        self.author.as_ref().or(self.draft().map(|draft| draft.name()))
+    }
+
     pub fn author(&self) -> Option<&Author> {
         self.author.as_ref()
     }

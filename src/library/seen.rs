@@ -36,8 +36,9 @@ fn beyond(note: &str, known: LineHashes) -> Vec<&str> {
 
 impl Map {
     fn seen_file(&self) -> Option<SeenFile> {
-        let author = self.author.as_ref().filter(|_| self.shared.policy != Policy::ReadOnly)?;
-        let name = format!("{:x} {}", self.key(), author.key());
+        let author = self.signer().filter(|_| self.shared.policy != Policy::ReadOnly)?;
+        let draft = self.shared.draft.as_ref().map(|draft| draft.name().key()).unwrap_or_default();
+        let name = format!("{:x} {}@{draft}", self.key(), author.key());
         Some(self.shared.state.seen_file(name.as_bytes()))
     }
 

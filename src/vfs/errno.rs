@@ -167,7 +167,7 @@ fn of_library(error: &library::Error) -> (i32, &'static str) {
         NameTaken(_) => (EEXIST, "choose another name"),
         FolderNotEmpty => (ENOTEMPTY, "move or delete the maps in it first"),
         PathNotUtf8 => (EINVAL, "rename that map or folder first"),
-        NoDraft(_) => (
+        NoDraft(_) | NotDiscarded(_) => (
             ENOENT,
             "`mindfs draft list` lists the drafts, and with --discarded those that `mindfs draft restore` can bring back",
         ),
@@ -178,6 +178,10 @@ fn of_library(error: &library::Error) -> (i32, &'static str) {
         DraftUnreadable { .. } => (
             EIO,
             "upgrade mindfs, or move that file aside; the draft's maps are in the folder `copies` above it",
+        ),
+        ClaimFailed(cause) => (
+            of_library(cause).0,
+            "take another task; this one can be freed only in the real map, outside the draft",
         ),
         NothingToAccept => (EINVAL, "`mindfs draft diff NAME` gives the paths of its changes"),
         DraftOvertaken => (EBUSY, "try again shortly"),
@@ -204,7 +208,7 @@ fn of_library(error: &library::Error) -> (i32, &'static str) {
         NotEmpty => (ENOTEMPTY, "use `rm -r` to delete a map with its nodes"),
         NothingToUndo => (
             EINVAL,
-            "undo takes back only changes made through mindfs; see `mindfs log MAP` and `mindfs restore MAP REV`",
+            "undo takes back only changes made through mindfs, and under a name only its own unless you add --by; see `mindfs log MAP` and `mindfs restore MAP REV`",
         ),
         ClockWasWrong => (
             EINVAL,

@@ -196,7 +196,7 @@ impl Request<'_> {
     /// Notes that a program has read this rendering from its start.
     pub fn note_reading(&self, rendering: &Rendering) -> Result<()> {
         let ino = rendering.attr.ino;
-        let is_of_note = self.vfs.library().author().is_some();
+        let is_of_note = self.vfs.library().signer().is_some();
         let content = rendering.content.as_ref();
         let Some(content) = content.filter(|content| content.text.is_some() || is_of_note) else {
             return Ok(());

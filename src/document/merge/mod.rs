@@ -18,7 +18,7 @@ use std::collections::{BTreeSet, HashSet};
 
 pub use conflict::{Conflict, Side, Thing};
 pub use extras::{Extra, unshown_changes};
-pub use lines::changed_half_lines;
+pub use lines::{changed_half_lines, merge as merge_lines};
 
 use super::diff::{self, Difference, Trailing};
 use super::edit::Pending;

@@ -53,10 +53,22 @@ impl Attempt<'_> {
         if has == had && disputed.is_empty() {
             return self.result.set_tag_ids(base.id, wanted.to_vec());
         }
-        let kept =
-            has.iter().filter(|id| wanted.contains(id) || !had.contains(id) || is_disputed(id));
-        let added = wanted.iter().filter(|id| !had.contains(id) && !is_disputed(id));
-        self.result.set_tag_ids(base.id, kept.chain(added).cloned().collect())
+        // A side may have dropped a tag with its last use, and defined it again under another ID.
+        let in_base = |side: &Document, id: &TagId| {
+            let new = side.tags.with_id(id).filter(|_| self.base.tags.with_id(id).is_none());
+            let old = new.and_then(|tag| self.base.tag(tag.name()));
+            old.filter(|old| side.tags.with_id(old.id()).is_none())
+                .map_or_else(|| id.clone(), |old| old.id().into())
+        };
+        let still_wanted: Vec<_> = wanted.iter().map(|id| in_base(self.loser, id)).collect();
+        let kept = has.iter().filter(|id| {
+            let id = in_base(self.winner, id);
+            still_wanted.contains(&id) || !had.contains(&id) || is_disputed(&id)
+        });
+        let added =
+            wanted.iter().filter(|id| !had.contains(&in_base(self.loser, id)) && !is_disputed(id));
+        let ids = kept.chain(added).cloned().collect();
+        self.result.set_tag_ids(base.id, ids)
     }
 
     pub(super) fn merge_tag_list(&mut self) {

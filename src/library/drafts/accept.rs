@@ -6,7 +6,6 @@
 use std::path::{Path, PathBuf};
 
 use super::Draft;
-use super::copies::Version;
 use super::landing::{Extent, Landing, emptied, is_chosen};
 use super::ledger::{Accepting, Ledger, Part, Preferred, Taken, new_key};
 use super::review::{MAPS_IN_MEMORY, Review, Reviewer};
@@ -225,7 +224,7 @@ impl<'a> Lander<'a> {
                 record_as.members.push(session.changes_of_members(&members, &copy)?);
                 record_as.encoded = Some((copy.document.clone(), copy.bytes.clone()));
             } else {
-                change.images = attachments(&copy);
+                change.images = copy.attachments();
             }
             session.commit(&current, &change, &record_as)?;
             Ok((joined.chosen, !joined.conflicts.is_empty()))
@@ -247,16 +246,17 @@ impl<'a> Lander<'a> {
     }
 
     fn delete(&mut self, landing: &Landing, origin: &Path) -> Result<()> {
-        self.real.map(origin).patiently(Intention::Delete, |session| {
+        let is_deleted = self.real.map(origin).patiently(Intention::Delete, |session| {
             session.mend()?;
             match landing.has_changed_in(self.draft, session)? {
                 true if self.may_refuse => Err(Error::DraftOvertaken),
-                true if self.accepting.prefer != Some(Preferred::Draft) => Ok(()),
-                _ => session.delete(&self.record_as(EntryKind::Merge, Vec::new())),
+                true if self.accepting.prefer != Some(Preferred::Draft) => Ok(false),
+                _ => session.delete(&self.record_as(EntryKind::Merge, Vec::new())).map(|()| true),
             }
         })?;
         self.may_refuse = false;
-        self.forget(&landing.taken)
+        self.overruled.extend((!is_deleted).then(|| landing.taken.clone()));
+        if is_deleted { self.forget(&landing.taken) } else { Ok(()) }
     }
 
     /// A crash may have come between a move and the ledger's hearing of it.
@@ -360,15 +360,6 @@ impl<'a> Lander<'a> {
         let landing = Landing { taken, origin: Some(path.clone()), ..landing };
         if landing.is_read_only() { Ok(()) } else { self.land_changes(&landing, &path) }
     }
-}
-
-/// The images that a copy has gained, by the names that its nodes know them by.
-fn attachments(copy: &Version) -> Vec<crate::store::Member> {
-    let folder = copy.document.format().attachments();
-    let attachment = |(name, bytes): &(String, Vec<u8>)| {
-        Some((name.strip_prefix(folder)?.into(), bytes.clone()))
-    };
-    copy.changed.iter().filter_map(attachment).collect()
 }
 
 /// The path of a map with a remark in brackets after its name.

@@ -83,7 +83,11 @@ impl Map {
             Ok::<_, Error>(freeing.chain(made.iter().map(Claim::making)).collect::<Vec<_>>().into())
         });
         let Applied { before: old, after: new } = match applied {
-            Err(refusal) => return draft.update(|ledger| ledger.put(earlier)).and(Err(refusal)),
+            Err(refusal) => {
+                return draft
+                    .update(|ledger| ledger.put(earlier))
+                    .and(Err(Error::ClaimFailed(refusal.into())));
+            }
             Ok(applied) => applied,
         };
         let is_outdated =

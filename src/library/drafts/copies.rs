@@ -5,13 +5,13 @@ use std::time::Duration;
 
 use super::ledger::{Base, Taken, new_key};
 use super::{Draft, Source};
-use crate::document::merge::{Side, merge};
+use crate::document::merge::{OnConflict, Side, merge};
 use crate::document::{Document, Edit};
 use crate::library::commit::{NewPackage, RecordAs};
 use crate::library::kinds::FileKind;
 use crate::library::members::{Digests, MemberChanges};
 use crate::library::session::{Purpose, Session};
-use crate::library::{Entry, EntryKind, Error, Map, Result, Snapshot, Stamp};
+use crate::library::{Change, Entry, EntryKind, Error, Map, Result, Snapshot, Stamp};
 use crate::store::history::Accepted;
 use crate::store::{Digest, Intention, Member};
 
@@ -36,6 +36,16 @@ pub struct Compared {
     in_conflict: Option<Stamp>,
     /// Spares decoding the base.
     base: Option<(Digest, Arc<Document>)>,
+}
+
+impl Version {
+    /// The images that it has gained, by the names that its nodes know them by.
+    pub fn attachments(&self) -> Vec<Member> {
+        let folder = self.document.format().attachments();
+        let attachment =
+            |(name, bytes): &Member| Some((name.strip_prefix(folder)?.into(), bytes.clone()));
+        self.changed.iter().filter_map(attachment).collect()
+    }
 }
 
 impl Compared {
@@ -176,7 +186,7 @@ impl Map {
                 current.snapshot.document.capabilities().check_writable()?;
                 let Version { document, bytes, members, changed } =
                     session.version(&Digests::new())?;
-                taken.origin = Some(real.path());
+                (taken.origin, taken.born) = (Some(real.path()), real.born());
                 taken.base = Some(Base { contents: folder.put_base(&bytes)?, members });
                 let (container, main) =
                     (current.contents.container, document.format().main_member());
@@ -231,6 +241,11 @@ impl Map {
         self.due_comparison().is_some()
     }
 
+    /// Whether it is a copy that a conflict keeps from taking in the real map's changes.
+    pub fn is_held_back(&self) -> bool {
+        self.loaded.lock().compared.in_conflict.is_some() && self.taken().is_some()
+    }
+
     /// Has a copy take in the real map's changes, if they merge cleanly.
     pub(in crate::library) fn catch_up(&self) {
         let Some((now, (draft, _))) = self.due_comparison().zip(self.taken()) else { return };
@@ -247,7 +262,11 @@ impl Map {
 
     /// Says whether the copy now has all of them.
     fn take_in_real_changes(&self) -> Result<bool> {
-        let Some((draft, taken)) = self.taken() else { return Ok(true) };
+        let Some((draft, mut taken)) = self.taken() else { return Ok(true) };
+        draft.find_origin(&mut taken)?;
+        if taken.path != Some(self.path()) {
+            return Ok(true);
+        }
         let Some((origin, base)) = taken.origin.as_ref().zip(taken.base.as_ref()) else {
             return Ok(true);
         };
@@ -265,13 +284,25 @@ impl Map {
         if (Digest::of(&theirs.bytes), &theirs.members) == (base.contents, &base.members) {
             return Ok(true);
         }
-        let start = self.base(draft, &taken, base)?;
+        self.take_in(draft, &taken, theirs, OnConflict::Refuse)
+    }
+
+    /// Merges a version of the real map into the copy, and makes it the base. It says whether it did.
+    pub(super) fn take_in(
+        &self,
+        draft: &Draft,
+        taken: &Taken,
+        theirs: Version,
+        on_conflict: OnConflict,
+    ) -> Result<bool> {
+        let base = taken.base.as_ref().ok_or(Error::Vanished)?;
+        let start = self.base(draft, taken, base)?;
+        let side = if let OnConflict::Prefer(side) = on_conflict { side } else { Side::Ours };
         let is_clean = self.own_session(Purpose::Write(Intention::Change), |session| {
             let current = session.current()?;
             let ours = &current.snapshot.document;
-            let merged =
-                merge(&beside(&start, ours), ours, &beside(&theirs.document, ours), Side::Ours)?;
-            if !merged.conflicts.is_empty() {
+            let merged = merge(&beside(&start, ours), ours, &beside(&theirs.document, ours), side)?;
+            if on_conflict == OnConflict::Refuse && !merged.conflicts.is_empty() {
                 return Ok(false);
             }
             let members = vec![session.changes_of_members(&base.members, &theirs)?];
@@ -281,13 +312,16 @@ impl Map {
             draft.update(|ledger| ledger.put(Taken { next_base, ..taken.clone() }))?;
             let accepted = Some(Accepted { id, conflicts: Vec::new() });
             let record_as = RecordAs { members, accepted, ..RecordAs::of(EntryKind::Outside) };
-            session.commit(&current, &edit.into(), &record_as).map(|_| true)
+            session
+                .commit(
+                    &current,
+                    &Change { images: theirs.attachments(), ..edit.into() },
+                    &record_as,
+                )
+                .map(|_| true)
         })?;
         if is_clean {
-            self.keep_base(
-                draft.set_base(&taken, &theirs.bytes, theirs.members)?,
-                &theirs.document,
-            );
+            self.keep_base(draft.set_base(taken, &theirs.bytes, theirs.members)?, &theirs.document);
         }
         Ok(is_clean)
     }

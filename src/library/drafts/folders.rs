@@ -20,6 +20,7 @@ impl Draft {
     }
 
     pub(in crate::library) fn list(&self, path: &Path) -> Result<Vec<Item>> {
+        self.follow_renames()?;
         let ledger = self.ledger()?;
         let mut items = match self.real.list(path) {
             Err(Error::Store(error)) if error.is_not_found() && path != self.real.root() => {

@@ -4,6 +4,8 @@ use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use jiff::Timestamp;
+
 use super::Draft;
 use super::copies::{Version, beside};
 use super::ledger::{Part, Preferred, Taken};
@@ -13,7 +15,7 @@ use crate::library::apply::checked;
 use crate::library::kinds::FileKind;
 use crate::library::members::Digests;
 use crate::library::session::{Purpose, Session};
-use crate::library::{Library, MapFile, Result};
+use crate::library::{Library, Map, Result, Seq};
 use crate::store::Digest;
 use crate::views::conflicts::{self, Party, Report};
 
@@ -82,26 +84,55 @@ impl Draft {
         Ok(landings)
     }
 
-    /// Follows a real map that has been renamed since it was copied: it is the one with most of the base's nodes.
+    /// Follows a real map that has been renamed since it was copied. Its history has gone with it.
     pub(super) fn find_origin(&self, taken: &mut Taken) -> Result<()> {
-        let lost = taken.origin.clone().filter(|origin| !self.real.map(origin).exists());
-        let Some((lost, base)) = lost.zip(taken.base.as_ref()) else { return Ok(()) };
-        let (base, ledger) = (self.decode_base(taken, base)?, self.ledger()?);
-        let shared_nodes = |path: PathBuf| {
-            let is_alike = path.extension() == lost.extension() && !ledger.has_origin(&path);
-            let is_here = || !self.real.map(&path).is_evicted();
-            let other =
-                (is_alike && is_here()).then(|| MapFile::read(&path, &path))?.ok()?.document;
-            let count = base.walk(None).filter(|(_, node)| other.get(node.id).is_some()).count();
-            (2 * count > base.node_count()).then_some((count, path))
+        let Some((lost, born)) = taken.origin.clone().zip(taken.born) else { return Ok(()) };
+        let old = self.real.map(&lost);
+        if old.exists() && old.born().is_none_or(|own| own == born) {
+            return Ok(());
+        }
+        let ledger = self.ledger()?;
+        let mut maps = self.real.maps_below(self.real.root())?;
+        maps.retain(|path| path.extension() == lost.extension() && !ledger.has_origin(path));
+        let is_it = |path: &&PathBuf| self.real.map(path).born() == Some(born);
+        // After a rename by another program, a map gets its history back when it is first looked at.
+        let becomes_it = |path: &&PathBuf| {
+            let map = self.real.map(path);
+            let is_new = !old.exists() && !map.has_history() && !map.is_evicted();
+            is_new && map.versions(|_| map.unload()).is_ok() && is_it(path)
         };
-        let maps = self.real.maps_below(self.real.root())?.into_iter();
-        let Some((_, found)) = maps.filter_map(shared_nodes).max() else { return Ok(()) };
-        if taken.path == taken.origin && ledger.at(&found).is_none() {
+        let Some(found) = maps.iter().find(is_it).or_else(|| maps.iter().find(becomes_it)) else {
+            return Ok(());
+        };
+        if taken.path == taken.origin && ledger.at(found).is_none() {
             taken.path = Some(found.clone());
         }
-        taken.origin = Some(found);
+        taken.origin = Some(found.clone());
         self.update(|ledger| ledger.put(taken.clone()))
+    }
+
+    /// For a listing, which would otherwise have a renamed map under both of its names.
+    pub(super) fn follow_renames(&self) -> Result<()> {
+        let is_lost = |taken: &&Taken| {
+            taken.origin.as_ref().is_some_and(|origin| !self.real.map(origin).exists())
+        };
+        if self.real.policy().check_may_write().is_err()
+            || !self.ledger()?.maps.iter().any(|taken| is_lost(&taken))
+        {
+            return Ok(());
+        }
+        // An accept is moving maps, or is about to be finished. The next listing tries again.
+        let Ok(_gate) = self.lock(std::time::Duration::ZERO) else { return Ok(()) };
+        let ledger = self.ledger()?;
+        let mut lost = ledger.maps.iter().filter(is_lost).filter(|_| ledger.accepting.is_none());
+        lost.try_for_each(|taken| self.find_origin(&mut taken.clone()))
+    }
+}
+
+impl Map {
+    /// When its history began, which tells it from any other map.
+    pub(super) fn born(&self) -> Option<Timestamp> {
+        Some(self.history().glance().ok()?.entry(Seq::default().next()).ok()??.time)
     }
 }
 

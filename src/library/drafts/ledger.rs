@@ -36,6 +36,8 @@ pub struct Taken {
     pub path: Option<PathBuf>,
     /// Where it is in the real library, unless the draft has made it.
     pub origin: Option<PathBuf>,
+    /// When the history of the real map began.
+    pub born: Option<Timestamp>,
     /// The name of its copy, which is gone if the map was deleted. A map that has only been moved has none.
     pub file: Option<String>,
     /// The real version that the copy is an edit of.
@@ -111,6 +113,7 @@ impl Taken {
             id: new_key(),
             path,
             origin,
+            born: None,
             file: None,
             base: None,
             next_base: None,

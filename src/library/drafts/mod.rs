@@ -10,6 +10,7 @@ mod folders;
 mod landing;
 mod ledger;
 mod review;
+mod settling;
 mod shelves;
 
 use std::cell::RefCell;
@@ -21,7 +22,7 @@ pub(super) use copies::Compared;
 use ledger::{Ledger, Taken};
 pub use ledger::{Part, Preferred};
 use parking_lot::{Mutex, ReentrantMutex, ReentrantMutexGuard};
-pub use review::Review;
+pub use review::{Landed, Review};
 pub use shelves::Summary;
 
 use super::{Author, Error, FolderStamp, Library, Result};

@@ -1,6 +1,7 @@
 //! What accepting a draft would do to the real library as it is now. Nothing here changes that.
 
 use std::path::Path;
+use std::sync::Arc;
 
 use serde::Serialize;
 
@@ -21,6 +22,15 @@ pub(super) const MAPS_IN_MEMORY: usize = 16;
 pub struct Review {
     pub changes: Vec<Change>,
     pub conflicts: Vec<Report>,
+    /// The first few maps.
+    #[serde(skip)]
+    pub maps: Vec<Landed>,
+}
+
+/// A real map as it is, and as the accept would leave it.
+pub struct Landed {
+    pub before: Arc<Document>,
+    pub after: Arc<Document>,
 }
 
 /// One review, while it is being made.
@@ -34,6 +44,11 @@ pub(super) struct Reviewer<'a> {
 }
 
 impl Library {
+    /// Runs `work` while no one else can change the draft.
+    pub fn holding<T>(&self, work: impl FnOnce() -> T) -> Result<T> {
+        self.open_draft()?.enter().map(|_gate| work())
+    }
+
     /// What accepting these parts of the draft would do. With no parts, it is all of the draft.
     pub fn review(&self, parts: &[Part]) -> Result<Review> {
         let draft = self.open_draft()?;
@@ -120,7 +135,7 @@ impl Reviewer<'_> {
         }
         self.note(path, "added map", None);
         if !landing.is_read_only() {
-            let empty = emptied(&copy.document)?;
+            let empty = Arc::new(emptied(&copy.document)?);
             self.note_nodes(path, &empty, &landing.join(&empty, &empty, &copy, None)?.document);
         }
         Ok(())
@@ -174,7 +189,10 @@ impl Reviewer<'_> {
         self.review.changes.push(Change { path, id: String::new(), change, field: None, old, new });
     }
 
-    fn note_nodes(&mut self, map: &Path, old: &Document, new: &Document) {
+    fn note_nodes(&mut self, map: &Path, old: &Arc<Document>, new: &Arc<Document>) {
+        if self.review.maps.len() < MAPS_IN_MEMORY {
+            self.review.maps.push(Landed { before: old.clone(), after: new.clone() });
+        }
         let map = self.library.name_of(map);
         let within = |change: Change| Change { path: below(&map, &change.path), ..change };
         let changes = changes::describe(old, new);

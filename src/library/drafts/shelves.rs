@@ -109,7 +109,7 @@ impl Library {
         let mut discarded = self.ledgers(Shelf::Discarded)?.into_iter();
         let (file, _) = discarded
             .rfind(|(_, own)| own.name == *name)
-            .ok_or_else(|| Error::NoDraft(name.to_string()))?;
+            .ok_or_else(|| Error::NotDiscarded(name.to_string()))?;
         if !draft.ledger()?.is_empty() {
             return Err(Error::DraftExists(draft.name.to_string()));
         }

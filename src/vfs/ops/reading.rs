@@ -32,7 +32,7 @@ pub fn open(tree: &mut Tree<'_>, files: &Files, ino: Ino, caller: &Caller) -> Re
 
 /// Below a name there is one reader, so what it is told of a note holds until it closes that.
 fn is_note_of_a_name(tree: &Tree<'_>, file: &File) -> bool {
-    tree.library.author().is_some() && file.role.is_note()
+    tree.library.signer().is_some() && file.role.is_note()
 }
 
 /// Runs `work` on what is saved and what follows it, if a handle has unsaved bytes.

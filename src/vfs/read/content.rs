@@ -141,6 +141,16 @@ fn fate_of_work(tree: &mut Tree<'_>) -> Vec<Line> {
     const SHOWN: usize = 20;
     let mut lines = Vec::new();
     for (map, slot) in tree.maps.visited().into_iter().filter(|(_, slot)| slot.past.is_none()) {
+        if slot.map.is_held_back() {
+            lines.push(Line {
+                path: path_of_map(tree, map),
+                time: tree.library.clock().timestamp(),
+                cause: "the draft is in conflict with the real map, and so lacks its later changes"
+                    .into(),
+                hint: "`mindfs draft diff NAME` names the conflicts; make the two agree there"
+                    .into(),
+            });
+        }
         for (time, Warning { cause, hint }) in
             slot.map.fate_of_work(&tree.library.name_of(&slot.map.path()))
         {

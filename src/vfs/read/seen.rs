@@ -23,7 +23,7 @@ fn with_map(
     file: &File,
     work: impl FnOnce(&Map, &Document, Option<NodeId>),
 ) -> Result<()> {
-    if tree.library.author().is_none() {
+    if tree.library.signer().is_none() {
         return Ok(());
     }
     let Place { map, node } = tree.place(file.dir)?;

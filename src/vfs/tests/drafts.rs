@@ -25,7 +25,7 @@ impl Rig {
 
     /// What accepting would change, and where its conflicts are.
     fn pending(&self) -> Vec<String> {
-        let Review { changes, conflicts } = self.vfs.library().review(&[]).unwrap();
+        let Review { changes, conflicts, .. } = self.vfs.library().review(&[]).unwrap();
         let changes = changes.iter().map(|change| format!("{} {}", change.change, change.path));
         changes.chain(conflicts.iter().map(|report| format!("conflict {}", report.path))).collect()
     }
@@ -73,7 +73,7 @@ fn a_changed_map_takes_in_real_changes_while_they_merge_cleanly() {
     assert!(draft.has("P/R/Clean"));
     rig.put("P/R/A/note", "real\n");
     rig.paths().mkdir("P/R/Held").unwrap();
-    assert!(!draft.has("P/R/Held"));
+    assert!(!draft.has("P/R/Held") && draft.read(".mindfs/errors").contains("lacks its later"));
     assert_eq!(draft.pending(), ["changed P/R/A", "conflict P/R/A"]);
     draft.put("P/R/A/note", "real\n");
     assert!(draft.has("P/R/Held") && draft.pending().is_empty());
@@ -162,6 +162,43 @@ fn a_real_map_that_is_renamed_is_followed_and_one_that_is_in_the_way_is_kept() {
     assert!(
         rig.has("Q/R/C") && !rig.has("P") && rig.has("New/Real") && rig.has("New (tidy 1)/Drafts")
     );
+}
+
+#[test]
+fn a_renamed_map_is_one_map_in_the_draft_even_if_its_old_name_is_used_again() {
+    for is_reused in [false, true] {
+        let (rig, draft) = with_draft();
+        draft.paths().mkdir("P/Top").unwrap();
+        rig.rename("P", "Q").unwrap();
+        if is_reused {
+            rig.paths().mkdir("P").unwrap();
+            assert!(!draft.has("P/Top"));
+        }
+        draft.paths().mkdir("Q/Top/Below").unwrap();
+        assert_eq!(draft.has("P"), is_reused);
+        assert!(draft.accept(&[], None).unwrap().conflicts.is_empty());
+        assert!(rig.has("Q/Top/Below") && !rig.has("P/Top"));
+    }
+}
+
+#[test]
+fn replacing_a_note_in_a_draft_keeps_a_real_line_that_it_has_not_seen() {
+    let (rig, draft) = with_draft();
+    draft.read("P/R/A/note");
+    rig.append("P/R/A/note", "late\n").unwrap();
+    draft.put("P/R/A/note", "new\n");
+    draft.accept(&[], None).unwrap();
+    assert_eq!(rig.read("P/R/A/note"), "new\nlate\n");
+}
+
+#[test]
+fn a_claim_that_is_freed_and_made_again_leaves_no_tag_of_its_state() {
+    let (rig, draft) = with_draft();
+    ["doing\n", "done\n"].iter().for_each(|state| draft.put("P/R/T/task", state));
+    draft.vfs.library().discard().unwrap();
+    draft.vfs.library().bring_back_draft(&Author::new("tidy").unwrap()).unwrap();
+    draft.accept(&[], None).unwrap();
+    assert_eq!([rig.read("P/R/T/task"), rig.read("P/R/T/tags")], ["done\n", "@tidy\n"]);
 }
 
 #[test]

@@ -73,7 +73,7 @@ impl ValueSink {
         document: &Document,
         edits: &mut Vec<Edit>,
     ) -> Result<Option<(String, String)>> {
-        let Some(id) = self.node.filter(|_| self.role.is_note() && map.author().is_some()) else {
+        let Some(id) = self.node.filter(|_| self.role.is_note() && map.signer().is_some()) else {
             return Ok(None);
         };
         let edited = document.edited(edits).map_err(|(_, cause)| cause)?;

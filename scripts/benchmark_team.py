@@ -47,7 +47,7 @@ def beginning(few: Library, many: Library, small: Path) -> None:
 
 
 def accepting(library: Library, large: Path) -> None:
-    """Two commands make the same changes in two copies: one accepts a draft, one saves an outline."""
+    """The same changes in two copies: one command accepts a draft, and one saves an outline."""
 
     def edited(name: str) -> str:
         read = library.command("cat", f"{name}/map.md")

@@ -193,13 +193,13 @@ impl Document {
         }
         let node = self.node(parent)?.clone();
         let Some(task) = self.own_task(&node) else { return Ok(()) };
-        let goes_along = |id: &TagId| {
+        let goes_along = |id: &&TagId| {
             self.tags.with_id(id).is_some_and(|tag| {
                 Some(tag) == self.state_tag(&node)
                     || task == Task::Doing && tag.name().starts_with('@')
             })
         };
-        let handed: Vec<_> = node.facts.tags.iter().cloned().filter(goes_along).collect();
+        let handed: Vec<_> = node.facts.tags.iter().filter(goes_along).cloned().collect();
         // The parent keeps its claimant, whose later subtasks are then known as theirs.
         let state = self.state_tag(&node).map(Tag::id);
         let kept = node.tag_ids().filter(|id| Some(*id) != state).map(Into::into).collect();

@@ -49,6 +49,12 @@ enum Subject<'a> {
     Move(Name<'a>, Ino),
 }
 
+impl Vfs {
+    pub fn request(&self, caller: Caller) -> Request<'_> {
+        Request { vfs: self, top: self, caller }
+    }
+}
+
 impl Request<'_> {
     pub(super) fn original(&self, ino: Ino) -> Ino {
         self.vfs.namespace.inodes.original(ino)

@@ -4,12 +4,9 @@
 //! tree it is of. The kernel keeps nothing of these trees, so only the mount's own has to be told of
 //! their changes.
 
-use std::collections::HashMap;
 use std::path::PathBuf;
 use std::sync::Arc;
 use std::sync::atomic::Ordering;
-
-use parking_lot::Mutex;
 
 use super::attr::{Entry, Ino, Ttl};
 use super::error::{Error, Result};
@@ -27,13 +24,6 @@ use crate::views::safe_name;
 /// How many names and drafts one mount can show. A tree lasts as long as its mount.
 const MOST: usize = 10_000;
 
-#[derive(Default)]
-pub struct Trees {
-    all: boxcar::Vec<Vfs>,
-    /// The index of each, by the folder that it is in and its name there.
-    by_name: Mutex<HashMap<(Ino, String), usize>>,
-}
-
 /// The name that a folder in `as/` or `drafts/` stands for. Finder and git probe for dot files.
 pub fn name_of_folder(folder: &str) -> Result<Author> {
     match habits::is_probe(folder) {
@@ -49,16 +39,6 @@ pub fn folder_of_name(name: &Author) -> String {
 }
 
 impl Vfs {
-    /// The tree that an inode is of. For a number of none, it is this one, which knows it as gone.
-    pub(super) fn tree_of(&self, ino: Ino) -> &Self {
-        ino.tree().checked_sub(1).and_then(|index| self.trees.all.get(index)).unwrap_or(self)
-    }
-
-    /// The others, and then this one.
-    pub(super) fn all_trees(&self) -> impl Iterator<Item = &Self> {
-        self.trees.all.iter().map(|(_, tree)| tree).chain([self])
-    }
-
     /// Shows what another tree has changed in these maps and folders.
     fn follow(&self, paths: &[PathBuf]) -> Result<()> {
         let namespace = &self.namespace;

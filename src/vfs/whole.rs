@@ -1,15 +1,15 @@
 //! A tree as a whole: making it, its upkeep, and putting it away.
 
+use std::collections::HashMap;
 use std::path::PathBuf;
 
+use parking_lot::Mutex;
+
 use super::attr::{Ino, Stale};
-use super::caller::Caller;
 use super::habits::Habits;
 use super::ops::files::Files;
 use super::read::content::Contents;
-use super::request::Request;
 use super::tree::namespace::Namespace;
-use super::trees::Trees;
 use super::upkeep;
 use super::write::handles::Fh;
 use crate::library::Library;
@@ -31,6 +31,14 @@ pub struct Vfs {
     pub(super) trees: Trees,
 }
 
+/// The trees of names and of drafts.
+#[derive(Default)]
+pub(super) struct Trees {
+    pub all: boxcar::Vec<Vfs>,
+    /// The index of each, by the folder that it is in and its name there.
+    pub by_name: Mutex<HashMap<(Ino, String), usize>>,
+}
+
 impl Vfs {
     pub fn new(library: Library, Mounted { paths, description, habits }: Mounted) -> Self {
         Self::over(Namespace::new(library, habits, Ino::ROOT, None), description, paths)
@@ -49,13 +57,19 @@ impl Vfs {
         self.namespace.habits
     }
 
-    pub fn request(&self, caller: Caller) -> Request<'_> {
-        Request { vfs: self, top: self, caller }
-    }
-
     /// Sets who is told of stale answers, and so lets the kernel keep them. It is called with no lock held.
     pub fn on_stale(&self, tell: impl Fn(Stale) + Send + Sync + 'static) {
         self.namespace.on_stale.get_or_init(|| Box::new(tell));
+    }
+
+    /// The tree that an inode is of. For a number of none, it is this one, which knows it as gone.
+    pub(super) fn tree_of(&self, ino: Ino) -> &Self {
+        ino.tree().checked_sub(1).and_then(|index| self.trees.all.get(index)).unwrap_or(self)
+    }
+
+    /// The others, and then this one.
+    fn all_trees(&self) -> impl Iterator<Item = &Self> {
+        self.trees.all.iter().map(|(_, tree)| tree).chain([self])
     }
 
     /// One round of upkeep.

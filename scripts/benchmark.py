@@ -22,6 +22,7 @@ from pathlib import Path
 from benchmark_formats import formats
 from benchmark_history import histories, idle
 from benchmark_nfs import over_nfs
+from benchmark_page import page
 from benchmark_team import team
 from harness import Library
 from measuring import (
@@ -233,7 +234,7 @@ def markdown_scaling(whole: Library, tenth: Library) -> None:
 def main() -> None:
     """Run the parts that were asked for."""
     parts = ["writes", "walks", "library", "memory", "scaling", "history", "idle"]
-    parts += ["formats", "nfs", "team"]
+    parts += ["formats", "nfs", "team", "page"]
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--mindfs", type=Path, default=Path("target/release/mindfs"))
     parser.add_argument(
@@ -261,6 +262,7 @@ def main() -> None:
             partial(formats, folder / "formats", mindfs),
             partial(over_nfs, folder / "nfs", mindfs, large),
             partial(team, folder / "team", mindfs, small, large),
+            partial(page, folder / "page", mindfs, large),
         ]
         for name, part in zip(parts, work, strict=True):
             if name in (arguments.only or parts):

@@ -9,7 +9,7 @@ from pathlib import Path
 
 SOURCE = Path(__file__).parent.parent / "src"
 LAYERS = ["document", "formats", "views", "store", "library", "vfs"]
-LAYERS += ["transport", "fuse", "nfs", "cli"]
+LAYERS += ["transport", "fuse", "nfs", "web", "cli"]
 #: What a layer must not know of, although it is above it.
 HIDDEN = {
     "views": {"formats"},
@@ -18,6 +18,7 @@ HIDDEN = {
     "transport": {"document", "formats", "views"},
     "fuse": {"document", "formats", "views"},
     "nfs": {"document", "formats", "views", "fuse"},
+    "web": {"formats", "store", "vfs", "transport", "fuse", "nfs"},
     "cli": {"formats"},
 }
 #: What a format stores, which only these layers may look at.

@@ -13,6 +13,7 @@ mod store;
 mod transport;
 mod vfs;
 mod views;
+mod web;
 
 #[cfg(test)]
 #[path = "../tests/mindfs/fixture.rs"]

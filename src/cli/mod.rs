@@ -25,6 +25,7 @@ mod mounting;
 mod mv;
 mod new;
 mod nfs_server;
+mod open;
 mod options;
 mod output;
 mod reapply;
@@ -68,6 +69,7 @@ struct Cli {
 enum Command {
     Mount(mount::Mount),
     Unmount(unmount::Unmount),
+    Open(open::Open),
     Ls(ls::Ls),
     Cat(cat::Cat),
     Write(write::Write),
@@ -108,6 +110,7 @@ pub fn run() -> ExitCode {
     let result = match command {
         Command::Mount(command) => command.run(&options),
         Command::Unmount(command) => command.run(),
+        Command::Open(command) => command.run(&options),
         Command::Ls(command) => command.run(&options),
         Command::Cat(command) => command.run(&options),
         Command::Write(command) => command.run(&options),

@@ -56,6 +56,16 @@ impl Attachment {
     }
 }
 
+/// What a browser has to be told in order to draw the bytes, if they are a picture.
+pub fn media_type(bytes: &[u8]) -> Option<&'static str> {
+    match KINDS.iter().find(|kind| bytes.starts_with(kind.start))?.extension {
+        "png" => Some("image/png"),
+        "jpg" => Some("image/jpeg"),
+        "svg" => Some("image/svg+xml"),
+        _ => None,
+    }
+}
+
 pub(super) fn extension(file_name: &str) -> &str {
     file_name.rsplit('.').next().unwrap_or_default()
 }

@@ -1,13 +1,14 @@
 //! What a named writer should hear of: what others have changed, and what became of its own work.
 
+use std::collections::HashMap;
 use std::path::Path;
 
 use jiff::Timestamp;
 
-use super::touches::system_time;
+use super::touches::{nodes_of, system_time};
 use super::warnings::{Warning, warnings};
-use super::{Author, Entry, EntryKind, Library, Map, Result, Span, Version};
-use crate::document::Parent;
+use super::{Author, Entry, EntryKind, Library, Map, Result, Snapshot, Span, Version};
+use crate::document::{NodeId, Parent};
 use crate::views::table::row;
 
 const NEWS_BYTES: usize = 8000;
@@ -47,6 +48,39 @@ impl Library {
 }
 
 impl Map {
+    /// Its last version, if that is a change and the file is no newer. It reads no map and waits for no lock.
+    pub fn latest_change(&self, name: &str) -> Option<Version> {
+        let saved = self.listed_stamp()?.modified();
+        let is_current =
+            |last: &&Entry| last.kind != EntryKind::First && system_time(last.time) >= saved;
+        Some(Version::of(name, self.history().glance().ok()?.last().filter(is_current)?.clone()))
+    }
+
+    /// Who has changed each node through mindfs between two snapshots. A writer with no name has an empty one.
+    pub fn authors_between(&self, old: &Snapshot, new: &Snapshot) -> HashMap<NodeId, String> {
+        let mut history = self.history();
+        let Ok(history) = history.glance() else { return HashMap::new() };
+        // The file is saved just before history says so.
+        let entries = history
+            .intent()
+            .map(|intent| intent.entry.clone())
+            .into_iter()
+            .chain(history.newest_first());
+        let entries = entries.take(LATEST.most).skip_while(|entry| entry.contents != new.digest);
+        let mut authors = HashMap::new();
+        for entry in entries
+            .take_while(|entry| entry.contents != old.digest)
+            .filter(|entry| entry.kind.is_ours())
+        {
+            for node in entry.touches.as_deref().into_iter().flat_map(nodes_of) {
+                authors
+                    .entry(NodeId::from_bits(node.0))
+                    .or_insert_with(|| entry.author.clone().unwrap_or_default());
+            }
+        }
+        authors
+    }
+
     /// Brings its history up to the file, if that has been saved since the last version.
     fn record_unseen_save(&self) {
         let saved = self.stamp().filter(|_| !self.is_evicted()).map(|stamp| stamp.modified());
@@ -61,7 +95,7 @@ impl Map {
     /// The latest versions that took back or overwrote the author's work here, oldest first.
     /// It waits for no lock.
     pub fn fate_of_work(&self, name: &str) -> Vec<(Timestamp, Warning)> {
-        let Some(author) = &self.author else { return Vec::new() };
+        let Some(author) = self.signer() else { return Vec::new() };
         let mut history = self.history();
         let Ok(history) = history.glance() else { return Vec::new() };
         let mut entries: Vec<_> = history.newest_first().take(LATEST.most).collect();
@@ -87,8 +121,9 @@ fn fate(author: &Author, map: &str, earlier: &[Entry], entry: &Entry) -> Vec<War
         vec![Warning {
             cause: format!("{who} took back {what}"),
             hint: format!(
-                "`mindfs show {} {}` tells what went; ask before you repeat it",
+                "`mindfs diff {} {} {}` tells what went; ask before you repeat it",
                 map.unwrap_or_default(),
+                earlier.last().unwrap_or(entry).revision(),
                 entry.revision()
             ),
         }]

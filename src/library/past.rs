@@ -69,6 +69,14 @@ impl Map {
         })
     }
 
+    /// The map before a version, and in it. The first version has itself before it.
+    pub fn documents_around(&self, entry: &Entry) -> Result<[Arc<Document>; 2]> {
+        self.session(Purpose::Look, |session| {
+            let before = session.history.entry(entry.seq.previous())?;
+            Ok([session.document(before.as_ref().unwrap_or(entry))?, session.document(entry)?])
+        })
+    }
+
     /// What an author changed in a branch between two versions, oldest first.
     pub fn changes_by(
         &self,

@@ -21,6 +21,8 @@ pub enum Reach {
     Change,
     /// The change that made this revision.
     Revision(Revision),
+    /// Just this version, which may be an undo.
+    Version(Seq),
     /// All of our changes from then on.
     Since(Timestamp),
 }
@@ -57,6 +59,7 @@ impl Session<'_> {
                     named.min_by_key(|entry| (!entry.kind.can_be_undone(), is_undone(entry)));
                 meant.map(|entry| [entry.seq; 2]).into_iter().collect()
             }
+            Reach::Version(seq) => vec![[seq; 2]],
             Reach::Since(time) => {
                 let first = first_since(&self.history, time, self.began);
                 if first.at_most < first.at_least {

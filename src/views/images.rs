@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
 
-use crate::document::image::Attachment;
+use crate::document::image::{Attachment, media_type};
 use crate::document::{Document, Node, Parent};
 
 /// As base64 this is under the 10 MB that libxml2 allows an attribute.
@@ -35,14 +35,8 @@ impl Images {
         let load = |name: &str| {
             room = room.checked_sub(size_of(name).filter(|&size| size <= EACH_BYTES)?)?;
             let bytes = read(name)?;
-            let Attachment { file_name, display_size } = Attachment::of(&bytes).ok()?;
-            let kind = match file_name.rsplit('.').next()? {
-                "png" => "png",
-                "jpg" => "jpeg",
-                "svg" => "svg+xml",
-                _ => return None,
-            };
-            let url = format!("data:image/{kind};base64,{}", STANDARD.encode(bytes));
+            let Attachment { display_size, .. } = Attachment::of(&bytes).ok()?;
+            let url = format!("data:{};base64,{}", media_type(&bytes)?, STANDARD.encode(&bytes));
             Some((name.into(), Image { url, size: display_size }))
         };
         Self(document.walk(branch).filter_map(|(_, node)| node.image()).filter_map(load).collect())

@@ -1,5 +1,6 @@
 //! Pure functions between a document and text. They know nothing of I/O or of inodes.
 
+pub mod canvas;
 pub mod changes;
 pub mod conflicts;
 pub mod export;

@@ -8,7 +8,7 @@ use jiff::civil::DateTime;
 
 use super::Scope;
 use super::table::row;
-use crate::document::{Deadline, Document, Ends, Node, NodeId, Task, dependencies};
+use crate::document::{Deadline, Document, Ends, Node, NodeId, Parent, Task, dependencies};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Queue {
@@ -26,8 +26,33 @@ enum Urgency {
 
 /// A line of a queue. Those of several maps can be sorted together.
 pub struct Row {
-    rank: (Urgency, std::cmp::Reverse<usize>, DateTime),
+    rank: Rank,
     line: String,
+}
+
+type Rank = (Urgency, std::cmp::Reverse<usize>, DateTime);
+
+/// An open task that belongs in a queue.
+#[derive(Clone, Copy)]
+struct Queued<'a> {
+    node: &'a Node,
+    /// The earliest deadline at or above it.
+    due: Option<Deadline>,
+    /// How many open tasks wait on it.
+    waiting: usize,
+}
+
+impl Queued<'_> {
+    fn rank(&self, now: DateTime) -> Rank {
+        let urgency = match self.due {
+            Some(Deadline(end)) if end < now => Urgency::Overdue,
+            Some(Deadline(end)) if end.date() <= now.date().saturating_add(3.days()) => {
+                Urgency::Soon
+            }
+            _ => Urgency::Later,
+        };
+        (urgency, std::cmp::Reverse(self.waiting), self.due.map_or(DateTime::MAX, |due| due.0))
+    }
 }
 
 /// Joins rows that are in document order into the queue.
@@ -94,6 +119,27 @@ impl<'a> Graph<'a> {
         self.document.lineage(id).flat_map(own)
     }
 
+    /// The tasks of a queue, in document order.
+    fn queued(&mut self, branch: Parent, queue: Queue) -> Vec<Queued<'a>> {
+        let (document, mut found) = (self.document, Vec::new());
+        for (_, node) in document.walk(branch) {
+            let belongs = match (queue, document.own_task(node)) {
+                (Queue::Ready, Some(Task::Todo)) => self.blockers(node.id).next().is_none(),
+                (Queue::Blocked, Some(task)) => {
+                    task.is_open() && self.blockers(node.id).next().is_some()
+                }
+                (Queue::Doing, task) => task == Some(Task::Doing),
+                _ => false,
+            };
+            if belongs {
+                // A deadline on a branch is one for each task in it.
+                let due = document.lineage(node.id).filter_map(|node| document.due(node)).min();
+                found.push(Queued { node, due, waiting: self.waiting_on(node.id) });
+            }
+        }
+        found
+    }
+
     /// How many open tasks have this one among their blockers.
     fn waiting_on(&mut self, id: NodeId) -> usize {
         let mut awaited = self
@@ -122,28 +168,7 @@ pub fn rows(scope: &mut Scope<'_>, queue: Queue, now: DateTime) -> Vec<Row> {
     let deadlocked =
         if queue == Queue::Blocked { dependencies::deadlocked(document) } else { HashSet::new() };
     let mut rows = Vec::new();
-    for (_, node) in document.walk(scope.branch) {
-        let belongs = match (queue, document.own_task(node)) {
-            (Queue::Ready, Some(Task::Todo)) => graph.blockers(node.id).next().is_none(),
-            (Queue::Blocked, Some(task)) => {
-                task.is_open() && graph.blockers(node.id).next().is_some()
-            }
-            (Queue::Doing, task) => task == Some(Task::Doing),
-            _ => false,
-        };
-        if !belongs {
-            continue;
-        }
-        // A deadline on a branch is one for each task in it.
-        let due = document.lineage(node.id).filter_map(|node| document.due(node)).min();
-        let urgency = match due {
-            Some(Deadline(end)) if end < now => Urgency::Overdue,
-            Some(Deadline(end)) if end.date() <= now.date().saturating_add(3.days()) => {
-                Urgency::Soon
-            }
-            _ => Urgency::Later,
-        };
-        let waiting = graph.waiting_on(node.id);
+    for task @ Queued { node, due, waiting } in graph.queued(scope.branch, queue) {
         let mut cells = vec![
             scope.path(node.id),
             document.short_id(node.id),
@@ -161,10 +186,23 @@ pub fn rows(scope: &mut Scope<'_>, queue: Queue, now: DateTime) -> Vec<Row> {
             cells.push(waits.collect::<Vec<_>>().join(", "));
         }
         let line = row(&cells.iter().map(String::as_str).collect::<Vec<_>>());
-        rows.push(Row {
-            rank: (urgency, std::cmp::Reverse(waiting), due.map_or(DateTime::MAX, |due| due.0)),
-            line,
-        });
+        rows.push(Row { rank: task.rank(now), line });
     }
     rows
+}
+
+/// The tasks of one queue of a whole map, the best first.
+pub fn in_order(document: &Document, queue: Queue, now: DateTime) -> impl Iterator<Item = NodeId> {
+    let mut tasks = Graph::new(document).queued(None, queue);
+    tasks.sort_by_key(|task| task.rank(now));
+    tasks.into_iter().map(|task| task.node.id)
+}
+
+/// What each blocked task waits for.
+pub fn blockers(document: &Document) -> HashMap<NodeId, Vec<NodeId>> {
+    let graph = Graph::new(document);
+    let below = graph.depends_on.keys().flat_map(|&start| document.walk(Some(start)));
+    let open = below.filter(|(_, node)| document.own_task(node).is_some_and(Task::is_open));
+    open.map(|(_, node)| (node.id, graph.blockers(node.id).map(|ends| ends.end).collect()))
+        .collect()
 }

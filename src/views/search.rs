@@ -117,17 +117,26 @@ fn in_order<'a>(document: &'a Document, branch: Parent, ids: &HashSet<NodeId>) -
     found
 }
 
-/// One row a node: path, ID, snippet.
-pub fn render(scope: &mut Scope<'_>, query: &Query) -> String {
-    let document = scope.document;
+/// The nodes of a branch that match, in document order, each with a snippet.
+pub fn find<'a>(
+    document: &'a Document,
+    branch: Parent,
+    query: &'a Query,
+) -> impl Iterator<Item = (&'a Node, String)> {
     let index = document.recall().and_then(|old: Index| old.brought_up_to(document));
     let index = index.unwrap_or_else(|| Index::new(document));
-    let hits = in_order(document, scope.branch, &index.matches(query));
+    let hits = in_order(document, branch, &index.matches(query));
     document.remember(index);
-    let line = |node: &Node| {
-        row(&[&scope.path(node.id), &document.short_id(node.id), &snippet(document, node, query)])
+    hits.into_iter().map(|node| (node, snippet(document, node, query)))
+}
+
+/// One row a node: path, ID, snippet.
+pub fn render(scope: &mut Scope<'_>, query: &Query) -> String {
+    let (document, branch) = (scope.document, scope.branch);
+    let line = |(node, snippet): (&Node, String)| {
+        row(&[&scope.path(node.id), &document.short_id(node.id), &snippet])
     };
-    hits.into_iter().map(line).collect()
+    find(document, branch, query).map(line).collect()
 }
 
 /// The text around the first of the words that the title lacks, or else around the first in the title.

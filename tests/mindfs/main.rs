@@ -18,6 +18,7 @@ mod limits;
 mod model;
 mod mounting;
 mod outside;
+mod page;
 mod programs;
 mod races;
 mod random;

@@ -31,6 +31,12 @@ impl Stop {
         Ok(stop)
     }
 
+    pub fn wait_for_signal(&self) {
+        while !self.0.load(Ordering::Relaxed) {
+            std::thread::sleep(4 * POLL);
+        }
+    }
+
     /// Returns on a signal, or when the serving `has_ended`.
     pub fn wait(&self, vfs: &Vfs, has_ended: impl Fn() -> bool) {
         let mut loaded = 0;

@@ -20,6 +20,9 @@ const MARGIN: f64 = 48.0;
 const FONTS: &str =
     "Helvetica, Arial, 'Liberation Sans', 'PingFang SC', 'Noto Sans CJK SC', sans-serif";
 
+/// A browser would otherwise open a large picture at its top left corner, which is empty.
+const FIT_THE_WINDOW: &str = ";max-width:100vw;max-height:100vh;margin:auto";
+
 const OPENING: &str = "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<svg xmlns=\"http://www.w3.org/2000/svg\" viewBox=";
 
 /// Whether the bytes begin as every picture of ours does.
@@ -51,7 +54,7 @@ fn direction(text: &str) -> &'static str {
 pub fn render(document: &Document, branch: Parent, name: &str, images: &Images) -> String {
     let mut out = String::from(OPENING);
     // Writing to a string cannot fail.
-    let _ = write(&mut out, document, branch, name, images);
+    let _ = write(&mut out, document, branch, name, images, FIT_THE_WINDOW);
     out
 }
 
@@ -64,7 +67,7 @@ pub fn write_element(
     images: &Images,
 ) -> fmt::Result {
     out.push_str(r#"<svg role="img" viewBox="#);
-    write(out, document, branch, name, images)
+    write(out, document, branch, name, images, "")
 }
 
 /// Writes all that follows `viewBox=`.
@@ -74,6 +77,7 @@ fn write(
     branch: Parent,
     name: &str,
     images: &Images,
+    style: &str,
 ) -> fmt::Result {
     let placed = layout::lay_out(document, branch, images);
     let mut occupied = Occupied::default();
@@ -87,7 +91,7 @@ fn write(
     write!(out, r#""{x:.0} {y:.0} {width:.0} {height:.0}" "#)?;
     writeln!(
         out,
-        r#"width="{width:.0}" height="{height:.0}" font-family="{FONTS}" style="background:{}">"#,
+        r#"width="{width:.0}" height="{height:.0}" font-family="{FONTS}" style="background:{}{style}">"#,
         background.hex()
     )?;
     writeln!(out, "<title>{}</title>", Escaped(name))?;

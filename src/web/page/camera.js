@@ -5,7 +5,8 @@ import { middle } from "./layout.js";
 /** @import {Point, Rect} from "./types.js" */
 
 const [FARTHEST, NEAREST] = [0.002, 3];
-const MARGIN = 48;
+/** It is more than the height of the zoom controls. */
+const MARGIN = 56;
 
 export class Camera {
   /** Where the map's origin is in the window. */

@@ -51,7 +51,7 @@ export class Canvas extends EventTarget {
   #isDirty = true;
   #frame = 0;
   #hasOpened = false;
-  #resizing = new ResizeObserver(() => this.redraw());
+  #resizing = new ResizeObserver(() => this.#resized());
   #onscheme = () => this.redraw();
 
   /** @param {(name: string) => string} imageAddress */
@@ -193,6 +193,14 @@ export class Canvas extends EventTarget {
 
   #schedule() {
     this.#frame ||= requestAnimationFrame(() => this.#paint());
+  }
+
+  /** The side panel must not cover the card that it has opened for. */
+  #resized() {
+    const rect = this.layout.place(this.selected)?.rect;
+    const wasSeen = rect && this.#hasOpened && overlap(rect, this.camera.view());
+    if (this.#measure() && wasSeen) this.camera.bring(rect);
+    this.redraw();
   }
 
   #measure() {

@@ -21,7 +21,7 @@ async function drag(page, from, to, share = 0.5) {
   await page.mouse.up();
 }
 
-for (const map of ["P", "P.xmind", "P.mm"]) {
+for (const map of ["P", "P.xmind", "P.mm", "P.monkeymap"]) {
   test(`the keyboard alone adds, retitles, moves, connects, deletes, undoes and redoes in ${map}`, async (t) => {
     const { home, page, node } = await open(t, map);
     await node("R").waitFor();
@@ -136,4 +136,28 @@ test("a format says why it cannot, and a read-only page changes nothing", async 
   await keys(page, "Delete");
   await page.getByText("This page is read-only").waitFor();
   assert.equal(home.stored("P.mm"), before);
+});
+
+test("typing in the panel goes to no other node when its own is removed, and ends in one notice", async (t) => {
+  const { home, page, node } = await open(t);
+  await node("A").click();
+  await keys(page, "Control+e", "Control+End", '" mine');
+  home.sh("mindfs rm -r P/R/A");
+  await node("A").waitFor({ state: "detached" });
+  await page.getByLabel("Your text").waitFor();
+  await keys(page, '" too', "Escape");
+  await soon(async () => assert.equal(await page.getByLabel("Your text").inputValue(), "one mine too"));
+  assert.equal(home.stored("P"), "- R\n  - B\n  - [ ] C");
+});
+
+test("an OPML file and a vault are edited too", async (t) => {
+  const { home, page, node } = await setUp(t, browser, "mkdir -p P.opml/R V.mindgraph/R");
+  for (const map of ["P.opml", "V.mindgraph"]) {
+    await page.goto(page.url().replace(/(#.*)?$/, `#map=${map}`));
+    await node("R").click();
+    await keys(page, '"Better', "Enter", "Control+Enter");
+    await holds(home, map, "- [ ] Better");
+  }
+  await keys(page, "Tab", '"Child', "Enter");
+  await page.getByText("has no home for a node below another").waitFor();
 });

@@ -77,6 +77,7 @@ export class Board {
       editor.mayEdit &&
       button(label, () => editor.send({ do: "set", id: card.id, field: "task", value, was: card.task }), {
         "data-key": card.id + label,
+        "data-once": true,
       });
     return h(
       "article",

@@ -51,7 +51,10 @@ export function refill(parent, children) {
  * @param {Attributes} attributes
  */
 export function button(label, onclick, attributes = {}) {
-  return h("button", { type: "button", onclick, ...attributes }, label);
+  // After the first half of a double click, another button may have slid under the pointer.
+  const onlyOnce = (/** @type {MouseEvent} */ event) =>
+    (event.detail < 2 || !attributes["data-once"]) && onclick(event);
+  return h("button", { type: "button", onclick: onlyOnce, ...attributes }, label);
 }
 
 /**

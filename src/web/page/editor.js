@@ -91,7 +91,7 @@ export class Editor extends EventTarget {
   send(wish) {
     if (!this.#allows()) return;
     this.#undone = [];
-    outbox.send(this.map, wish);
+    outbox.send(this.map, wish, this.canvas.model.title("id" in wish ? wish.id : wish.start));
     this.canvas.steadily(() => this.canvas.model.anticipate(wish));
     this.dispatchEvent(new Event("edit"));
   }
@@ -236,7 +236,8 @@ export class Editor extends EventTarget {
   /** @param {Id} id */
   tick(id) {
     const was = this.canvas.model.card(id)?.task ?? "";
-    this.send({ do: "set", id, field: "task", was, value: was === "todo" || was === "doing" ? "done" : "todo" });
+    const { closed, total } = this.canvas.model.progress(id);
+    this.send({ do: "set", id, field: "task", was, value: closed < total ? "done" : "todo" });
   }
 
   beginConnecting() {

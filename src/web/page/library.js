@@ -14,6 +14,9 @@ const FORMATS = [
   ["", "MindNode"],
   [".xmind", "XMind"],
   [".mm", "Freeplane"],
+  [".opml", "OPML"],
+  [".monkeymap", "Monkey Map"],
+  [".mindgraph", "MindGraph"],
 ];
 
 /** @param {string} words */

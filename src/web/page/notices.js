@@ -36,7 +36,12 @@ export function keep(message, texts, choices) {
       choice();
     });
   const shown = texts.map(([label, value]) =>
-    h("label", {}, label, h("textarea", { readonly: true, dir: "auto" }, value)),
+    h(
+      "label",
+      {},
+      label,
+      h("textarea", { readonly: true, dir: "auto", rows: String(Math.min(value.split("\n").length + 1, 7)) }, value),
+    ),
   );
   const notice = h(
     "div",
@@ -46,4 +51,6 @@ export function keep(message, texts, choices) {
     h("footer", {}, ...choices.map(choose)),
   );
   notices.append(notice);
+  notice.scrollIntoView({ block: "nearest" });
+  return notice;
 }

@@ -7,7 +7,7 @@ import { complain, keep } from "./notices.js";
 import { act, Refusal } from "./server.js";
 
 /** @typedef {import("./types.js").Wish} Wish */
-/** @typedef {{map: string, wish: Wish, refusal?: {message: string, theirs: string | null}}} Letter */
+/** @typedef {{map: string, wish: Wish, about: string, refusal?: {message: string, theirs: string | null}}} Letter */
 
 const KEY = "mindfs outbox";
 const RETRY_MS = 1000;
@@ -25,6 +25,8 @@ class Outbox extends EventTarget {
   letters = JSON.parse(sessionStorage.getItem(KEY) ?? "[]");
   isStuck = false;
   #delivery = Promise.resolve();
+  /** @type {WeakMap<Letter, HTMLElement>} */
+  #notices = new WeakMap();
 
   start() {
     for (const letter of this.letters) if (letter.refusal) this.#offer(letter, letter.refusal);
@@ -38,9 +40,10 @@ class Outbox extends EventTarget {
   /**
    * @param {string} map
    * @param {Wish} wish
+   * @param {string} about The title of its node.
    */
-  send(map, wish) {
-    this.letters.push({ map, wish });
+  send(map, wish, about) {
+    this.letters.push({ map, wish, about });
     this.#store();
     this.#deliver();
   }
@@ -61,13 +64,28 @@ class Outbox extends EventTarget {
 
   /** @param {Letter} letter */
   #drop(letter) {
+    this.#notices.get(letter)?.remove();
     this.letters = this.letters.filter((own) => own !== letter);
     this.#store();
+  }
+
+  /**
+   * Typing that goes on from a refused text holds all of that, and takes its place.
+   * @param {Letter} letter
+   */
+  #supersede({ map, wish }) {
+    for (const old of this.letters.filter((own) => own.refusal && own.map === map)) {
+      if (wish.do !== "set" || old.wish.do !== "set") continue;
+      if (old.wish.id !== wish.id || old.wish.field !== wish.field || old.wish.value !== wish.was) continue;
+      wish.was = old.wish.was;
+      this.#drop(old);
+    }
   }
 
   #deliver() {
     this.#delivery = this.#delivery.then(async () => {
       for (let [letter] = this.waiting; letter; [letter] = this.waiting) {
+        this.#supersede(letter);
         try {
           await act({ action: "edit", map: letter.map, wish: letter.wish });
           this.isStuck = false;
@@ -110,15 +128,16 @@ class Outbox extends EventTarget {
    * @param {{message: string, theirs: string | null}} refusal
    */
   #offer(letter, { message, theirs }) {
-    const { map, wish } = letter;
+    const { map, wish, about } = letter;
+    const lost = `Your edit of "${about}" in ${map} was not saved. ${message}`;
     const forget = () => this.#drop(letter);
     const again = (/** @type {Wish} */ next) => () => {
       forget();
-      this.send(map, next);
+      this.send(map, next, about);
     };
     if (theirs !== null && wish.do === "set") {
-      keep(
-        `Your ${wish.field} was not saved. ${message}`,
+      const notice = keep(
+        lost,
         [
           ["Yours", wish.value],
           ["Theirs", theirs],
@@ -128,15 +147,17 @@ class Outbox extends EventTarget {
           ["Keep theirs", forget],
         ],
       );
+      this.#notices.set(letter, notice);
     } else {
-      keep(
-        `This was not saved. ${message}`,
+      const notice = keep(
+        lost,
         [["Your text", typedIn(wish)]],
         [
           ["Try again", again(wish)],
           ["Discard", forget],
         ],
       );
+      this.#notices.set(letter, notice);
     }
   }
 

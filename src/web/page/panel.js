@@ -41,7 +41,7 @@ class Input {
     control.addEventListener("blur", () => {
       this.save();
       this.#hasBeenTypedIn = false;
-      this.show(editor.canvas.model.card(this.#of?.id), true);
+      this.show(editor.canvas.model.card(editor.canvas.selected), true);
     });
   }
 
@@ -63,6 +63,9 @@ class Input {
    */
   show(card, onlyNotes = false) {
     const isSame = card?.id === this.#of?.id;
+    // Someone has removed its node. What is still being typed must not go to the node that is selected now.
+    const isOrphan = this.#of && !this.editor.canvas.model.card(this.#of.id);
+    if (isOrphan && document.activeElement === this.control) return;
     if (!isSame) this.save();
     if (isSame && (this.#hasBeenTypedIn || (onlyNotes && this.field !== "note"))) return;
     const was = card ? valueIn(card, this.field) : "";

@@ -4,7 +4,7 @@ import { href, visit } from "./address.js";
 import { changeElement } from "./changes.js";
 import { ask, button, fill, h, placeholder, refill, text } from "./dom.js";
 import { bar, noteConnection } from "./frame.js";
-import { complain, tell } from "./notices.js";
+import { complain, keep, tell } from "./notices.js";
 import { act, get, listen, reason } from "./server.js";
 import { Stage } from "./stage.js";
 import { capital, count } from "./words.js";
@@ -203,13 +203,21 @@ export class Review {
    * @param {Conflict} conflict
    * @param {Id | null} node One without a node is settled when the draft is accepted.
    */
-  #conflict({ path, conflict }, node) {
+  #conflict({ path, conflict, ours, theirs }, node) {
+    const settled = (/** @type {string} */ prefer) => {
+      const lost = prefer === "real" ? theirs : ours;
+      if (lost) keep(`Settled in the draft, at ${path}.`, [["The text that gave way", lost]], [["Close", () => {}]]);
+      this.#refresh();
+    };
     const settle = (/** @type {string} */ label, /** @type {string} */ prefer) =>
-      button(label, () =>
-        act({ action: "settle", draft: this.draft, map: this.#shown?.map, node, prefer }).then(
-          () => this.#refresh(),
-          complain,
-        ),
+      button(
+        label,
+        () =>
+          act({ action: "settle", draft: this.draft, map: this.#shown?.map, node, prefer }).then(
+            () => settled(prefer),
+            complain,
+          ),
+        { "data-once": true },
       );
     return h(
       "div",

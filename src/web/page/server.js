@@ -9,7 +9,9 @@ import { capital } from "./words.js";
 export class Refusal extends Error {
   /** @param {{cause: string, hint: string, theirs: string | null}} body */
   constructor({ cause, hint, theirs }) {
-    super(`${capital(cause)}.${hint ? ` ${capital(hint)}.` : ""}`);
+    super(
+      `${capital(cause)}.${hint ? ` ${capital(hint.replaceAll("`", "").replace("; list the folder again", ""))}.` : ""}`,
+    );
     this.theirs = theirs;
   }
 }

@@ -198,7 +198,7 @@ def faults(cases: list[Case], written: set[str]) -> Iterator[str]:
     """Have each file judged, and give a line for each disagreement."""
     judges = {
         ".mm": ([str(JUDGES / "freeplane.sh")], against_freeplane),
-        ".xmind": (["node", str(JUDGES / "xmind.js")], against_xmind),
+        ".xmind": (["node", str(JUDGES / "xmind.cjs")], against_xmind),
     }
     for suffix, (command, compare) in judges.items():
         own = [case for case in cases if case.file.suffix == suffix]

@@ -2,7 +2,7 @@
 """Measure mindfs through real mounts on Linux, and print ratios from this one run.
 
 Each figure is the median of several rounds, and the sides of a ratio take turns.
-docs/performance.md explains the method. It needs rg, and takes a few minutes.
+docs/contributing/performance.md explains the method. It needs rg, and takes a few minutes.
 """
 
 import argparse
@@ -23,6 +23,7 @@ from benchmark_formats import formats
 from benchmark_history import histories, idle
 from benchmark_nfs import over_nfs
 from benchmark_page import page
+from benchmark_search import search
 from benchmark_team import team
 from harness import Library
 from measuring import (
@@ -234,7 +235,7 @@ def markdown_scaling(whole: Library, tenth: Library) -> None:
 def main() -> None:
     """Run the parts that were asked for."""
     parts = ["writes", "walks", "library", "memory", "scaling", "history", "idle"]
-    parts += ["formats", "nfs", "team", "page"]
+    parts += ["formats", "nfs", "team", "page", "search"]
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--mindfs", type=Path, default=Path("target/release/mindfs"))
     parser.add_argument(
@@ -263,6 +264,7 @@ def main() -> None:
             partial(over_nfs, folder / "nfs", mindfs, large),
             partial(team, folder / "team", mindfs, small, large),
             partial(page, folder / "page", mindfs, large),
+            partial(search, folder / "search", mindfs),
         ]
         for name, part in zip(parts, work, strict=True):
             if name in (arguments.only or parts):

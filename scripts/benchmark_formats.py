@@ -1,6 +1,7 @@
-"""The part of the benchmark that loads and writes XMind and Freeplane maps."""
+"""The part of the benchmark that loads and writes maps of the other formats."""
 
 import json
+import re
 import time
 import zipfile
 from functools import partial
@@ -15,10 +16,31 @@ SIZES = 25000, 2500
 
 def parse(file: Path) -> object:
     """The least that a load takes: reading the file into a tree, with Python's parsers in C."""
-    if file.suffix == ".mm":
+    if file.suffix in (".mm", ".opml"):
         return ElementTree.parse(file)
+    if file.suffix == ".json":
+        return json.loads(file.read_bytes())
+    if file.suffix == ".mindgraph":
+        return [node.read_bytes() for node in file.glob("nodes/*")]
     with zipfile.ZipFile(file) as archive:
         return json.loads(archive.read("content.json"))
+
+
+def main_file(library: Library, name: str) -> Path:
+    """The file that holds the nodes, or the folder of a vault."""
+    (path,) = library.maps.glob(f"*{name}")
+    return path / "manifest.json" if path.suffix == ".monkeymap" else path
+
+
+def text_for(suffix: str, nodes: int) -> str:
+    """A vault has no tree, so all of its nodes are main nodes."""
+    text = outline(nodes)
+    return re.sub(r"(?m)^ *(?=-)|^ *(  )(?=[>~])", r"\1", text) if suffix == ".mindgraph" else text
+
+
+def bytes_of(file: Path) -> bytes:
+    """What the floor writes. For a vault, that is as much as all of its nodes."""
+    return b"".join(map(Path.read_bytes, file.glob("nodes/*") if file.is_dir() else [file]))
 
 
 def one_format(folder: Path, mindfs: Path, suffix: str) -> None:
@@ -27,17 +49,17 @@ def one_format(folder: Path, mindfs: Path, suffix: str) -> None:
     libraries = [Library(mindfs, folder / f"{nodes}{suffix}") for nodes in SIZES]
     for library, nodes in zip(libraries, SIZES, strict=True):
         library.run("new", name)
-        library.run("write", f"{name}/map.md", stdin=outline(nodes))
-    files = [library.maps / name for library in libraries]
+        library.run("write", f"{name}/map.md", stdin=text_for(suffix, nodes))
+    files = [main_file(library, name) for library in libraries]
     loads, parses, writes, peaks = [], [], [], []
-    for _ in range(5):
+    for _ in range(3):
         with libraries[0].mounted() as whole, libraries[1].mounted() as tenth:
             maps = whole.point / name, tenth.point / name
             loads.append([timed((folder / "Root/text").read_bytes) for folder in maps])
             parses.append([timed(partial(parse, file)) for file in files])
             # The backup of what was loaded is made meanwhile.
             time.sleep(0.5)
-            floors = (partial(floor, folder / "floor", file.read_bytes()) for file in files)
+            floors = (partial(floor, folder / "floor", bytes_of(file)) for file in files)
             writes.append(medians(9, *map(write_note, maps), *floors))
             peaks.append([whole.megabytes("VmHWM"), tenth.megabytes("VmHWM")])
     load, parsed = middle(loads), middle(parses)
@@ -46,7 +68,8 @@ def one_format(folder: Path, mindfs: Path, suffix: str) -> None:
         at_most(
             f"{suffix}, {nodes:,} nodes, load: / parsing alone", load[index], parsed[index], None
         )
-        at_most(f"{suffix}, {nodes:,} nodes, a note: / floor", write[index], least[index], None)
+        limit = 3 if nodes == SIZES[0] else None
+        at_most(f"{suffix}, {nodes:,} nodes, a note: / floor", write[index], least[index], limit)
     at_most(f"{suffix}, 25,000 / 2,500 nodes, load: time", *load, 12)
     at_most(f"{suffix}, 25,000 / 2,500 nodes, write: time", *write, 12)
     at_most(f"{suffix}, 25,000 / 2,500 nodes: memory", *middle(peaks), 12, "MB")
@@ -54,5 +77,5 @@ def one_format(folder: Path, mindfs: Path, suffix: str) -> None:
 
 def formats(folder: Path, mindfs: Path) -> None:
     """Each format that can be written, other than MindNode's."""
-    for suffix in ".xmind", ".mm":
+    for suffix in ".xmind", ".mm", ".opml", ".monkeymap", ".mindgraph":
         one_format(folder, mindfs, suffix)

@@ -1,7 +1,7 @@
 #!/usr/bin/env python3
 """List the versions in one map's history, or write one of them out, with only Python's library.
 
-It changes nothing in the history. docs/history.md gives the format.
+It changes nothing in the history. docs/contributing/storage.md gives the format.
 """
 
 import argparse
@@ -78,10 +78,10 @@ def main_members(map_path: str, contents: bytes) -> dict[str, bytes]:
     if map_path.lower().endswith(".xmind"):
         is_xml = contents.lstrip(b"\xef\xbb\xbf \t\r\n").startswith(b"<")
         return {"content.xml" if is_xml else "content.json": contents}
-    if map_path.lower().endswith(".monkeymap"):
+    if map_path.lower().endswith((".monkeymap", ".mindgraph")):
         manifest, _, notes = contents.rpartition(b"\0")
         files = {f"nodes/{name}": text.encode() for name, text in json.loads(notes).items()}
-        return {"manifest.json": manifest, **files}
+        return {"manifest.json": manifest, **files} if manifest else files
     return {"contents.xml": contents}
 
 
@@ -105,6 +105,8 @@ def write(history: Path, entry: Record, target: Path) -> None:
                 archive.writestr(name, data)
         return
     target.mkdir()
+    if paths and paths[-1].lower().endswith(".mindgraph"):
+        (target / ".mindgraph").mkdir()
     for name, data in members.items():
         (target / name).parent.mkdir(parents=True, exist_ok=True)
         (target / name).write_bytes(data)

@@ -1,7 +1,7 @@
 //! mindfs shows mind maps as folders and files.
 //!
 //! Its contract is the mounted tree and the `mindfs` command, which the README describes. This crate
-//! offers only the command's entry point; `docs/architecture.md` describes the layers behind it.
+//! offers only the command's entry point; `docs/contributing/architecture.md` describes the layers behind it.
 
 mod cli;
 mod document;

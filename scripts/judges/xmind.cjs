@@ -1,4 +1,4 @@
-// xmind.js FILE.xmind...: writes what XMind's own loader finds in each file to FILE.xmind.json.
+// xmind.cjs FILE.xmind...: writes what XMind's own loader finds in each file to FILE.xmind.json.
 // NODE_PATH must lead to the packages that install.sh fetches.
 const fs = require("fs");
 const { JSDOM } = require("jsdom");

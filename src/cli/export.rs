@@ -9,7 +9,8 @@ use super::{Failure, Options, Result, output};
 
 /// Write a map or a branch to a new file, in the format of its extension
 ///
-/// The extensions are .xmind, .mm, .opml, .md and .mindnode. If the format cannot hold all of it,
+/// The extension is that of any kind of map, or .md, .mmd (Mermaid), .puml (PlantUML), .html (a
+/// handout) or .svg (a picture). If a format other than the last two cannot hold all of it,
 /// this says what would be dropped and writes nothing, unless --lossy is given. Styles and positions
 /// do not count. A .mm has one root, so several main nodes go below one that is named after the file.
 #[derive(clap::Args)]

@@ -9,7 +9,7 @@ use crate::library::{Library, Original};
 
 /// Make a map in the library from a file, which stays as it is
 ///
-/// The file is a .xmind, .mm, .opml, .md, .mindnode or Monkey Map. If the map's format cannot hold
+/// The file is any kind of map, or a .md, .mmd or .puml. If the map's format cannot hold
 /// all of it, this says what would be dropped and makes nothing, unless --lossy is given.
 #[derive(clap::Args)]
 pub struct Import {

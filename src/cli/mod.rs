@@ -32,6 +32,7 @@ mod reapply;
 mod restore;
 mod rm;
 mod running;
+mod search;
 mod seat;
 mod service;
 mod show;
@@ -70,6 +71,7 @@ enum Command {
     Mount(mount::Mount),
     Unmount(unmount::Unmount),
     Open(open::Open),
+    Search(search::Search),
     Ls(ls::Ls),
     Cat(cat::Cat),
     Write(write::Write),
@@ -111,6 +113,7 @@ pub fn run() -> ExitCode {
         Command::Mount(command) => command.run(&options),
         Command::Unmount(command) => command.run(),
         Command::Open(command) => command.run(&options),
+        Command::Search(command) => command.run(&options),
         Command::Ls(command) => command.run(&options),
         Command::Cat(command) => command.run(&options),
         Command::Write(command) => command.run(&options),

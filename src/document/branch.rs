@@ -189,8 +189,8 @@ impl Document {
                 repeats_an_id: false,
                 ..old.clone()
             };
-            self.editing()?.arrive(self, &mut node, source)?;
-            self.editing()?.repoint(
+            self.editing().arrive(self, &mut node, source)?;
+            self.editing().repoint(
                 &mut node,
                 &Arrival {
                     source,
@@ -223,7 +223,7 @@ impl Document {
             let (ends, mut model) =
                 (Ends { start: new_id(old.ends.start), end: new_id(old.ends.end) }, old.clone());
             if ends != old.ends {
-                self.editing()?.copy_connection(&mut model.slots);
+                self.editing().copy_connection(&mut model.slots);
             }
             let connection = self.new_connection(Some(&model), ends, old.label(), old.arrows())?;
             self.connections.push(connection);

@@ -13,6 +13,8 @@ pub enum Feature {
     Pdf,
     Svg,
     Connections,
+    Children,
+    DeadlineWithoutTask,
 }
 
 /// How a format stores tasks.
@@ -57,6 +59,8 @@ impl Feature {
             Self::Pdf => "a PDF as an image",
             Self::Svg => "an SVG as an image",
             Self::Connections => "connections",
+            Self::Children => "a node below another",
+            Self::DeadlineWithoutTask => "a deadline on a node that is no task",
         }
     }
 }

@@ -216,6 +216,14 @@ impl Document {
         self.connections.remove_all_at(id);
     }
 
+    /// For a format, to give other slots to the connection that has these ends and these slots.
+    pub fn rewrite_connection(&mut self, ends: Ends, old: &Dict, slots: Dict) {
+        let found = self.connections.between(ends, ends).find(|(_, own)| own.slots == *old);
+        if let Some((place, own)) = found.map(|((_, place), own)| (*place, own.clone())) {
+            self.connections.insert(place, Connection { slots, ..own });
+        }
+    }
+
     /// One whose style a new one can take.
     pub fn any_connection(&self) -> Option<&Connection> {
         self.connections.by_ends.values().next()
@@ -261,13 +269,14 @@ impl Document {
         arrows: Arrows,
     ) -> Result<Connection> {
         self.capabilities.check(Feature::Connections)?;
+        let label = self.editing().label(label);
         self.make_id_unique(ends.start)?;
         self.make_id_unique(ends.end)?;
         Ok(Connection::new(
             ends,
             label,
             arrows,
-            self.editing()?.connection(self, model, ends, label, arrows)?,
+            self.editing().connection(self, model, ends, label, arrows)?,
         ))
     }
 }

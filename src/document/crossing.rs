@@ -58,6 +58,23 @@ impl Document {
         losses
     }
 
+    /// The same beyond its titles alone.
+    pub fn beyond_titles(&self, branch: Parent) -> Losses {
+        let mut losses = self.beyond_text(branch);
+        for (_, node) in self.walk(branch) {
+            let note = (!node.note().is_empty()).then(|| More::new("notes", node.note()));
+            let task = self.own_task(node).map(|_| More::new("tasks", ""));
+            let links =
+                [Part::Title, Part::Note].into_iter().flat_map(|part| self.links(node, part));
+            let links =
+                links.filter_map(|mark| mark.link.filter(|url| !node.title().contains(url)));
+            let found =
+                note.into_iter().chain(task).chain(links.map(|url| More::new("links", url)));
+            found.for_each(|lost| losses.note(lost, node));
+        }
+        losses
+    }
+
     /// What is stored around the nodes counts only if all of the map is copied.
     fn note_more_of_map(&self, branch: Parent, losses: &mut Losses) {
         if let Some(main) = self.stored_mains().next().filter(|_| branch.is_none()) {
@@ -75,7 +92,12 @@ impl Document {
         let (source, mut losses) = (&*branch.source, Losses::default());
         // Tasks come once all the nodes are there, or a parent would hand its own down.
         for (_, old) in source.walk(branch.top) {
-            self.add(branch.new_id(old.id), branch.new_parent(old, parent), "", pending)?;
+            let mut place = branch.new_parent(old, parent);
+            if place != parent && self.capabilities.check(Feature::Children).is_err() {
+                losses.note(More::new("the nesting of nodes", ""), old);
+                place = parent;
+            }
+            self.add(branch.new_id(old.id), place, "", pending)?;
         }
         for (_, old) in source.walk(branch.top) {
             let id = branch.new_id(old.id);
@@ -163,8 +185,21 @@ impl Document {
             let text = within_limit(text, part, old, losses);
             match self.set(id, Fact::Text(part, text), None) {
                 Err(Error::NoHome { .. }) => {
-                    losses.note(More::new("control characters", ""), old);
-                    self.set(id, Fact::Text(part, &without_controls(text)), None)?;
+                    let plain = without_controls(text);
+                    losses.note(
+                        More::new(
+                            if plain == text {
+                                "line breaks in titles"
+                            } else {
+                                "control characters"
+                            },
+                            "",
+                        ),
+                        old,
+                    );
+                    self.set(id, Fact::Text(part, &plain), None).or_else(|_| {
+                        self.set(id, Fact::Text(part, &plain.replace('\n', " ")), None)
+                    })?;
                 }
                 outcome => outcome?,
             }
@@ -234,7 +269,15 @@ impl Document {
         let source = &*branch.source;
         let planned = source.due(old).filter(|_| source.tagged_due(old).is_none());
         let planned = planned.map(|due| Tag::inline(&Deadline::tag_name(&due.to_string())));
-        self.take_tags(id, source.tags_of(old).chain(&planned).collect(), old, losses)?;
+        let mut tags: Vec<_> = source.tags_of(old).chain(&planned).collect();
+        if old.facts.task.is_none()
+            && self.capabilities.check(Feature::DeadlineWithoutTask).is_err()
+        {
+            for tag in tags.extract_if(.., |tag| Deadline::text_in(tag.name()).is_some()) {
+                losses.note(More::new(Feature::DeadlineWithoutTask.words(), tag.name()), old);
+            }
+        }
+        self.take_tags(id, tags, old, losses)?;
 
         let on_a_parent = old.facts.task.filter(|_| source.capabilities.tasks == Tasks::Any);
         match (old.is_leaf(), source.own_task(old).or(on_a_parent)) {

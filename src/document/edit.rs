@@ -7,8 +7,8 @@ use super::format::Fact;
 use super::image::Attachment;
 use super::merge::OnConflict;
 use super::{
-    Arrows, Branch, Colour, Document, Ends, Error, Mark, Node, NodeId, Parent, Part, Result, Style,
-    Task, diff, limits,
+    Arrows, Branch, Colour, Document, Ends, Error, Feature, Mark, Node, NodeId, Parent, Part,
+    Result, Style, Task, diff, limits,
 };
 
 #[derive(Clone, Debug)]
@@ -228,7 +228,7 @@ impl Document {
             Edit::Restyle { id, style } => self.restyle(*id, style),
             Edit::Link { id, part, links } => self.link(*id, *part, links),
             Edit::Upgrade => {
-                *self = self.editing()?.upgrade(self)?;
+                *self = self.editing().upgrade(self)?;
                 Ok(())
             }
             Edit::Connect { old, ends, label, arrows } => self.connect(*old, *ends, label, *arrows),
@@ -267,7 +267,7 @@ impl Document {
         if self.nodes.len() >= 2 * limits::NODES {
             return Err(Error::TooManyNodes);
         }
-        let node = self.editing()?.new_node(self, id, parent, title)?;
+        let node = self.editing().new_node(self, id, parent, title)?;
         self.nodes.insert(node);
         self.attach(id, parent, pending)
     }
@@ -282,11 +282,11 @@ impl Document {
         let old = from.node(id)?;
         let mut node = Node { parent, children: Vec::new(), before_children: None, ..old.clone() };
         if from.capabilities != self.capabilities {
-            self.editing()?.arrive(self, &mut node, from)?;
+            self.editing().arrive(self, &mut node, from)?;
         }
         if parent != old.parent {
             let model = self.roots.last().and_then(|&id| self.get(id));
-            self.editing()?.reparent(self, &mut node, old.parent, model)?;
+            self.editing().reparent(self, &mut node, old.parent, model)?;
         }
         self.nodes.insert(node);
         let tags = from.all_tags_of(old).map(|tag| self.adopt_tag(tag)).collect::<Result<_>>()?;
@@ -301,6 +301,7 @@ impl Document {
         pending: &mut Pending,
     ) -> Result<()> {
         if let Some(parent) = parent {
+            self.capabilities.check(Feature::Children)?;
             self.hand_down_task(parent, id)?;
         }
         self.children_mut(parent)?.push(id);
@@ -333,7 +334,7 @@ impl Document {
             self.node_mut(left)?.before_children = None;
         }
         let mut node = Node { parent, ..self.node(id)?.clone() };
-        self.editing()?.reparent(
+        self.editing().reparent(
             self,
             &mut node,
             left,
@@ -392,7 +393,7 @@ impl Document {
         // Before, so that the format sees the IDs that change, and after, since it may sort nodes.
         self.pin_repeated_ids()?;
         let before = pending.replacement.as_ref().unwrap_or(before);
-        self.editing()?.finish(self, before, &pending.unplaced)?;
+        self.editing().finish(self, before, &pending.unplaced)?;
         self.list_inline_tags();
         self.pin_repeated_ids()
     }
@@ -405,7 +406,9 @@ impl Document {
 
     /// Makes the blank main node that stands in for `main`, the last one.
     pub(super) fn leave_blank_like(&mut self, main: &Node) -> Result<()> {
-        self.blank = Some(Arc::new(self.editing()?.blank_like(self, main)?));
+        if self.editing().needs_a_main() {
+            self.blank = Some(Arc::new(self.editing().blank_like(self, main)?));
+        }
         Ok(())
     }
 }

@@ -84,12 +84,9 @@ impl Document {
         self.format
     }
 
-    /// The part of its format that changes a map, unless that is only read.
-    pub fn editing(&self) -> Result<&'static dyn format::Editing> {
-        self.format.editing().ok_or_else(|| Error::ReadOnly {
-            format: self.capabilities.name.clone(),
-            hint: self.capabilities.read_only.unwrap_or_default(),
-        })
+    /// The part of its format that changes a map.
+    pub fn editing(&self) -> &'static dyn format::Editing {
+        self.format.editing()
     }
 
     /// Whether the slots of the two mean the same.

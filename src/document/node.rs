@@ -132,10 +132,10 @@ impl Document {
         let mut slots = node.slots.clone();
         // A model from before the app converted the map has slots that mean nothing here.
         let model = model.filter(|model| self.format.facts(&model.slots).is_ok());
-        self.editing()?.set(self, &mut slots, fact, model.unwrap_or(node))?;
+        self.editing().set(self, &mut slots, fact, model.unwrap_or(node))?;
         // What it says can no longer tell which node this is.
         if node.stored_id().is_empty() {
-            self.editing()?.set(self, &mut slots, Fact::Id(node.id), node)?;
+            self.editing().set(self, &mut slots, Fact::Id(node.id), node)?;
         }
         (node.facts, node.slots) = (self.format.facts(&slots)?, slots);
         Ok(())

@@ -5,7 +5,7 @@
 
 use std::collections::{HashMap, HashSet, VecDeque};
 
-use super::{Document, Ends, Node, NodeId, Parent};
+use super::{Document, Ends, Node, NodeId, Parent, Result};
 
 impl Document {
     fn without_ids(&self) -> impl Iterator<Item = &Node> {
@@ -21,8 +21,25 @@ impl Document {
         found
     }
 
-    /// Where a title repeats, the parent's tells the nodes apart, and after that their order.
     pub(super) fn with_ids_by_title(self) -> Self {
+        self.with_ids(&self.ids_by_title())
+    }
+
+    /// For a format, to store the ID of each node that would get another if the map were read by itself.
+    pub fn pin_ids_by_title(&mut self) -> Result<()> {
+        while self.nodes.values().any(|node| node.stored_id().is_empty()) {
+            let mut strays = self.ids_by_title();
+            strays.retain(|own, by_title| own != by_title);
+            if strays.is_empty() {
+                break;
+            }
+            strays.into_keys().try_for_each(|id| self.make_id_unique(id))?;
+        }
+        Ok(())
+    }
+
+    /// Where a title repeats, the parent's tells the nodes apart, and after that their order.
+    fn ids_by_title(&self) -> HashMap<NodeId, NodeId> {
         let (titles, mut seen) = (self.by_title(), HashMap::<NodeId, u64>::new());
         let mut ids = HashMap::new();
         for node in self.without_ids() {
@@ -30,12 +47,14 @@ impl Document {
             let key = format!("\0{}\0{}", node.title(), parent.map_or("", |id| self.title(id)));
             let count = seen.entry(NodeId::hashed(&key, 0)).or_default();
             // A node that was edited has stored the ID that it had from its title.
-            let free = (*count..).find(|&n| self.get(NodeId::hashed(&key, n)).is_none());
+            let free = (*count..).find(|&n| {
+                self.get(NodeId::hashed(&key, n)).is_none_or(|own| own.stored_id().is_empty())
+            });
             let number = free.unwrap_or_default();
             ids.insert(node.id, NodeId::hashed(&key, number));
             *count = number + 1;
         }
-        self.with_ids(&ids)
+        ids
     }
 
     /// The same map, in which the nodes without IDs are known as they were in `known`.

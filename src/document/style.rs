@@ -137,7 +137,7 @@ impl Document {
         };
         if !is_so {
             self.capabilities.check(feature)?;
-            node.slots = self.editing()?.restyle(self, &node, style)?;
+            node.slots = self.editing().restyle(self, &node, style)?;
             node.facts = self.format.facts(&node.slots)?;
             self.nodes.insert(node);
         }

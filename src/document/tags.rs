@@ -143,7 +143,7 @@ impl Document {
         if let Some(tag) = self.tag(&name) {
             return Ok(tag.id().into());
         }
-        let tag = self.editing()?.tag(
+        let tag = self.editing().tag(
             None,
             &name,
             colour.unwrap_or(PALETTE[self.tags().len() % PALETTE.len()]),
@@ -158,7 +158,7 @@ impl Document {
         if let Some(own) = self.tag(tag.name()) {
             return Ok(own.id.clone());
         }
-        let own = self.editing()?.tag(None, tag.name(), tag.colour);
+        let own = self.editing().tag(None, tag.name(), tag.colour);
         Arc::make_mut(&mut self.tags).push(own.clone());
         Ok(own.id)
     }
@@ -215,7 +215,7 @@ impl Document {
         if let Some(tag) =
             self.tags.with_id(&id).filter(|tag| tag.colour.hex() != colour.hex()).cloned()
         {
-            let editing = self.editing()?;
+            let editing = self.editing();
             self.change_tag(&id, |old| editing.tag(Some(old), tag.name(), colour));
         }
         Ok(())
@@ -230,7 +230,7 @@ impl Document {
         if self.capabilities.tagging == Tagging::Inline {
             self.replace_on_nodes(&id, Some(to.as_str().into()))?;
         }
-        let editing = self.editing()?;
+        let editing = self.editing();
         self.change_tag(&id, |old| editing.tag(Some(old), &to, old.colour));
         Ok(())
     }

@@ -45,7 +45,7 @@ impl Task {
 }
 
 /// How many of the tasks in a branch are closed.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, serde::Serialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
 pub struct Progress {
     pub closed: usize,
     pub total: usize,

@@ -2,6 +2,7 @@
 //! know nothing of each other.
 
 mod freeplane;
+mod mindgraph;
 mod mindnode;
 mod monkeymap;
 mod opml;
@@ -20,4 +21,6 @@ pub const MINDNODE: &dyn Format = &mindnode::MindNode;
 pub const XMIND: &dyn Format = &xmind::JSON;
 pub const FREEPLANE: &dyn Format = &freeplane::Freeplane;
 pub const OPML: &dyn Format = &opml::Opml;
-pub const MONKEY_MAP: &dyn Format = &monkeymap::MonkeyMap;
+pub const MONKEY_MAP: &dyn Format = &monkeymap::MonkeyMap::Folder;
+pub const MONKEY_MAP_FILE: &dyn Format = &monkeymap::MonkeyMap::File;
+pub const MINDGRAPH: &dyn Format = &mindgraph::MindGraph;

@@ -1,7 +1,7 @@
 //! Keeps a core awake between the requests of a program that reads one file after another.
 //!
 //! Such a program waits for each `open`, and waking a core that has gone idle takes longer than the
-//! answer does, above all in a virtual machine. docs/performance.md has the profile.
+//! answer does, above all in a virtual machine. docs/contributing/performance.md has the profile.
 
 use std::io;
 use std::os::fd::{AsFd, OwnedFd};

@@ -77,7 +77,9 @@ impl Map {
     fn last_version_of(&self, path: &Path) -> Option<Document> {
         let is_alike = path.extension()?.eq_ignore_ascii_case(self.path().extension()?);
         let mut history = History::of(&self.shared.state, path);
-        let history = (is_alike && !path.exists()).then(|| history.open_existing())?.ok()?;
+        let history = (is_alike && !super::kinds::FileKind::of(path).package(path).exists())
+            .then(|| history.open_existing())?
+            .ok()?;
         self.decode(&history.version(history.last().filter(|last| !last.deleted)?, None).ok()?).ok()
     }
 

@@ -150,14 +150,11 @@ impl Map {
     /// Makes the package: a new map of the newest version, with `change` made in it.
     pub fn create(&self, change: &Change) -> Result<()> {
         self.shared.policy.check_may_write()?;
-        let FileKind { shape, format, is_read_only } = FileKind::of(&self.path());
-        if *is_read_only {
-            return Err(Error::NotMadeEmpty(format.name()));
-        }
+        let kind @ FileKind { shape, format } = FileKind::of(&self.path());
         let new = NewPackage {
             container: shape.containers[0],
             main: format.main_member(),
-            bytes: format.encode(&checked(&format.blank()?, &change.edits)?)?,
+            bytes: format.encode(&checked(&kind.blank(&self.path())?, &change.edits)?)?,
             members: format.members(self.shared.clock.now())?,
             modes: None,
         };

@@ -1,9 +1,11 @@
 //! Saving a change under the locks: history first, then the package, and then the snapshot.
 
+use std::borrow::Cow;
 use std::sync::Arc;
 
 use super::ancestry::Past;
 use super::apply::checked;
+use super::kinds::FileKind;
 use super::map::images_among;
 use super::members::{MemberChanges, Members};
 use super::session::{Current, Session};
@@ -26,7 +28,12 @@ pub(super) struct NewPackage {
 
 impl NewPackage {
     pub fn write(&self, package: &Package) -> Result<()> {
-        Ok(package.create(self.container, self.main, &self.bytes, &self.members, self.modes)?)
+        let mut members = Cow::from(&self.members);
+        if package.shape.pieces.as_ref().is_some_and(|pieces| pieces.derived.is_some()) {
+            let format = FileKind::of_package(package).format;
+            members.to_mut().extend(format.derived(&format.decode(&self.bytes)?));
+        }
+        Ok(package.create(self.container, self.main, &self.bytes, &members, self.modes)?)
     }
 }
 
@@ -184,6 +191,7 @@ impl Session<'_> {
                     added: &added,
                     replaced: &replaced,
                     removed: &removed,
+                    derived: &after.format().derived(&after),
                 },
             )?)
         })?;

@@ -11,16 +11,15 @@ use super::commit::{NewPackage, RecordAs};
 use super::kinds::FileKind;
 use super::map::decode_package;
 use super::members::PREVIEW;
+use super::rendering::Rendering;
 use super::session::Purpose;
 use super::{Applied, Change, Entry, Error, Map, Result, Snapshot};
 use crate::document::{self, Branch, Document, Edit, Parent};
 use crate::formats;
 use crate::store::history::Kind;
-use crate::store::{Container, Intention, Member, Package, Shape, folder};
+use crate::store::{Container, Intention, Member, Package, folder};
 use crate::views::fields::{self, Extent};
-use crate::views::{export, outline};
-
-static MARKDOWN: Shape = Shape::file(".md");
+use crate::views::{diagram, outline};
 
 /// What to do about something that the target cannot hold.
 #[derive(Clone, Copy, PartialEq)]
@@ -78,13 +77,22 @@ impl Original {
     /// A map or a Markdown file outside the library. With it comes what of the Markdown is no node.
     pub fn of_file(path: &Path) -> Result<(Self, Vec<String>)> {
         let name = path.file_name().unwrap_or_default().to_string_lossy();
-        if MARKDOWN.stem(&name).is_some() {
-            return Self::of_markdown(
-                &Package { path: path.into(), shape: &MARKDOWN }.read()?.bytes,
-            );
+        if let Some((shape, own @ (Rendering::Markdown | Rendering::Diagram(_)))) =
+            Rendering::named(&name)
+        {
+            let bytes = Package { path: path.into(), shape }.read()?.bytes;
+            let is_a_diagram = |text: String| diagram::read(&text).is_some();
+            if own != Rendering::Markdown
+                && fields::decode(&bytes, Extent::Whole).is_ok_and(|text| !is_a_diagram(text))
+            {
+                return Err(Error::Markdown(
+                    "it starts with neither `mindmap` nor `@startmindmap`".into(),
+                ));
+            }
+            return Self::of_markdown(&bytes);
         }
-        let package =
-            FileKind::named(&name).ok_or_else(|| Error::CannotImport(name.into()))?.package(path);
+        let kind = FileKind::named(&name).or_else(|| FileKind::marking(path));
+        let package = kind.ok_or_else(|| Error::CannotImport(name.into()))?.package(path);
         let bytes = package.read()?.bytes;
         let (document, members) = (Arc::new(decode_package(&package, &bytes)?), package.members()?);
         let images = images_of(&document, None, |name| {
@@ -132,7 +140,9 @@ impl Original {
     /// What a map that is made of this file is called, unless it is given a name.
     pub fn name_for(path: &Path) -> String {
         let name = path.file_name().unwrap_or_default().to_string_lossy();
-        MARKDOWN.stem(&name).map_or_else(|| FileKind::of(path).stem(path), String::from)
+        Rendering::named(&name)
+            .and_then(|(shape, _)| shape.stem(&name))
+            .map_or_else(|| FileKind::of(path).stem(path), String::from)
     }
 
     /// The change that puts a copy into `target`. A `title` is that of the copy's top, or of a new
@@ -157,7 +167,7 @@ impl Original {
 
     /// Whether it has more main nodes than the target's format allows.
     fn needs_a_root(&self, target: &Document) -> Result<bool> {
-        Ok(!target.editing()?.has_many_mains() && self.document.tops(self.top).len() > 1)
+        Ok(!target.editing().has_many_mains() && self.document.tops(self.top).len() > 1)
     }
 
     fn branch(&self, target: &Document, on_loss: OnLoss) -> Result<Branch> {
@@ -202,19 +212,17 @@ impl Original {
     /// Writes a new file, in the format of its extension.
     pub fn export(&mut self, path: &Path, on_loss: OnLoss) -> Result<()> {
         let name = path.file_name().unwrap_or_default().to_string_lossy();
-        if MARKDOWN.stem(&name).is_some() {
-            let losses = self.document.beyond_text(self.top);
+        if let Some((shape, rendering)) = Rendering::named(&name) {
+            let (losses, format) = rendering.losses(&self.document, self.top);
             if !losses.is_empty() && on_loss == OnLoss::Refuse {
-                return Err(document::Error::WouldLose { format: "Markdown".into(), losses }.into());
+                return Err(document::Error::WouldLose { format: format.into(), losses }.into());
             }
-            let (package, text) = (
-                Package { path: path.into(), shape: &MARKDOWN },
-                export::render(&self.document, self.top),
-            );
+            let text =
+                rendering.render(&self.document, self.top, &Self::name_for(path), &self.images);
+            let package = Package { path: path.into(), shape };
             return Ok(package.create(Container::File, "", text.as_bytes(), &[], None)?);
         }
-        let kind = FileKind::named(&name).filter(|kind| kind.format.blank().is_ok());
-        let kind = kind.ok_or_else(|| Error::CannotExport(name.into()))?;
+        let kind = FileKind::named(&name).ok_or_else(|| Error::CannotExport(name.into()))?;
         self.bytes = self.document.format().encode(&self.document).ok();
         self.package_for(path, on_loss, SystemTime::now())?.write(&kind.package(path))
     }
@@ -224,10 +232,11 @@ impl Original {
         let own = self.package.as_ref().filter(|own| *own.shape == kind.shape);
         let container = own.map_or(Ok(kind.shape.containers[0]), Package::container)?;
         // A whole map needs no new IDs outside its library, and one that is only read can get none.
+        let is_only_read = source.capabilities().read_only.is_some() && own.is_some();
         let bytes = self
             .bytes
             .clone()
-            .or_else(|| kind.is_read_only.then(|| source.format().encode(source).ok())?);
+            .or_else(|| is_only_read.then(|| source.format().encode(source).ok())?);
         if let Some((own, bytes)) = own.zip(bytes).filter(|_| self.top.is_none()) {
             let mut members = members_of(own, |_| true)?;
             members.extend(attached(source, &self.images));
@@ -241,7 +250,7 @@ impl Original {
         }
 
         let own = own.filter(|_| source.capabilities().read_only.is_none());
-        let empty = own.map_or_else(|| Ok(kind.format.blank()?), |_| self.emptied())?;
+        let empty = own.map_or_else(|| kind.blank(path), |_| self.emptied())?;
         let (format, mut branch) = (empty.format(), self.branch(&empty, on_loss)?);
         branch.has_attachments = own.is_some();
         let root = self.needs_a_root(&empty)?.then(|| kind.stem(path));

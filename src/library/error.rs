@@ -62,8 +62,6 @@ pub enum Error {
     Panicked,
     #[error("the name {0:?} stands for another format than the map has")]
     OtherFormat(String),
-    #[error("{0} is only read, so an empty map of it would stay empty")]
-    NotMadeEmpty(&'static str),
     #[error("the extension of {0:?} is not that of a format which mindfs can write")]
     CannotExport(String),
     #[error("the extension of {0:?} is not that of a format which mindfs can read")]

@@ -14,12 +14,19 @@ pub(super) struct Repository {
     top: PathBuf,
     /// From the top.
     file: PathBuf,
+    /// The bytes of a version are not those of the file.
+    is_packed: bool,
 }
 
 impl Repository {
     pub fn around(package: &Package, container: Container) -> Option<Self> {
         let top = package.path.ancestors().find(|folder| folder.join(".git").exists())?;
-        Some(Self { top: top.into(), file: package.file(container).strip_prefix(top).ok()?.into() })
+        let is_packed = container == Container::Zip || package.shape.pieces.is_some();
+        Some(Self {
+            top: top.into(),
+            is_packed,
+            file: package.latest_file(container).strip_prefix(top).ok()?.into(),
+        })
     }
 
     /// Whether git had an object with the bytes of the file before that was written.
@@ -28,7 +35,7 @@ impl Repository {
     /// the file, so a mount that sees the file cannot ask those.
     pub fn has_written(&self, contents: &Contents) -> bool {
         let had = |bytes: &[u8]| self.had_object(bytes, contents.stamp.modified()) == Some(true);
-        if contents.container == Container::Zip {
+        if self.is_packed {
             return std::fs::read(self.top.join(&self.file)).is_ok_and(|bytes| had(&bytes));
         }
         // Git may have converted the line ends of a text.

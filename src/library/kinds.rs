@@ -3,19 +3,17 @@
 use std::path::{Path, PathBuf};
 
 use super::{Error, Library, Result};
-use crate::document::Format;
+use crate::document::{Document, Format};
 use crate::formats;
-use crate::store::{Container, Naming, Package, Shape};
+use crate::store::{Container, Naming, Package, Pieces, Shape};
 
 pub(super) struct FileKind {
     pub shape: Shape,
     pub format: &'static dyn Format,
-    /// Its maps are only read, so an empty one would be of no use.
-    pub is_read_only: bool,
 }
 
 /// The first is that of a map whose name has no extension.
-static KINDS: [FileKind; 6] = [
+static KINDS: [FileKind; 7] = [
     FileKind {
         shape: Shape {
             naming: Naming::WithoutExtension,
@@ -25,7 +23,6 @@ static KINDS: [FileKind; 6] = [
             ..Shape::file(".mindnode")
         },
         format: formats::DEFAULT,
-        is_read_only: false,
     },
     FileKind {
         shape: Shape {
@@ -35,33 +32,38 @@ static KINDS: [FileKind; 6] = [
             ..Shape::file(".xmind")
         },
         format: formats::XMIND,
-        is_read_only: false,
     },
     FileKind {
         shape: Shape { starts_with_a_tag: true, ..Shape::file(".mm") },
         format: formats::FREEPLANE,
-        is_read_only: false,
     },
-    FileKind { shape: Shape::file(".opml"), format: formats::OPML, is_read_only: true },
+    FileKind { shape: Shape::file(".opml"), format: formats::OPML },
     FileKind {
         shape: Shape {
             naming: Naming::Unhidden,
             containers: &[Container::Folder],
             mains: &["manifest.json"],
-            notes: Some("nodes"),
+            pieces: Some(Pieces { folder: "nodes", derived: Some("map.md"), marker: None }),
             ..Shape::file(".monkeymap")
         },
         format: formats::MONKEY_MAP,
-        is_read_only: true,
     },
     FileKind {
         shape: Shape { naming: Naming::Unhidden, ..Shape::file(".monkeymap.json") },
-        format: formats::MONKEY_MAP,
-        is_read_only: true,
+        format: formats::MONKEY_MAP_FILE,
+    },
+    FileKind {
+        shape: Shape {
+            containers: &[Container::Folder],
+            mains: &["nodes"],
+            pieces: Some(Pieces { folder: "nodes", derived: None, marker: Some(".mindgraph") }),
+            ..Shape::file(".mindgraph")
+        },
+        format: formats::MINDGRAPH,
     },
 ];
 
-pub(super) fn shapes() -> [&'static Shape; 6] {
+pub(super) fn shapes() -> [&'static Shape; 7] {
     KINDS.each_ref().map(|kind| &kind.shape)
 }
 
@@ -75,12 +77,27 @@ impl FileKind {
         KINDS.iter().find(|kind| kind.shape.stem(name).is_some())
     }
 
+    /// The kind that a folder is by what it holds.
+    pub fn marking(folder: &Path) -> Option<&'static Self> {
+        KINDS.iter().find(|kind| kind.shape.is_marked(folder))
+    }
+
     pub fn of(map: &Path) -> &'static Self {
         Self::named(&file_name(map)).unwrap_or(&KINDS[0])
     }
 
+    /// That of a package, whose place on disk need not have its extension.
+    pub fn of_package(package: &Package) -> &'static Self {
+        KINDS.iter().find(|kind| kind.shape == *package.shape).unwrap_or(&KINDS[0])
+    }
+
     pub fn package(&'static self, path: &Path) -> Package {
-        Package { path: path.into(), shape: &self.shape }
+        Package { path: self.shape.place_of(path), shape: &self.shape }
+    }
+
+    /// A map with no nodes, for this path.
+    pub fn blank(&self, map: &Path) -> Result<Document> {
+        Ok(self.format.blank_named(&self.stem(map))?)
     }
 
     /// The name of a map's file without its extension, and without the dot that hides it.

@@ -25,6 +25,9 @@ const RETRY_AFTER: Duration = Duration::from_millis(200);
 /// How long the last good version is shown while the file cannot be read: it may be half written.
 const LAST_GOOD: Duration = Duration::from_secs(3);
 
+/// How long an app may take between two files of one save.
+const SAVE_OF_SEVERAL_FILES: Duration = Duration::from_secs(1);
+
 /// A map at one moment.
 pub struct Snapshot {
     pub document: Arc<Document>,
@@ -63,7 +66,13 @@ impl Map {
             }
             _ => {
                 let document = decode_package(package, &contents.bytes)?;
-                let document = self.recognised(document, known);
+                if document.format().looks_half_saved(&document) {
+                    wait_for_the_rest(package, contents.stamp)?;
+                }
+                let document = match known {
+                    Some(known) => document.recognising(&known.document),
+                    None => self.with_dropped_ids(document, digest),
+                };
                 let times = self.node_times(&document, contents, digest, known);
                 (Arc::new(document), times)
             }
@@ -81,9 +90,20 @@ impl Map {
     }
 }
 
+/// Fails if a package that has just been written is written again, as by an app that is still saving.
+fn wait_for_the_rest(package: &Package, stamp: Stamp) -> Result<()> {
+    while stamp.modified().elapsed().is_ok_and(|age| age < SAVE_OF_SEVERAL_FILES) {
+        std::thread::sleep(Duration::from_millis(10));
+        if !package.has_file_of(stamp) {
+            return Err(store::Error::Overtaken.into());
+        }
+    }
+    Ok(())
+}
+
 /// Reads the main member. If that fails, the other members may tell why.
 pub(super) fn decode_package(package: &Package, bytes: &[u8]) -> Result<Document> {
-    let format = FileKind::of(&package.path).format;
+    let format = FileKind::of_package(package).format;
     let read = &mut |name: &str| package.member(name).ok();
     let document =
         format.decode(bytes).map_err(|error| format.check_members(read).err().unwrap_or(error))?;
@@ -212,13 +232,25 @@ impl Map {
     /// Reads a version of the map's own file.
     pub(super) fn decode(&self, bytes: &[u8]) -> Result<Document> {
         let known = self.loaded.lock().snapshot.clone();
-        Ok(self.recognised(self.format().decode(bytes)?, known.as_deref()))
+        let document = self.format().decode(bytes)?;
+        // The nodes that have no IDs get those which they have in memory.
+        Ok(match known {
+            Some(known) => document.recognising(&known.document),
+            None => document,
+        })
     }
 
-    /// Gives the nodes that have no IDs those which they have in memory.
-    fn recognised(&self, document: Document, known: Option<&Snapshot>) -> Document {
-        match known {
-            Some(known) => document.recognising(&known.document),
+    /// Gives the nodes the IDs that they had when mindfs last wrote the map, if its app drops those.
+    fn with_dropped_ids(&self, document: Document, digest: Digest) -> Document {
+        let ours = || {
+            let mut history = self.history();
+            let history = history.glance().ok()?;
+            let entry = history.newest_first().find(|entry| entry.kind.is_ours() && !entry.deleted);
+            let bytes = history.version(&entry.filter(|own| own.contents != digest)?, None).ok()?;
+            self.format().decode(&bytes).ok()
+        };
+        match document.format().apps_drop_ids().then(ours).flatten() {
+            Some(ours) => document.recognising(&ours),
             None => document,
         }
     }

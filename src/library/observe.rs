@@ -28,7 +28,17 @@ impl Session<'_> {
         let may_be_untidy = was_interrupted || !(was_recorded && is_last);
         if let Some(lock) = self.lock.as_ref().filter(|_| may_be_untidy && self.may_clean()) {
             self.package.clear_temporaries(lock);
+            // Finishing a save of several files gives them other stamps.
+            if self.package.shape.pieces.is_some()
+                && !self.package.has_file_of(current.contents.stamp)
+            {
+                self.current = self.map.read_current(&self.package, true);
+            }
         }
+        let is_as_read =
+            |now: &std::sync::Arc<Current>| now.snapshot.digest == current.snapshot.digest;
+        let current =
+            self.current().ok().filter(is_as_read).ok_or(crate::store::Error::Overtaken)?;
         if is_last {
             // A reader can do without. A write asks again, and is refused.
             self.backed_up_members(&current).map_or_else(|error| log::warn!("{error}"), drop);

@@ -150,7 +150,7 @@ impl Map {
             current = self.read_current(&package, true);
         }
         let Writer { history, additions, reported, .. } = writer;
-        let history = history.open(&package.path)?;
+        let history = history.open(&self.place())?;
         let mut session =
             Session { map: self, history, package, lock, current, members: None, additions, began };
         let result = session.observe().and_then(|()| {
@@ -251,9 +251,11 @@ impl Map {
         }
         let mut writer = self.writer.lock();
         let package = self.package();
-        Ok(store::coordinated_move(&package.path, to, || {
+        // A vault that has no extension on disk gets none.
+        let place = if package.path == self.path() { to.into() } else { to.with_extension("") };
+        Ok(store::coordinated_move(&package.path, &place, || {
             let _lock = package.lock()?;
-            store::folder::rename(&package.path, to)?;
+            store::folder::rename(&package.path, &place)?;
             self.follow(&mut writer, to);
             Ok(())
         })?)

@@ -196,13 +196,16 @@ fn has_not_seen(save: &Document, base: &Document, other: &Document) -> bool {
         || edits.count() > FEW && own_edits.iter().any(|edit| changed_again.contains(edit))
 }
 
-/// Positions do not count, since an app lays the map out anew when a node is deleted.
+/// Positions mostly do not count, since an app lays the map out anew when a node is deleted.
 fn has_own_edits(origin: &Document, save: &Document) -> bool {
     let mut kept = save.touched_since(origin).filter_map(|touch| touch.old.zip(touch.new));
     !diff::between(origin, save).is_empty()
         || !diff::restyled(origin, save).is_empty()
         || unshown_changes(origin, save).iter().any(|(node, _)| node.is_some())
-        || kept.any(|(old, new)| origin.look(old).is_folded != save.look(new).is_folded)
+        || kept.any(|(old, new)| {
+            origin.look(old).is_folded != save.look(new).is_folded
+                || save.format().was_handled(old, new)
+        })
 }
 
 /// An app that has still not reloaded may save the same again. But a person may also have reloaded, and

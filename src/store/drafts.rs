@@ -1,4 +1,4 @@
-//! Where the drafts of a library are kept. `docs/team.md` gives the format.
+//! Where the drafts of a library are kept. `docs/contributing/storage.md` gives the format.
 
 use std::fs::{self, File};
 use std::path::{Path, PathBuf};

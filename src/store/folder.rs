@@ -66,7 +66,9 @@ fn fits(shape: &Shape, entry: &fs::DirEntry, file_type: fs::FileType) -> bool {
     };
     let is_here = || entry.metadata().is_ok_and(|own| !is_dataless(&own));
     match file_type.is_dir() {
+        true if shape.marker().is_some() => shape.is_marked(&entry.path()),
         true => shape.may_be_a_folder(),
+        false if shape.pieces.is_some() => false,
         false => file_type.is_file() && !(shape.starts_with_a_tag && is_here() && is_other_text()),
     }
 }
@@ -74,6 +76,14 @@ fn fits(shape: &Shape, entry: &fs::DirEntry, file_type: fs::FileType) -> bool {
 /// The maps and folders in a folder, by name, and the temporary files there.
 pub fn list(folder: &Path, shapes: &[&Shape]) -> Result<(Vec<Item>, Vec<PathBuf>)> {
     let (mut items, mut temporaries) = (Vec::new(), Vec::new());
+    let marked = |own: &Path| {
+        let shape = shapes.iter().find(|shape| shape.is_marked(own))?;
+        let stem = format!("{}{}", own.file_name()?.to_string_lossy(), shape.extension);
+        Some((Item { path: folder.join(&stem), stem, kind: Kind::Map }, shape.first_main()))
+    };
+    // Only the library itself is listed although it is a map.
+    let (itself, its_pieces) = marked(folder).unzip();
+    items.extend(itself);
     for entry in fs::read_dir(folder).doing("list", folder)? {
         let entry = entry.doing("list", folder)?;
         let Ok(file_type) = entry.file_type() else { continue };
@@ -96,7 +106,14 @@ pub fn list(folder: &Path, shapes: &[&Shape]) -> Result<(Vec<Item>, Vec<PathBuf>
             }
             (Some(stem), Some(real_name)) => (stem, Kind::Map, folder.join(real_name)),
             (Some(stem), None) => (stem, Kind::Map, entry.path()),
-            _ if name.starts_with('.') => continue,
+            _ if name.starts_with('.') || its_pieces == Some(&name) => continue,
+            (None, _)
+                if file_type.is_dir()
+                    && let Some((item, _)) = marked(&entry.path()) =>
+            {
+                items.push(item);
+                continue;
+            }
             (None, _) if file_type.is_dir() => (&*name, Kind::Folder, entry.path()),
             (None, _) => continue,
         };

@@ -2,16 +2,16 @@
 
 use std::collections::BTreeMap;
 use std::fs::{self, File, Metadata};
-use std::hash::{Hash, Hasher};
 use std::io::Read;
 use std::os::unix::fs::MetadataExt;
 use std::path::{Component, Path, PathBuf};
-use std::time::SystemTime;
+use std::time::{Duration, SystemTime};
 
 use serde::{Deserialize, Serialize};
 
 use super::error::{Doing, if_there};
 use super::files::{self, TEMPORARY};
+use super::pieces::PiecesStamp;
 use super::zipped::Zipped;
 use super::{Error, Lock, Result, Shape, folder};
 
@@ -34,7 +34,7 @@ pub enum Container {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(super) struct FileStamp {
     inode: u64,
-    size: u64,
+    pub size: u64,
     modified: SystemTime,
     changed: (i64, i64),
 }
@@ -76,18 +76,26 @@ pub struct Stamp {
     pub(super) file: FileStamp,
     /// Sync may deliver an image after the main file that names it.
     pub(super) resources: Option<FileStamp>,
-    /// Of all the files of notes together.
-    notes: u64,
+    pub(super) pieces: PiecesStamp,
 }
 
 impl Stamp {
     pub fn modified(self) -> SystemTime {
-        self.file.modified
+        self.file.modified.max(self.pieces.modified)
     }
 
     /// The size of the file that a save rewrites.
     pub fn size(self) -> u64 {
-        self.file.size
+        self.file.size + self.pieces.size
+    }
+
+    /// Whether a later write is sure to give another stamp. Within one tick of a file's clock, it need not.
+    pub fn is_settled(self) -> bool {
+        let (seconds, nanoseconds) = self.file.changed;
+        let changed =
+            SystemTime::UNIX_EPOCH + Duration::new(seconds.max(0) as u64, nanoseconds as u32);
+        let tick = Duration::from_millis(if nanoseconds == 0 { 2000 } else { 20 });
+        changed.max(self.pieces.modified).elapsed().is_ok_and(|age| age > tick)
     }
 
     /// Whether the two are of one file, perhaps under two names.
@@ -149,45 +157,8 @@ impl Package {
         Stamp {
             file: FileStamp::of(file),
             resources: resources.as_ref().map(FileStamp::of),
-            notes: self.notes_stamp(),
+            pieces: self.pieces_stamp(),
         }
-    }
-
-    /// The files of notes, by name. Symlinks are left out: one could lead anywhere.
-    fn notes(&self) -> BTreeMap<String, (PathBuf, Metadata)> {
-        let folder = self.shape.notes.map(|folder| self.path.join(folder));
-        let entries = folder
-            .filter(|folder| !folder.is_symlink())
-            .into_iter()
-            .flat_map(fs::read_dir)
-            .flatten();
-        let file = |entry: fs::DirEntry| {
-            let metadata = entry.metadata().ok().filter(Metadata::is_file)?;
-            Some((entry.file_name().into_string().ok()?, (entry.path(), metadata)))
-        };
-        entries.flatten().filter_map(file).collect()
-    }
-
-    fn notes_stamp(&self) -> u64 {
-        let mut hasher = std::hash::DefaultHasher::new();
-        self.notes()
-            .iter()
-            .for_each(|(name, (_, own))| (name, FileStamp::of(own)).hash(&mut hasher));
-        hasher.finish()
-    }
-
-    /// What follows the main member of a package that has its notes apart.
-    fn read_notes(&self) -> Result<Vec<u8>> {
-        let (notes, mut texts) = (self.notes(), BTreeMap::new());
-        // JSON may take six bytes for one.
-        if notes.values().map(|(_, own)| own.len()).sum::<u64>() > MAX_MEMBER_BYTES / 6 {
-            return Err(Error::TooLarge("the notes, as they are kept,".into()));
-        }
-        for (name, (path, own)) in notes {
-            let bytes = read_capped(File::open(&path).doing("read", &path)?, own.len(), &path)?;
-            texts.insert(name, encoding_rs::UTF_8.decode(&bytes).0.into_owned());
-        }
-        Ok([vec![0], serde_json::to_vec(&texts).doing("read", &self.path)?].concat())
     }
 
     pub fn stamp(&self) -> Result<Stamp> {
@@ -203,7 +174,7 @@ impl Package {
     fn stamp_unless(&self, is_evicted: impl Fn(&Metadata) -> bool) -> Result<Stamp> {
         match fs::metadata(&self.path).doing("open", &self.path)? {
             own if is_evicted(&own) => {
-                Ok(Stamp { file: FileStamp::of(&own), resources: None, notes: 0 })
+                Ok(Stamp { file: FileStamp::of(&own), resources: None, pieces: PiecesStamp::NONE })
             }
             _ => self.stamp(),
         }
@@ -219,7 +190,7 @@ impl Package {
         let usual = self.file(self.shape.containers[0]);
         let file = fs::metadata(usual).or_else(|_| fs::metadata(&self.path));
         file.is_ok_and(|file| FileStamp::of(&file) == stamp.file)
-            && self.notes_stamp() == stamp.notes
+            && self.pieces_stamp() == stamp.pieces
     }
 
     pub fn read(&self) -> Result<Contents> {
@@ -245,9 +216,7 @@ impl Package {
                 let mut zip = Zipped::open(self, file)?;
                 zip.read(zip.main.ok_or_else(|| self.no_main(zip.has(NEXT_CONTENTS)))?)?
             }
-            _ if self.shape.notes.is_some() => {
-                [read_capped(file, stamp.size(), path)?, self.read_notes()?].concat()
-            }
+            _ if let Some(pieces) = &self.shape.pieces => self.read_pieces(pieces, file, stamp)?,
             _ => read_capped(file, stamp.size(), path)?,
         };
         Ok(Contents { bytes, stamp, container })
@@ -269,8 +238,11 @@ impl Package {
     pub(super) fn member_stamps(&self) -> Result<BTreeMap<String, MemberStamp>> {
         let mut members = BTreeMap::new();
         match self.container()? {
+            Container::Folder if self.shape.marker().is_some() => {}
             Container::Folder => {
                 list_files(&self.path, "", &mut members)?;
+                members
+                    .retain(|name, _| !self.shape.pieces.as_ref().is_some_and(|own| own.has(name)));
                 members.remove(self.shape.first_main());
             }
             Container::Zip => members = self.zipped()?.members()?,
@@ -346,7 +318,7 @@ pub(super) fn read_capped(source: impl Read, size: u64, path: &Path) -> Result<V
 }
 
 /// Symlinks are left out: one could lead anywhere.
-fn list_files(
+pub(super) fn list_files(
     folder: &Path,
     prefix: &str,
     found: &mut BTreeMap<String, MemberStamp>,
@@ -356,9 +328,11 @@ fn list_files(
         let (Ok(name), Ok(metadata)) = (entry.file_name().into_string(), entry.metadata()) else {
             continue;
         };
-        if metadata.is_dir() {
+        if name.starts_with(TEMPORARY) {
+            continue;
+        } else if metadata.is_dir() {
             list_files(&entry.path(), &format!("{prefix}{name}/"), found)?;
-        } else if metadata.is_file() && !name.starts_with(TEMPORARY) {
+        } else if metadata.is_file() {
             found.insert(format!("{prefix}{name}"), MemberStamp::File(FileStamp::of(&metadata)));
         }
     }

@@ -9,7 +9,8 @@ use std::path::{Path, PathBuf};
 use super::error::{Doing, if_there};
 use super::files::{self, REPLACEMENT, TEMPORARY, parent, sync_folder};
 use super::modes::set_mode;
-use super::package::check_member_name;
+use super::package::{check_member_name, list_files};
+use super::steps::Steps;
 use super::swap::swap_in;
 use super::zipped::{self, Zipped};
 use super::{Container, Contents, Error, Lock, Member, Modes, Package, Result, Stamp, folder};
@@ -26,6 +27,8 @@ pub struct Update<'a> {
     /// Members that are there, with other bytes. In a folder they change just before the main file does.
     pub replaced: &'a [Member],
     pub removed: &'a [String],
+    /// The file that [`super::Pieces`] names as derived.
+    pub derived: &'a [Member],
 }
 
 /// The file of a new version, whole and durable under a temporary name.
@@ -39,6 +42,9 @@ impl Package {
     /// Saves `update` over `old`, unless another program has saved since `old` was read. The lock
     /// passes to a one-file map's new file. After a failure, [`Self::leftover`] may be another program's.
     pub fn replace(&self, lock: &mut Lock, old: &Contents, update: &Update<'_>) -> Result<Stamp> {
+        if let Some(pieces) = &self.shape.pieces {
+            return self.replace_pieces(pieces, old, update);
+        }
         let (target, temporary) = (self.file(old.container), self.replacement(old.container));
         let earlier = |(name, _): &Member| Some((name.clone(), self.member(name).ok()?));
         let earlier: Vec<_> = update.replaced.iter().filter_map(earlier).collect();
@@ -138,7 +144,7 @@ impl Package {
     }
 
     /// Where a member is, unless the way there could lead out of the package.
-    fn member_path(&self, name: &str) -> Result<PathBuf> {
+    pub(super) fn member_path(&self, name: &str) -> Result<PathBuf> {
         check_member_name(name)?;
         match folders_above(name).find(|folder| self.path.join(folder).is_symlink()) {
             Some(folder) => Err(Error::Damaged(format!(
@@ -167,6 +173,10 @@ impl Package {
         for container in [Container::Folder, Container::Zip] {
             let _ = fs::remove_file(self.replacement(container));
         }
+        if self.shape.pieces.is_some() {
+            let finished = Steps::of(self).and_then(|steps| steps.finish());
+            finished.unwrap_or_else(|error| log::warn!("{error}"));
+        }
         folder::clear_if_abandoned(&self.temporary_sibling());
     }
 
@@ -175,14 +185,10 @@ impl Package {
         &self,
         container: Container,
         main: &str,
-        mut contents: &[u8],
+        contents: &[u8],
         members: &[Member],
         modes: Option<Modes>,
     ) -> Result<()> {
-        // The notes that were read along with it are among the members.
-        if self.shape.notes.is_some() {
-            contents = &contents[..memchr::memchr(0, contents).unwrap_or(contents.len())];
-        }
         let temporary = self.temporary_sibling();
         let _lock = self.make_locked(&temporary, container)?;
         let build = || {
@@ -190,7 +196,21 @@ impl Package {
                 set_mode(&temporary, modes.package | 0o600)?;
             }
             match container {
-                Container::Folder => write_folder(&temporary, (main, contents), members, modes)?,
+                Container::Folder if let Some(pieces) = &self.shape.pieces => {
+                    let mut folders = [pieces.folder].into_iter().chain(pieces.marker);
+                    folders.try_for_each(|name| folder::create_all(&temporary.join(name)))?;
+                    let own = self.files_of(pieces, contents)?;
+                    // A history of format 2 has the pieces among the members too.
+                    let is_other =
+                        |(name, _): &&Member| !pieces.has(name) || pieces.derived == Some(name);
+                    let files = members.iter().filter(is_other).chain(&own);
+                    write_folder(&temporary, files.map(borrowed), modes)?
+                }
+                Container::Folder => write_folder(
+                    &temporary,
+                    members.iter().map(borrowed).chain([(main, contents)]),
+                    modes,
+                )?,
                 Container::File => {
                     let mut file =
                         File::options().write(true).open(&temporary).doing("write", &temporary)?;
@@ -201,8 +221,14 @@ impl Package {
                 Container::Zip => {
                     let file =
                         File::options().write(true).open(&temporary).doing("write", &temporary)?;
-                    let update =
-                        Update { main, contents, added: members, replaced: &[], removed: &[] };
+                    let update = Update {
+                        main,
+                        contents,
+                        added: members,
+                        replaced: &[],
+                        removed: &[],
+                        derived: &[],
+                    };
                     zipped::write(&file, None, &update).map_err(|error| self.zip_error(error))?;
                     files::sync(&file).doing("sync", &temporary)?;
                 }
@@ -240,6 +266,16 @@ impl Package {
         if self.stamp()? != old.stamp {
             return Err(Error::Overtaken);
         }
+        // History has nothing of such a package but its pieces.
+        if let Some(pieces) = self.shape.pieces.as_ref().filter(|pieces| pieces.marker.is_some()) {
+            let mut files = Default::default();
+            list_files(&self.path, "", &mut files)?;
+            let is_named = self.shape.stem(&self.path.to_string_lossy()).is_some();
+            if !is_named || files.keys().any(|name| !pieces.has(name)) {
+                let kept = Err::<(), _>(std::io::Error::from(rustix::io::Errno::NOTEMPTY));
+                return kept.doing("remove the app's own files in", &self.path);
+            }
+        }
         let temporary = self.temporary_sibling();
         folder::clear_if_abandoned(&temporary);
         rename_durably(&self.path, &temporary)?;
@@ -269,22 +305,23 @@ fn folders_above(member: &str) -> impl Iterator<Item = &Path> {
     Path::new(member).ancestors().skip(1).filter(|folder| !folder.as_os_str().is_empty())
 }
 
-fn write_folder(
+fn borrowed((name, bytes): &Member) -> (&str, &[u8]) {
+    (name, bytes)
+}
+
+fn write_folder<'a>(
     root: &Path,
-    main: (&str, &[u8]),
-    members: &[Member],
+    files: impl Iterator<Item = (&'a str, &'a [u8])>,
     modes: Option<Modes>,
 ) -> Result<()> {
     let mut folders = BTreeSet::new();
-    for (name, bytes) in
-        members.iter().map(|(name, bytes)| (name.as_str(), &bytes[..])).chain([main])
-    {
+    for (name, bytes) in files {
         check_member_name(name)?;
         let path = root.join(name);
         fs::create_dir_all(parent(&path)).doing("create", parent(&path))?;
         files::write_synced(&path, NEW_FILE_MODE, bytes)?;
         if let Some(modes) = modes {
-            set_mode(&path, modes.main)?;
+            set_mode(&path, modes.main & NEW_FILE_MODE)?;
             folders_above(name)
                 .try_for_each(|folder| set_mode(&root.join(folder), modes.package | 0o700))?;
         }

@@ -1,6 +1,8 @@
 //! How a kind of map lies on disk. The store is told this, and knows no more of its format.
 
-use super::Container;
+use std::path::{Path, PathBuf};
+
+use super::{Container, Pieces};
 
 #[derive(Debug, PartialEq)]
 pub struct Shape {
@@ -13,9 +15,8 @@ pub struct Shape {
     pub mains: &'static [&'static str],
     /// The folders of a package that images may be in.
     pub attachments: &'static [&'static str],
-    /// A folder of the package whose files are part of what the map says. They are read as a NUL and
-    /// a JSON object after the main member, so that they are part of each version too.
-    pub notes: Option<&'static str>,
+    /// What a version is made of beside its main file.
+    pub pieces: Option<Pieces>,
     /// Other kinds of file have its extension, and are told from it by not starting with a tag.
     pub starts_with_a_tag: bool,
 }
@@ -38,7 +39,7 @@ impl Shape {
             containers: &[Container::File],
             mains: &[],
             attachments: &[],
-            notes: None,
+            pieces: None,
             starts_with_a_tag: false,
         }
     }
@@ -58,6 +59,28 @@ impl Shape {
             Naming::AsItIs => file_name,
             Naming::Unhidden => file_name.strip_prefix('.').unwrap_or(file_name),
         })
+    }
+
+    pub(super) fn marker(&self) -> Option<&'static str> {
+        self.pieces.as_ref()?.marker
+    }
+
+    /// Whether a folder is a map of this shape by what it holds, whatever it is called.
+    pub fn is_marked(&self, folder: &Path) -> bool {
+        let has = |name: &str| folder.join(name).is_dir();
+        self.marker().is_some_and(has) && has(self.first_main())
+    }
+
+    /// Where the map with this path is on disk. One that is known by its marker gets an extension in
+    /// its path. If it is the library itself, its path is within it.
+    pub fn place_of(&self, path: &Path) -> PathBuf {
+        if self.marker().is_none() || path.exists() {
+            return path.into();
+        }
+        let beside = path.with_extension("");
+        let around = path.parent().filter(|folder| folder.file_name() == beside.file_name());
+        let mut places = around.into_iter().chain([&*beside]);
+        places.find(|place| self.is_marked(place)).unwrap_or(path).into()
     }
 
     pub fn may_be_a_folder(&self) -> bool {

@@ -11,6 +11,7 @@ use libc::{ENAMETOOLONG, ENOENT, ENOSPC, ENOTDIR, ENOTEMPTY, EPERM, EROFS, ESTAL
 use super::error::Error;
 use crate::views::fields;
 use crate::views::outline::{self, Notice};
+use crate::views::properties::Property;
 use crate::{document, library, store};
 
 #[derive(Clone, Copy, Debug)]
@@ -113,6 +114,18 @@ impl Error {
                 (EROFS, "copy from it, or bring it back with `mindfs restore MAP REV`")
             }
             Self::Generated => (EACCES, "change the nodes, or edit map.md"),
+            Self::StrayFile(name) if Property::ALL.iter().any(|own| own.name() == name) => (
+                EPERM,
+                "it is in the node's .mindfs/, as in .mindfs/due, .mindfs/assignee and .mindfs/color",
+            ),
+            Self::StrayFile(name)
+                if [".md", ".mmd", ".puml"].iter().any(|end| name.ends_with(end)) =>
+            {
+                (
+                    EPERM,
+                    "make a map of it with `mindfs import FILE`, or write it to the map.md of a map, or to the `note` of a node",
+                )
+            }
             Self::StrayFile(_) => (
                 EPERM,
                 "a node holds text, note, task, tags and one image; put text in `note`, or add a node with mkdir",
@@ -131,9 +144,10 @@ impl Error {
                 "give the target relative to the link's folder, as in `ln -s ../API calls`",
             ),
             Self::BadTarget(_) => (EINVAL, "link to the folder of another node of this map"),
-            Self::WrongLevel => {
-                (EPERM, "make the map or node with mkdir, then move the children into it")
-            }
+            Self::WrongLevel => (
+                EPERM,
+                "copy it with `mindfs cp FROM TO`, which makes a map of a branch or a branch of a map, and then use `mindfs rm -r FROM`",
+            ),
             Self::NoBranch => {
                 (EINVAL, "name the folder of one; `mindfs cat` and `mindfs write` copy a file")
             }
@@ -198,12 +212,17 @@ fn of_library(error: &library::Error) -> (i32, &'static str) {
         Slow => (EBUSY, "it may be downloading from iCloud; try again shortly"),
         Panicked => (EIO, "please report it, with the output of `mindfs doctor`"),
         OtherFormat(_) => (EPERM, "keep its extension, or convert it with `mindfs cp OLD NEW`"),
-        NotMadeEmpty(_) => {
-            (EPERM, "make a map of another format, and write it out with `mindfs export`")
+        CannotExport(_) => (
+            EINVAL,
+            "end the name in .md, .html, .svg, .mmd, .puml or the extension of a map, such as .xmind",
+        ),
+        CannotImport(_) => {
+            (EINVAL, "name a .md, .mmd, .puml or a map, such as a .xmind, .mm or .opml")
         }
-        CannotExport(_) => (EINVAL, "end the name in .xmind, .mm, .opml, .md or .mindnode"),
-        CannotImport(_) => (EINVAL, "name a .xmind, .mm, .opml, .md, .mindnode or .monkeymap"),
-        Markdown(_) => (EINVAL, "mend that in the file, which must be Markdown in UTF-8"),
+        Markdown(_) => (
+            EINVAL,
+            "mend that in the file, which must be Markdown or a mind map of Mermaid or PlantUML, in UTF-8",
+        ),
         CopyStays(cause) => (of_library(cause).0, "remove one of the two copies"),
         NotEmpty => (ENOTEMPTY, "use `rm -r` to delete a map with its nodes"),
         NothingToUndo => (

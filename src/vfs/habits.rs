@@ -78,7 +78,7 @@ pub enum Class {
 /// The files that can be saved, which `FILE` stands for below.
 const SAVED: &str = r"text|note|task|tags|(map|full|text|note)\.md|color|folded|due|assignee";
 
-/// The first that matches a whole name decides. `docs/semantics.md` lists them for users.
+/// The first that matches a whole name decides. `docs/contributing/saving.md` lists them.
 const FILES: [(Class, &str); 4] = [
     (Class::Metadata, r"\._.*|\.DS_Store"),
     (

@@ -1,9 +1,12 @@
 //! Pure functions between a document and text. They know nothing of I/O or of inodes.
 
+pub mod best;
 pub mod canvas;
 pub mod changes;
 pub mod conflicts;
+pub mod diagram;
 pub mod export;
+pub mod extract;
 pub mod fields;
 pub mod html;
 pub mod images;

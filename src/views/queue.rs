@@ -26,8 +26,30 @@ enum Urgency {
 
 /// A line of a queue. Those of several maps can be sorted together.
 pub struct Row {
-    rank: Rank,
+    due: Option<Deadline>,
+    waiting: usize,
     line: String,
+}
+
+/// In a stored row, this stands wherever the way to the map is to go. No row has it otherwise.
+const ANY_PREFIX: &str = "\u{1}";
+
+impl Row {
+    /// The rows that [`stored`] gave for a map, as they are with this prefix.
+    pub fn all_in(lines: &str, prefix: &str) -> Vec<Self> {
+        let prefix = row(&[prefix]);
+        let read = |line: &str| {
+            let mut cells = line.split('\t').skip(2);
+            let (due, waiting) = (cells.next()?, cells.nth(1)?.parse().ok()?);
+            let due = (!due.is_empty()).then(|| Deadline::parse(due)).flatten();
+            Some(Self {
+                due,
+                waiting,
+                line: line.replace(ANY_PREFIX, prefix.trim_end_matches('\n')),
+            })
+        };
+        lines.split_inclusive('\n').filter_map(read).collect()
+    }
 }
 
 type Rank = (Urgency, std::cmp::Reverse<usize>, DateTime);
@@ -42,22 +64,18 @@ struct Queued<'a> {
     waiting: usize,
 }
 
-impl Queued<'_> {
-    fn rank(&self, now: DateTime) -> Rank {
-        let urgency = match self.due {
-            Some(Deadline(end)) if end < now => Urgency::Overdue,
-            Some(Deadline(end)) if end.date() <= now.date().saturating_add(3.days()) => {
-                Urgency::Soon
-            }
-            _ => Urgency::Later,
-        };
-        (urgency, std::cmp::Reverse(self.waiting), self.due.map_or(DateTime::MAX, |due| due.0))
-    }
+fn rank(due: Option<Deadline>, waiting: usize, now: DateTime) -> Rank {
+    let urgency = match due {
+        Some(Deadline(end)) if end < now => Urgency::Overdue,
+        Some(Deadline(end)) if end.date() <= now.date().saturating_add(3.days()) => Urgency::Soon,
+        _ => Urgency::Later,
+    };
+    (urgency, std::cmp::Reverse(waiting), due.map_or(DateTime::MAX, |due| due.0))
 }
 
 /// Joins rows that are in document order into the queue.
-pub fn render(mut rows: Vec<Row>) -> String {
-    rows.sort_by(|a, b| a.rank.cmp(&b.rank));
+pub fn render(mut rows: Vec<Row>, now: DateTime) -> String {
+    rows.sort_by_cached_key(|row| rank(row.due, row.waiting, now));
     rows.into_iter().map(|row| row.line).collect()
 }
 
@@ -162,39 +180,49 @@ impl<'a> Graph<'a> {
     }
 }
 
-pub fn rows(scope: &mut Scope<'_>, queue: Queue, now: DateTime) -> Vec<Row> {
-    let document = scope.document;
+pub fn rows(scope: &mut Scope<'_>, queue: Queue) -> Vec<Row> {
+    Row::all_in(&stored(scope, queue), scope.prefix)
+}
+
+/// The lines of a queue in document order, for any time and any prefix.
+pub fn stored(scope: &mut Scope<'_>, queue: Queue) -> String {
+    let (document, branch) = (scope.document, scope.branch);
     let mut graph = Graph::new(document);
     let deadlocked =
         if queue == Queue::Blocked { dependencies::deadlocked(document) } else { HashSet::new() };
-    let mut rows = Vec::new();
-    for task @ Queued { node, due, waiting } in graph.queued(scope.branch, queue) {
-        let mut cells = vec![
-            scope.path(node.id),
-            document.short_id(node.id),
-            due.map(|date| date.to_string()).unwrap_or_default(),
-            document.assignees(node).join(" "),
-            waiting.to_string(),
-            node.title().into(),
-        ];
+    let mut path = |id: NodeId| {
+        let own = row(&[&scope.names.path(document, branch, id)]);
+        format!("{ANY_PREFIX}{}", own.trim_end_matches('\n'))
+    };
+    let mut out = String::new();
+    for Queued { node, due, waiting } in graph.queued(branch, queue) {
+        let (id, due) =
+            (document.short_id(node.id), due.map(|date| date.to_string()).unwrap_or_default());
+        let cells = row(&[
+            &id,
+            &due,
+            &document.assignees(node).join(" "),
+            &waiting.to_string(),
+            node.title(),
+        ]);
+        out.extend([&path(node.id), "\t", cells.trim_end_matches('\n')]);
         if queue == Queue::Blocked {
             let mut seen = HashSet::new();
             let waits = graph.blockers(node.id).filter(|ends| seen.insert(ends.end)).map(|ends| {
                 let cycle = if deadlocked.contains(&ends) { " (cycle)" } else { "" };
-                format!("{} [{}]{cycle}", scope.path(ends.end), document.short_id(ends.end))
+                format!("{} [{}]{cycle}", path(ends.end), document.short_id(ends.end))
             });
-            cells.push(waits.collect::<Vec<_>>().join(", "));
+            out.extend(["\t", &waits.collect::<Vec<_>>().join(", ")]);
         }
-        let line = row(&cells.iter().map(String::as_str).collect::<Vec<_>>());
-        rows.push(Row { rank: task.rank(now), line });
+        out.push('\n');
     }
-    rows
+    out
 }
 
 /// The tasks of one queue of a whole map, the best first.
 pub fn in_order(document: &Document, queue: Queue, now: DateTime) -> impl Iterator<Item = NodeId> {
     let mut tasks = Graph::new(document).queued(None, queue);
-    tasks.sort_by_key(|task| task.rank(now));
+    tasks.sort_by_key(|task| rank(task.due, task.waiting, now));
     tasks.into_iter().map(|task| task.node.id)
 }
 

@@ -71,7 +71,12 @@ pub fn render<'a>(scope: &mut Scope<'a>, node: &Node) -> String {
         let _ = writeln!(out, "In: {}", ancestors.join(" > "));
     }
     let found = neighbours(document, node.id);
-    let above: Vec<_> = document.lineage(node.id).skip(1).filter(|above| has_more(above)).collect();
+    let is_found = |above: &Node| found.iter().any(|found| found.node.id == above.id);
+    let above: Vec<_> = document
+        .lineage(node.id)
+        .skip(1)
+        .filter(|above| has_more(above) && !is_found(above))
+        .collect();
     let with_notes = 1 + above.len() + found.iter().filter(|found| has_more(found.node)).count();
     // A long note gets its share, not the room of all that follow it.
     let headings = 200 * (found.len() + above.len()).min(10);

@@ -10,7 +10,11 @@ use crate::document::{Document, Node, NodeId, Parent};
 const SNIPPET_BYTES: usize = 160;
 const LEAD_CHARS: usize = 30;
 
-pub struct Query(Vec<String>);
+pub struct Query {
+    /// Words and phrases, folded, the longest first.
+    terms: Vec<String>,
+    typed: String,
+}
 
 /// The folded text of a map in one string, so that a search is one scan for a word. The new text of
 /// a node that is edited goes at the end, and its old text is passed over.
@@ -28,11 +32,44 @@ struct Index {
 
 impl Query {
     pub fn new(name: &str) -> Self {
-        let mut words: Vec<_> =
-            fold_accents(&safe_name::to_title(name)).split_whitespace().map(String::from).collect();
-        words.sort_by_key(|word| std::cmp::Reverse(word.len()));
-        Self(words)
+        Self::of(
+            fold_accents(&safe_name::to_title(name)).split_whitespace().map(String::from).collect(),
+        )
     }
+
+    /// Words between double quotes must stand together.
+    pub fn with_phrases(name: &str) -> Self {
+        let folded = fold_accents(&safe_name::to_title(name));
+        let terms = folded.split(['"', '“', '”']).enumerate().flat_map(|(index, stretch)| {
+            let words: Vec<_> = stretch.split_whitespace().map(String::from).collect();
+            if index % 2 == 1 && !words.is_empty() { vec![words.join(" ")] } else { words }
+        });
+        Self::of(terms.collect())
+    }
+
+    fn of(mut terms: Vec<String>) -> Self {
+        let typed = terms.join(" ");
+        terms.sort_by_key(|term| std::cmp::Reverse(term.len()));
+        Self { terms, typed }
+    }
+
+    pub fn terms(&self) -> &[String] {
+        &self.terms
+    }
+
+    /// Its terms in their own order.
+    pub fn as_typed(&self) -> &str {
+        &self.typed
+    }
+}
+
+/// All the text of a node but its title.
+pub fn others(document: &Document, node: &Node) -> String {
+    let tags: Vec<_> = document.tags_of(node).map(|tag| format!("#{}", tag.name())).collect();
+    let more = document.more_to_show(node).into_iter().map(|more| more.text);
+    let all =
+        [node.note().into()].into_iter().chain(node.urls()).chain([tags.join(" ")]).chain(more);
+    all.filter(|text| !text.is_empty()).collect::<Vec<_>>().join("\n")
 }
 
 impl Index {
@@ -46,13 +83,12 @@ impl Index {
     }
 
     fn add(&mut self, document: &Document, node: &Node) {
-        let tags = document.tags_of(node).map(|tag| format!("#{}", tag.name()));
-        let more = document.more_to_show(node).into_iter().map(|more| more.text);
-        let others =
-            node.urls().into_iter().chain(tags).chain(more).map(|text| fold_accents(&text));
-        for part in [node.title(), node.note()].map(fold_accents).into_iter().chain(others) {
-            self.text.extend([&part, "\n"]);
-        }
+        self.text.extend([
+            &fold_accents(node.title()),
+            "\n",
+            &fold_accents(&others(document, node)),
+            "\n",
+        ]);
         self.ends.push((node.id, self.text.len()));
     }
 
@@ -82,7 +118,7 @@ impl Index {
         Some(self)
     }
 
-    fn matches(&self, Query(words): &Query) -> HashSet<NodeId> {
+    fn matches(&self, Query { terms: words, .. }: &Query) -> HashSet<NodeId> {
         let (mut found, mut from) = (HashSet::new(), 0);
         let Some((longest, others)) = words.split_first() else { return found };
         while let Some(at) = self.text[from..].find(longest) {
@@ -117,50 +153,33 @@ fn in_order<'a>(document: &'a Document, branch: Parent, ids: &HashSet<NodeId>) -
     found
 }
 
-/// The nodes of a branch that match, in document order, each with a snippet.
-pub fn find<'a>(
-    document: &'a Document,
-    branch: Parent,
-    query: &'a Query,
-) -> impl Iterator<Item = (&'a Node, String)> {
+/// One row a node, in document order: path, ID, snippet.
+pub fn render(scope: &mut Scope<'_>, query: &Query) -> String {
+    let document = scope.document;
     let index = document.recall().and_then(|old: Index| old.brought_up_to(document));
     let index = index.unwrap_or_else(|| Index::new(document));
-    let hits = in_order(document, branch, &index.matches(query));
+    let hits = in_order(document, scope.branch, &index.matches(query));
     document.remember(index);
-    hits.into_iter().map(|node| (node, snippet(document, node, query)))
-}
-
-/// One row a node: path, ID, snippet.
-pub fn render(scope: &mut Scope<'_>, query: &Query) -> String {
-    let (document, branch) = (scope.document, scope.branch);
-    let line = |(node, snippet): (&Node, String)| {
+    let line = |node: &Node| {
+        let snippet = snippet(node.title(), &others(document, node), query);
         row(&[&scope.path(node.id), &document.short_id(node.id), &snippet])
     };
-    find(document, branch, query).map(line).collect()
+    hits.into_iter().map(line).collect()
 }
 
 /// The text around the first of the words that the title lacks, or else around the first in the title.
-fn snippet(document: &Document, node: &Node, Query(words): &Query) -> String {
-    let (title, urls) = (fold_accents(node.title()), node.urls());
-    let word = words
+pub fn snippet(title: &str, others: &str, Query { terms, .. }: &Query) -> String {
+    let folded_title = fold_accents(title);
+    let word = terms
         .iter()
-        .find(|word| !title.contains(*word))
-        .or(words.first())
+        .find(|term| !folded_title.contains(*term))
+        .or(terms.first())
         .map_or("", String::as_str);
-    let tags = document
-        .tag_names(node)
-        .iter()
-        .map(|name| format!("#{name}"))
-        .collect::<Vec<_>>()
-        .join(" ");
-    let more = document.more_to_show(node);
-    let more = more.iter().flat_map(|more| more.text.lines());
-    let others = urls.iter().chain([&tags]).map(String::as_str).chain(more);
-    let mut lines = node.title().lines().chain(node.note().lines()).chain(others);
+    let mut lines = title.lines().chain(others.lines());
     let Some((line, folded)) = lines.find_map(|line| {
         Some((line, fold_accents(line))).filter(|(_, folded)| folded.contains(word))
     }) else {
-        return excerpt(node.title(), SNIPPET_BYTES);
+        return excerpt(title, SNIPPET_BYTES);
     };
     // Folding can change the number of characters, but not by enough to lose the word from view.
     let chars_before = folded.split(word).next().unwrap_or_default().chars().count();

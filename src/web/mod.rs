@@ -27,7 +27,6 @@ struct Site {
     library: Library,
     guard: guard::Guard,
     hints: Hints,
-    catalogue: catalogue::Catalogue,
     /// Wakes the streams after an edit, so that they need not wait for their next look.
     edited: stream::Bell,
 }
@@ -39,13 +38,7 @@ pub fn start(library: Library, port: u16, hints: Hints) -> io::Result<String> {
     let guard = guard::Guard::new(listener.local_addr()?.port());
     let address = guard.address();
     library.mend_on_sight();
-    let site = Arc::new(Site {
-        library,
-        guard,
-        hints,
-        catalogue: Default::default(),
-        edited: Default::default(),
-    });
+    let site = Arc::new(Site { library, guard, hints, edited: Default::default() });
     let serve = move || {
         http::serve(&listener, move |request, socket| routes::answer(&site, request, socket))
     };

@@ -123,7 +123,7 @@ fn get(site: &Site, path: &str, query: &Query, socket: &TcpStream) -> Result<Opt
     let (library, name) = (&query.library(site)?, query.get("map"));
     let map = || catalogue::map(library, name);
     match path {
-        "library" => done(&site.catalogue.list(library)?),
+        "library" => done(&catalogue::list(library)?),
         "search" => done(&catalogue::search(library, query.get("words"))?),
         // A stream ends only when its page has gone.
         "events" if name.is_empty() => {

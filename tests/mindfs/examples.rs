@@ -36,8 +36,10 @@ fn run_transcript(page: &str) {
     let _mount = home.mount_at("MindMaps", &[]);
     let script: String =
         steps.iter().map(|(command, _)| format!("{command}\nprintf '\\036%s\\036' $?\n")).collect();
-    let start =
-        format!("exec 2>&1; cd ~/MindMaps; PATH+=':{}/scripts'", env!("CARGO_MANIFEST_DIR"));
+    let start = format!(
+        "exec 2>&1; cd ~/MindMaps; LIBRARY=~/library; PATH+=':{}/scripts'",
+        env!("CARGO_MANIFEST_DIR")
+    );
     let printed = String::from_utf8(home.run(&format!("{start}\n{script}")).stdout).unwrap();
     let results: Vec<_> = printed.split('\u{1e}').collect();
     assert!(steps.len() > 3 && results.len() == 2 * steps.len() + 1, "{printed}");
@@ -54,6 +56,11 @@ fn run_transcript(page: &str) {
 #[test]
 fn the_readme_is_true() {
     run_transcript(include_str!("../../README.md"));
+}
+
+#[test]
+fn the_guide_for_newcomers_is_true() {
+    run_transcript(include_str!("../../docs/guide.md"));
 }
 
 #[test]

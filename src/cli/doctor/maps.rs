@@ -73,20 +73,28 @@ pub fn check(report: &mut Report<'_>, options: &Options) -> Result<()> {
 
     let progress = progress("Reading maps", paths.len());
     let mut versions = BTreeMap::<String, usize>::new();
+    let mut warnings = BTreeMap::<_, Vec<String>>::new();
     for path in progress.wrap_iter(paths.iter()) {
         let name = library.name_of(path);
         match examine(&library, path) {
             Ok((version, refusal)) => {
                 *versions.entry(version).or_default() += 1;
-                let refusal = refusal.map(vfs::Error::from);
-                refusal.map_or(Ok(()), |refusal| {
-                    progress.suspend(|| report.warn(&name, &refusal, refusal.advice().hint))
-                })?;
+                if let Some(refusal) = refusal.map(vfs::Error::from) {
+                    warnings
+                        .entry((refusal.to_string(), refusal.advice().hint))
+                        .or_default()
+                        .push(name);
+                }
             }
             Err(error) => drop(progress.suspend(|| report.outcome(&name, Err(error.into())))?),
         }
     }
     progress.finish_and_clear();
+    for ((cause, hint), names) in warnings {
+        let others =
+            (names.len() > 1).then(|| format!(" and {}", count(names.len() - 1, "other map")));
+        report.warn(&format!("{}{}", names[0], others.unwrap_or_default()), cause, hint)?;
+    }
     let tally: Vec<_> =
         versions.iter().map(|(version, maps)| format!("{maps} in {version}")).collect();
     report

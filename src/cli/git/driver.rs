@@ -12,8 +12,9 @@ use crate::library::{Library, MapFile, Policy, Settling};
 use crate::views::table::count;
 use crate::views::whole_text;
 
-/// Git names the main file of a MindNode folder, and nothing else of it.
-const MAIN_FILE: &str = "contents.xml";
+/// Of a map that is a folder, git names the main file and nothing else. These are those, each with a name for its map.
+const MAIN_FILES: [(&str, &str); 2] =
+    [("contents.xml", "map.mindnode"), ("manifest.json", "map.monkeymap")];
 const RETRY: &str = "check the room and the permissions of the temporary folder";
 
 /// Git's temporary files. The result goes into `ours`.
@@ -26,17 +27,23 @@ pub struct Files {
     path: PathBuf,
 }
 
-/// The name of a map of the kind that the file at `path` is, or is the main file of.
-fn map_name(path: &Path) -> PathBuf {
-    let extension = path.extension().filter(|_| !path.ends_with(MAIN_FILE));
-    Path::new("map").with_extension(extension.unwrap_or("mindnode".as_ref()))
+/// The main file that a path ends in, if any, and the name of a map of its kind.
+fn kind_of(path: &Path) -> (Option<&'static str>, PathBuf) {
+    let text = path.to_string_lossy();
+    match MAIN_FILES.iter().find(|(main, _)| text.ends_with(main)) {
+        Some((main, name)) => (Some(main), name.into()),
+        None if text.ends_with(".monkeymap.json") => (None, "map.monkeymap.json".into()),
+        None => {
+            (None, Path::new("map").with_extension(path.extension().unwrap_or("mindnode".as_ref())))
+        }
+    }
 }
 
 impl Files {
     /// It merges in a library of its own, so that the result passes the checks of any other change.
     pub fn merge(self, options: &Options) -> Result<()> {
         let shown = self.path.display().to_string();
-        let name = map_name(&self.path);
+        let (main, name) = kind_of(&self.path);
         // Objective-C++ has Freeplane's extension.
         if name.ends_with("map.mm")
             && [&self.ours, &self.theirs].iter().all(|file| !starts_with_a_tag(file))
@@ -45,10 +52,7 @@ impl Files {
         }
         let scratch = tempfile::tempdir().explain("cannot make a temporary folder", RETRY)?;
         let root = scratch.path().join("library");
-        let file = match self.path.ends_with(MAIN_FILE) {
-            true => root.join(&name).join(MAIN_FILE),
-            false => root.join(&name),
-        };
+        let file = main.iter().fold(root.join(&name), |map, main| map.join(main));
         let copied = fs::create_dir_all(file.parent().unwrap_or(&root))
             .and_then(|()| fs::copy(&self.ours, &file));
         copied.explain("cannot copy the map", RETRY)?;
@@ -66,10 +70,10 @@ impl Files {
             return Ok(());
         }
         output::note(conflict_rows(&outcome.conflicts).trim_end());
-        // Git removes an image's file by itself, although the node that has the image stays.
-        if let Some(base) = base.filter(|_| self.path.ends_with(MAIN_FILE)) {
-            self.tell_of_images(&outcome.after, &base.document, &theirs.document, "HEAD");
-            self.tell_of_images(&outcome.after, &base.document, &outcome.before, "MERGE_HEAD");
+        // Git removes the file of an image or a note by itself, although the node that has it stays.
+        if let Some(base) = base.filter(|_| main.is_some()) {
+            self.tell_of_files(&outcome.after, &base.document, &theirs.document, "HEAD");
+            self.tell_of_files(&outcome.after, &base.document, &outcome.before, "MERGE_HEAD");
         }
         Err(Failure::new(
             format_args!(
@@ -80,18 +84,22 @@ impl Files {
         ))
     }
 
-    /// Names the images that the result needs and that `remover` has removed. The other side, `commit`, has them.
-    fn tell_of_images(&self, result: &Document, base: &Document, remover: &Document, commit: &str) {
-        for name in result.images_not_in(remover).into_iter().filter(|name| base.uses_image(name)) {
-            let image = self
-                .path
-                .with_file_name(result.format().attachments())
-                .join(name)
-                .display()
-                .to_string();
-            let image = shlex::try_quote(&image).unwrap_or_default();
+    /// Names the files that the result needs and that `remover` has removed. The other side, `commit`, has them.
+    fn tell_of_files(&self, result: &Document, base: &Document, remover: &Document, commit: &str) {
+        let format = result.format();
+        let images = result.images_not_in(remover).into_iter().filter(|name| base.uses_image(name));
+        let kept = base
+            .walk(None)
+            .filter(|(_, node)| result.get(node.id).is_some() && remover.get(node.id).is_none());
+        let notes =
+            kept.filter_map(|(_, node)| format.file_of_note(node)).map(|name| ("note", name));
+        for (what, name) in
+            images.map(|name| ("image", format!("{}{name}", format.attachments()))).chain(notes)
+        {
+            let file = self.path.with_file_name(name).display().to_string();
+            let file = shlex::try_quote(&file).unwrap_or_default();
             output::note(format_args!(
-                "Git removes the image of a node that stays. Keep it with `git checkout {commit} -- {image}`."
+                "Git removes the {what} of a node that stays. Keep it with `git checkout {commit} -- {file}`."
             ));
         }
     }
@@ -120,11 +128,7 @@ fn starts_with_a_tag(file: &Path) -> bool {
 
 /// Git's temporary file has the name of the real one. A file that is no map is printed as it is.
 pub fn print_text(file: &Path) -> Result<()> {
-    let like = if file.to_string_lossy().ends_with(MAIN_FILE) {
-        map_name(MAIN_FILE.as_ref())
-    } else {
-        map_name(file)
-    };
+    let (_, like) = kind_of(file);
     match MapFile::read(file, &like).and_then(|map| Ok((map.members()?, map))) {
         Ok((members, map)) => output::bytes(whole_text::render(&map.document, &members)),
         Err(_) => output::bytes(

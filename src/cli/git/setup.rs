@@ -9,13 +9,18 @@ use crate::cli::failure::Explain;
 use crate::cli::{Failure, Result, output};
 
 /// The app rewrites its preview and its view at every save, and either side's will do.
-const ATTRIBUTES: [&str; 6] = [
+const ATTRIBUTES: [&str; 11] = [
     "*.mindnode merge=mindfs diff=mindfs",
     "**/*.mindnode/contents.xml merge=mindfs diff=mindfs",
     "**/*.mindnode/QuickLook/* merge=mindfs-ours",
     "**/*.mindnode/viewState.plist merge=mindfs-ours",
     "*.xmind merge=mindfs diff=mindfs",
     "*.mm merge=mindfs diff=mindfs",
+    "*.opml merge=mindfs diff=mindfs",
+    "*.monkeymap.json merge=mindfs diff=mindfs",
+    "**/*.monkeymap/manifest.json merge=mindfs diff=mindfs",
+    "**/*.monkeymap/nodes/*.md merge=union",
+    "**/*.monkeymap/map.md merge=mindfs-ours",
 ];
 
 fn git(arguments: &[&str]) -> Result<String> {

@@ -23,11 +23,16 @@ pub enum Fact<'a> {
 }
 
 pub trait Editing {
-    /// A map with no nodes.
-    fn blank(&self) -> Result<Document>;
+    /// A map with no nodes. Some formats store its name.
+    fn blank(&self, name: &str) -> Result<Document>;
 
     /// Whether a map can have several main nodes.
     fn has_many_mains(&self) -> bool {
+        true
+    }
+
+    /// Whether a map with no nodes must be stored with a blank one.
+    fn needs_a_main(&self) -> bool {
         true
     }
 
@@ -83,6 +88,11 @@ pub trait Editing {
         _model: Option<&Node>,
     ) -> Result<()> {
         Ok(())
+    }
+
+    /// The label that a connection gets in place of this one.
+    fn label<'a>(&self, typed: &'a str) -> &'a str {
+        typed
     }
 
     /// The slots of a connection that says this, in the style of `model`.

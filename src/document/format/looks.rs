@@ -25,6 +25,11 @@ pub trait Looks {
         None
     }
 
+    /// Whether a person must have been at work for a node to differ so, although it says the same.
+    fn was_handled(&self, _old: &Node, _new: &Node) -> bool {
+        false
+    }
+
     fn connection_colour(&self, _: &Connection) -> Option<Colour> {
         None
     }

@@ -13,7 +13,7 @@ pub use packaging::{Member, Packaging, ReadMember};
 
 use super::merge::Extra;
 use super::slots::Dict;
-use super::{Document, Error, Facts, More, Node, NodeId, Result};
+use super::{Document, Facts, More, Node, NodeId, Result};
 
 /// Reading a map's file, and writing it back.
 pub trait Format: Looks + Packaging + Sync + std::fmt::Debug {
@@ -53,16 +53,21 @@ pub trait Format: Looks + Packaging + Sync + std::fmt::Debug {
         None
     }
 
-    /// With none, its maps are only read.
-    fn editing(&self) -> Option<&dyn Editing> {
-        None
+    /// Whether its apps drop the IDs that mindfs stores.
+    fn apps_drop_ids(&self) -> bool {
+        false
     }
+
+    fn editing(&self) -> &dyn Editing;
 }
 
 impl dyn Format + '_ {
     /// A map with no nodes.
     pub fn blank(&self) -> Result<Document> {
-        let refusal = || Error::ReadOnly { format: self.name().into(), hint: "use another format" };
-        self.editing().ok_or_else(refusal)?.blank()
+        self.blank_named("Untitled")
+    }
+
+    pub fn blank_named(&self, name: &str) -> Result<Document> {
+        self.editing().blank(name)
     }
 }

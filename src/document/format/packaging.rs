@@ -2,7 +2,7 @@
 
 use std::time::SystemTime;
 
-use crate::document::{Document, Remarks, Result};
+use crate::document::{Document, Node, Remarks, Result};
 
 /// A file in a package, by its path there.
 pub type Member = (String, Vec<u8>);
@@ -25,6 +25,21 @@ pub trait Packaging {
         _: ReadMember<'_>,
     ) -> Result<Vec<Member>> {
         Ok(Vec::new())
+    }
+
+    /// The files that are made anew from each version.
+    fn derived(&self, _: &Document) -> Vec<Member> {
+        Vec::new()
+    }
+
+    /// The file in the package that has a node's note, if that is kept apart.
+    fn file_of_note(&self, _: &Node) -> Option<String> {
+        None
+    }
+
+    /// Whether its files are as they would be in the middle of a save by its app.
+    fn looks_half_saved(&self, _: &Document) -> bool {
+        false
     }
 
     /// Refuses a package whose other members say that it cannot be read.

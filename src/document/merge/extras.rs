@@ -72,7 +72,7 @@ pub fn merge(
         if changed_by_winner.contains(&name) {
             conflicts.push(name);
         } else {
-            format.editing().map_or(Ok(()), |editing| editing.take_extra(winner, loser, &name))?;
+            format.editing().take_extra(winner, loser, &name)?;
         }
     }
     Ok(conflicts)

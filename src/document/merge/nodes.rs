@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use super::{Attempt, Conflict, Thing, extras, lines};
 use crate::document::diff::Aspect;
 use crate::document::format::Fact;
-use crate::document::{Colour, Document, Node, Part, Result, Style, Touch};
+use crate::document::{Colour, Document, Node, Part, Result, Style, Tasks, Touch};
 
 /// One node, as each of the three documents has it.
 #[derive(Clone, Copy)]
@@ -94,13 +94,18 @@ impl Attempt<'_> {
     fn add_node(&mut self, loser: &Node) -> Result<()> {
         let mut node = Node { children: Vec::new(), ..loser.clone() };
         if self.loser.capabilities != self.result.capabilities {
-            self.result.editing()?.arrive(&self.result, &mut node, self.loser)?;
+            self.result.editing().arrive(&self.result, &mut node, self.loser)?;
         }
         self.result.nodes.insert(node);
         Ok(())
     }
 
     pub(super) fn who_changed(&self, aspect: Aspect, versions: Versions<'_>) -> ChangedBy {
+        // A task that is hidden by those below it is still stored.
+        if aspect == Aspect::Task && self.result.capabilities.tasks == Tasks::Any {
+            let Versions { base, winner, loser } = versions;
+            return ChangedBy::of(base.facts.task, winner.facts.task, loser.facts.task);
+        }
         let base = (self.base, versions.base);
         let winner = (self.winner, versions.winner);
         let loser = (self.loser, versions.loser);

@@ -50,7 +50,7 @@ impl Attempt<'_> {
                 let mut node = self.result.node(id)?.clone();
                 let left = std::mem::replace(&mut node.parent, parent);
                 if left != parent {
-                    self.result.editing()?.reparent(
+                    self.result.editing().reparent(
                         &self.result,
                         &mut node,
                         left,

@@ -1,17 +1,10 @@
-//! Reading and writing the file.
-//!
-//! Children nearly always come together, and leave one hole. Where other elements stand between
-//! them, each hole but the last is labelled with the number of children that it takes.
-
-use std::ops::Range;
+//! Reading the file.
 
 use super::clones::Originals;
 use super::{Freeplane, links, node};
 use crate::document::slots::dict;
-use crate::document::{
-    Added, Builder, Capabilities, Document, Error, Feature, Node, Result, Tagging, Tasks,
-};
-use crate::formats::shared::{self, Item, LEAD, SOURCE, Syntax, encoding, holes, slot};
+use crate::document::{Added, Builder, Capabilities, Document, Feature, Result, Tagging, Tasks};
+use crate::formats::shared::{self, Item, LEAD, SOURCE, Syntax, encoding, holes, nesting};
 
 const LACKS: &[(Feature, &str)] = &[(
     Feature::Images,
@@ -25,7 +18,7 @@ pub fn decode(bytes: &[u8]) -> Result<Document> {
     if map.name() != "map" {
         return Err(crate::formats::shared::is_other_xml(map));
     }
-    envelope.set(SOURCE, &*holes::cut(&text, 0..text.len(), cuts(map)));
+    envelope.set(SOURCE, &*holes::cut(&text, 0..text.len(), nesting::cuts(map, "node")));
     let capabilities = Capabilities {
         name: "Freeplane's format".into(),
         version: 1,
@@ -40,25 +33,6 @@ pub fn decode(bytes: &[u8]) -> Result<Document> {
     Ok(reading.builder.finish(node::is_blank))
 }
 
-/// The nodes in an element, each with the white space before it.
-fn nodes(parent: Item<'_>) -> impl Iterator<Item = (&str, Item<'_>)> {
-    let nodes = parent.led_children().filter(|(_, child)| child.name() == "node");
-    nodes.map(|(lead, child)| (&lead[lead.trim_end().len()..], child))
-}
-
-fn cuts(parent: Item<'_>) -> Vec<(Range<usize>, String)> {
-    let mut runs: Vec<(Range<usize>, usize)> = Vec::new();
-    for (lead, child) in nodes(parent) {
-        let span = child.span().start - lead.len()..child.span().end;
-        match runs.last_mut().filter(|(run, _)| run.end == span.start) {
-            Some((run, count)) => (run.end, *count) = (span.end, *count + 1),
-            None => runs.push((span, 1)),
-        }
-    }
-    let last = runs.pop().map(|(run, _)| (run, String::new()));
-    runs.into_iter().map(|(run, count)| (run, count.to_string())).chain(last).collect()
-}
-
 struct Reading<'a> {
     text: &'a str,
     builder: Builder,
@@ -67,8 +41,8 @@ struct Reading<'a> {
 
 impl Reading<'_> {
     fn children(&mut self, element: Item<'_>, parent: Option<Added>) -> Result<()> {
-        for (lead, child) in nodes(element) {
-            let mut slots = dict![SOURCE => &*holes::cut(self.text, child.span(), cuts(child))];
+        for (lead, child) in nesting::nodes(element, "node") {
+            let mut slots = dict![SOURCE => &*holes::cut(self.text, child.span(), nesting::cuts(child, "node"))];
             shared::set_slot(&mut slots, LEAD, lead);
             self.originals.note(child, &mut slots)?;
             let added = self.builder.add(parent, slots, None)?;
@@ -79,30 +53,4 @@ impl Reading<'_> {
         }
         Ok(())
     }
-}
-
-pub fn encode(document: &Document) -> Result<Vec<u8>> {
-    if let Some(bytes) = encoding::kept_bytes(&document.envelope) {
-        return Ok(bytes);
-    }
-    let mut text = String::new();
-    write(&mut text, document, slot(&document.envelope, SOURCE), &mut document.stored_mains())?;
-    encoding::encode(&document.envelope, text)
-}
-
-fn write(
-    out: &mut String,
-    document: &Document,
-    source: &str,
-    children: &mut dyn Iterator<Item = &Node>,
-) -> Result<()> {
-    holes::fill(out, source, |out, count| {
-        for child in children.take(count.parse().unwrap_or(usize::MAX)) {
-            out.push_str(slot(&child.slots, LEAD));
-            let mut below = child.children().iter().filter_map(|&id| document.get(id));
-            write(out, document, slot(&child.slots, SOURCE), &mut below)?;
-        }
-        Ok(())
-    })?;
-    children.next().map_or(Ok(()), |_| Err(Error::damaged("a node has no place for its children")))
 }

@@ -4,7 +4,8 @@ use std::collections::HashSet;
 
 use super::{clones, edit, links, node, rewrite, summaries};
 use crate::document::{Document, Node, NodeId, Result};
-use crate::formats::shared::{Item, SOURCE, Source, Syntax, holes, slot};
+use crate::formats::shared::nesting::fit_hole;
+use crate::formats::shared::{Item, SOURCE, Source, Syntax, slot};
 
 pub fn finish(document: &mut Document, before: &Document) -> Result<()> {
     if document.children(None).len() > before.children(None).len().max(1) {
@@ -28,19 +29,10 @@ pub fn finish(document: &mut Document, before: &Document) -> Result<()> {
         }
     }
     let has_mains = document.stored_mains().next().is_some();
-    edit(&mut document.envelope, |map| fit_hole(map, has_mains))?;
+    edit(&mut document.envelope, |map| fit_hole(map, &[], has_mains))?;
     links::follow_connections(document, before, &touched)?;
     links::forget(document, &removed)?;
     clones::follow_originals(document, before)
-}
-
-/// Gives an element a hole just if it has nodes in it.
-fn fit_hole(source: &mut Source, has_nodes: bool) -> Result<()> {
-    match (holes::labels(&source.text).count() > 0, has_nodes) {
-        (false, true) => source.append(&[], &[holes::hole("")]),
-        (true, false) => source.remove(&[], holes::is_hole),
-        _ => Ok(()),
-    }
 }
 
 /// The root holds the styles and the settings of the whole map.
@@ -73,7 +65,7 @@ fn settle(document: &mut Document, before: &Document, id: NodeId) -> Result<()> 
     let has_new_parent = parent.is_some_and(|id| before.get(id).is_none());
     let old_root = before.stored_mains().next();
     rewrite(document, id, |source| {
-        fit_hole(source, has_children)?;
+        fit_hole(source, &[], has_children)?;
         if has_moved {
             source.put(&["@POSITION"], None)?;
         }

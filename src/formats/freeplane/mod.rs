@@ -16,7 +16,7 @@ mod tests;
 
 use std::collections::HashSet;
 
-use super::shared::{self, LEAD, SOURCE, Source, Syntax, slot, xml};
+use super::shared::{self, LEAD, SOURCE, Source, Syntax, nesting, slot, xml};
 use crate::document::format::{Editing, Fact, Looks, Packaging};
 use crate::document::merge::Extra;
 use crate::document::slots::{Dict, dict};
@@ -66,7 +66,11 @@ impl Format for Freeplane {
     }
 
     fn encode(&self, document: &Document) -> Result<Vec<u8>> {
-        codec::encode(document)
+        nesting::encode(document, None)
+    }
+
+    fn encode_after(&self, document: &Document, old: (&Document, &[u8])) -> Result<Vec<u8>> {
+        nesting::encode(document, Some(old))
     }
 
     fn id_of(&self, stored: &str) -> NodeId {
@@ -96,13 +100,13 @@ impl Format for Freeplane {
         Some(self.id_of(node::own(&node.slots, "LINK")?.strip_prefix('#')?))
     }
 
-    fn editing(&self) -> Option<&dyn Editing> {
-        Some(self)
+    fn editing(&self) -> &dyn Editing {
+        self
     }
 }
 
 impl Editing for Freeplane {
-    fn blank(&self) -> Result<Document> {
+    fn blank(&self, _: &str) -> Result<Document> {
         codec::decode(BLANK.as_bytes())
     }
 
@@ -128,7 +132,8 @@ impl Editing for Freeplane {
         let mut source =
             Source::new(Syntax::Xml, xml::element("node", &[("TEXT", ""), ("ID", &stored(id))])?);
         text::set_title(&mut source, title)?;
-        let slots = dict![SOURCE => &*source.text, LEAD => &*lead_below(document, parent)];
+        let slots =
+            dict![SOURCE => &*source.text, LEAD => &*nesting::lead_below(document, parent, "\n")];
         Ok(Node::new(id, parent, node::facts(&slots)?, slots))
     }
 
@@ -200,18 +205,4 @@ impl Looks for Freeplane {
         let branch = document.lineage(node.id).take_while(|node| node.parent.is_some()).last();
         branch.is_some_and(node::is_left)
     }
-}
-
-/// The line break and the indent of a new last child.
-fn lead_below(document: &Document, parent: Parent) -> String {
-    let lead = |node: &Node| Source::of(Syntax::Xml, &node.slots).lead().to_owned();
-    let Some(parent) = parent.and_then(|id| document.get(id)) else {
-        return document.stored_mains().last().map_or("\n".into(), lead);
-    };
-    if let Some(sibling) = parent.children().last().and_then(|&id| document.get(id)) {
-        return lead(sibling);
-    }
-    let (own, above) = (lead(parent), parent.parent.and_then(|id| document.get(id)).map(lead));
-    let step = above.and_then(|above| own.strip_prefix(&above).filter(|step| !step.contains('\n')));
-    [&own, step.unwrap_or_default()].concat()
 }

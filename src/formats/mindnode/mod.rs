@@ -82,8 +82,8 @@ impl Format for MindNode {
         node::facts(slots)
     }
 
-    fn editing(&self) -> Option<&dyn Editing> {
-        Some(self)
+    fn editing(&self) -> &dyn Editing {
+        self
     }
 }
 
@@ -93,7 +93,7 @@ impl Editing for MindNode {
         Ok(())
     }
 
-    fn blank(&self) -> Result<Document> {
+    fn blank(&self, _: &str) -> Result<Document> {
         theme::new_map()
     }
 

@@ -151,7 +151,7 @@ fn version_4_titles_come_from_their_archive_or_their_html() {
 fn nodes_that_are_added_moved_and_reordered_overlap_nothing() {
     for seed in cases(100) {
         let (mut random, mut document) =
-            (fastrand::Rng::with_seed(seed), MindNode.blank().unwrap());
+            (fastrand::Rng::with_seed(seed), MindNode.blank("").unwrap());
         for _ in 0..20 {
             let mut parents: Vec<Parent> =
                 document.walk(None).map(|(_, node)| Some(node.id)).chain([None]).collect();

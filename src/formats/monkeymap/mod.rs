@@ -1,73 +1,58 @@
-//! Monkey Map, which is only read: a graph in JSON, shown as a tree with connections.
+//! Monkey Map: a graph in JSON, shown as a tree with connections.
 //!
-//! Version 1 is one file. Version 2 is a folder with each note in a file of its own. The bytes of such
-//! a map are those of its manifest, a NUL, and a JSON object with the text of each note by file name.
+//! Version 1 is one file. Version 2 is a folder with each note in a file of its own. A node's slots
+//! hold its own JSON and that of the edge from its parent, and a connection's those of its edge.
 
+mod codec;
+mod edges;
 mod forest;
+mod node;
+mod outline;
+mod placement;
+mod printing;
 
 #[cfg(test)]
 mod tests;
 
-use std::collections::HashMap;
+use std::collections::HashSet;
 
 use uuid::Uuid;
 
-use super::shared::{self, Item, Syntax, Unknown, encoding, plain, set_slot, slot, with_newlines};
-use crate::document::format::{Looks, Packaging};
-use crate::document::slots::Dict;
+use super::shared::{self, LEAD, SOURCE, encoding, json, slot};
+use crate::document::format::{Editing, Fact, Looks, Member, Packaging};
+use crate::document::merge::Extra;
+use crate::document::slots::{Dict, dict};
 use crate::document::{
-    Arrows, Builder, Capabilities, Connection, Document, Ends, Error, Facts, Format, Look, More,
-    Node, NodeId, Part, Result, Tagging, Tasks, limits,
+    Arrows, Connection, Document, Ends, Facts, Format, Look, More, Node, NodeId, Parent, Part,
+    Result, Style,
 };
-use forest::Forest;
 
-#[derive(Debug)]
-pub struct MonkeyMap;
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum MonkeyMap {
+    File,
+    Folder,
+}
 
-const NEWEST: i64 = 2;
-const COLOUR: &str = "colour";
-/// The keys of a node and of its `data` that hold a fact, a style, a position or the app's bookkeeping.
-const KNOWN: [&str; 20] = [
-    "id",
-    "type",
-    "position",
-    "measured",
-    "width",
-    "height",
-    "selected",
-    "dragging",
-    "resizing",
-    "style",
-    "zIndex",
-    "data",
-    "label",
-    "details",
-    "hasDetails",
-    "color",
-    "shape",
-    "collapsed",
-    "task",
-    "tags",
-];
-const READ_ONLY: &str = "edit it in Monkey Map, or copy it to a format that can be edited, as with `mindfs cp trip.monkeymap trip.xmind`";
+const OTHER_FORMAT: &str = "copy the map to another format, as with `mindfs cp MAP NEW.xmind`";
+
+fn stored(id: NodeId) -> String {
+    Uuid::from_u128(id.bits()).to_string()
+}
 
 impl Format for MonkeyMap {
     fn name(&self) -> &'static str {
-        "Monkey Map's format"
+        match self {
+            Self::File => "Monkey Map's version 1",
+            Self::Folder => "Monkey Map's format",
+        }
     }
 
     fn decode(&self, bytes: &[u8]) -> Result<Document> {
-        let (manifest, notes) = bytes.split_at(memchr::memchr(0, bytes).unwrap_or(bytes.len()));
-        let notes =
-            notes.get(1..).map(serde_json::from_slice).transpose().map_err(Error::damaged)?;
-        let encoding::Decoded { text, mut envelope, .. } = encoding::decode(manifest);
-        encoding::keep_bytes(&mut envelope, bytes);
-        read(Syntax::Json.parse_file(&text)?.root(), &notes.unwrap_or_default(), envelope)
+        codec::decode(if *self == Self::File { &Self::File } else { &Self::Folder }, bytes)
     }
 
     fn encode(&self, document: &Document) -> Result<Vec<u8>> {
-        encoding::kept_bytes(&document.envelope)
-            .ok_or_else(|| Error::damaged("its bytes were not kept"))
+        codec::encode(document)
     }
 
     fn id_of(&self, stored: &str) -> NodeId {
@@ -76,11 +61,93 @@ impl Format for MonkeyMap {
     }
 
     fn facts(&self, slots: &Dict) -> Result<Facts> {
-        Ok(plain::facts(slots))
+        node::facts(slots)
     }
 
     fn more(&self, document: &Document, node: &Node) -> Vec<More> {
-        plain::more(&node.slots).into_iter().chain(encoding::garbled(document, node)).collect()
+        node::more(&node.slots).into_iter().chain(encoding::garbled(document, node)).collect()
+    }
+
+    fn extras(&self, slots: &Dict) -> Vec<Extra> {
+        node::extras(slots)
+    }
+
+    fn editing(&self) -> &dyn Editing {
+        self
+    }
+}
+
+impl Editing for MonkeyMap {
+    fn blank(&self, name: &str) -> Result<Document> {
+        let (title, now) = (json::quoted(name), jiff::Timestamp::now());
+        let meta =
+            format!(r#"{{"title":{title},"created":"{now}","viewport":{{"x":0,"y":0,"zoom":1}}}}"#);
+        let (version, notes) =
+            if *self == Self::Folder { (r#","version":2"#, "\0{}") } else { ("", "") };
+        let map =
+            self.printed(&format!(r#"{{"meta":{meta},"nodes":[],"edges":[]{version}}}"#), 0)?;
+        self.decode((map + notes).as_bytes())
+    }
+
+    fn needs_a_main(&self) -> bool {
+        false
+    }
+
+    fn set(&self, document: &Document, slots: &mut Dict, fact: Fact<'_>, _: &Node) -> Result<()> {
+        self.set_fact(document, slots, fact)
+    }
+
+    fn surely_takes(&self, node: &Node, _: &[u8]) -> bool {
+        node::names_a_file(node.stored_id())
+    }
+
+    fn new_node(&self, _: &Document, id: NodeId, parent: Parent, title: &str) -> Result<Node> {
+        let (own, label) = (stored(id), json::quoted(title));
+        let details = if *self == Self::Folder { r#","hasDetails":false"# } else { "" };
+        let source =
+            format!(r#"{{"id":"{own}","type":"mindmap","data":{{"label":{label}{details}}}}}"#);
+        let slots = dict![SOURCE => &*self.printed(&source, 2)?, LEAD => self.lead()];
+        Ok(Node::new(id, parent, node::facts(&slots)?, slots))
+    }
+
+    fn take_extra(&self, slots: &mut Dict, from: &Dict, name: &str) -> Result<()> {
+        self.take_key(slots, from, name)
+    }
+
+    fn connection(
+        &self,
+        document: &Document,
+        model: Option<&Connection>,
+        ends: Ends,
+        label: &str,
+        arrows: Arrows,
+    ) -> Result<Dict> {
+        if arrows != Arrows::FORWARD {
+            return Err(document
+                .capabilities()
+                .refusal("a connection that is not `->`", "point it from one node to the other"));
+        }
+        self.edge_of_connection(document, model, ends, label)
+    }
+
+    fn finish(
+        &self,
+        document: &mut Document,
+        before: &Document,
+        unplaced: &HashSet<NodeId>,
+    ) -> Result<()> {
+        self.follow_notes(document, before)?;
+        self.keep_edges_right(document, before)?;
+        self.place(document, before, unplaced)
+    }
+
+    fn restyle(&self, _: &Document, node: &Node, style: &Style) -> Result<Dict> {
+        let mut slots = node.slots.clone();
+        if let Style::Colour(colour) = style {
+            let hex = colour.map(|colour| colour.hex());
+            self.edit(&mut slots, SOURCE, |source| source.put(&["data", "color"], hex.as_deref()))?;
+        }
+        Ok(slots)
     }
 }
 
@@ -88,81 +155,42 @@ impl Packaging for MonkeyMap {
     fn main_member(&self) -> &'static str {
         "manifest.json"
     }
+
+    fn derived(&self, document: &Document) -> Vec<Member> {
+        Vec::from_iter(
+            (*self == Self::Folder).then(|| ("map.md".into(), outline::render(document).into())),
+        )
+    }
+
+    fn file_of_note(&self, node: &Node) -> Option<String> {
+        node::has_details(&node.slots).then(|| format!("nodes/{}.md", node.stored_id()))
+    }
+
+    /// The app writes the manifest first, and then each note in place.
+    fn looks_half_saved(&self, document: &Document) -> bool {
+        let lacks_its_note =
+            |node: &Node| node.text(Part::Note).is_empty() && node::has_details(&node.slots);
+        *self == Self::Folder && document.walk(None).any(|(_, node)| lacks_its_note(node))
+    }
 }
 
 impl Looks for MonkeyMap {
     fn look(&self, node: &Node) -> Look {
-        Look { branch: shared::colour(slot(&node.slots, COLOUR)), ..Look::default() }
+        let has_one = slot(&node.slots, SOURCE).contains("\"color\"");
+        let colour = has_one.then(|| node::get(&node.slots, SOURCE, &["data", "color"])).flatten();
+        Look { branch: colour.and_then(|hex| shared::colour(&hex)), ..Look::default() }
+    }
+
+    /// The app moves no node by itself, and saves after any click.
+    fn was_handled(&self, old: &Node, new: &Node) -> bool {
+        let is_selected = |node: &Node| {
+            node::get(&node.slots, SOURCE, &["selected"]).is_some_and(|own| own == "true")
+        };
+        old.slots != new.slots
+            && (self.position(old) != self.position(new) || is_selected(new) && !is_selected(old))
     }
 
     fn position(&self, node: &Node) -> Option<[f64; 2]> {
-        let [x, y] = ["x", "y"]
-            .map(|axis| slot(&node.slots, axis).parse().ok().filter(|n: &f64| n.abs() < 1e9));
-        Some([x?, y?])
+        placement::rect_of(node).map(|rect| [rect.x, rect.y])
     }
-}
-
-/// `notes` are taken as they are used, so that nodes which repeat an ID do not multiply one.
-fn slots_of(node: Item<'_>, notes: &mut HashMap<&str, &str>) -> Dict {
-    let (mut slots, get) = (Dict::default(), |path: &[&str]| node.get(path).unwrap_or_default());
-    let id = get(&["id"]);
-    let filed =
-        notes.remove(&*format!("{id}.md")).filter(|_| get(&["data", "hasDetails"]) == "true");
-    let tags: Vec<_> = node.list(&["data", "tags"]).filter_map(Item::text).collect();
-    plain::set_text(&mut slots, Part::Title, &with_newlines(&get(&["data", "label"])), &[]);
-    plain::set_text(
-        &mut slots,
-        Part::Note,
-        &with_newlines(filed.unwrap_or(&get(&["data", "details"]))),
-        &[],
-    );
-    let others =
-        node.children().chain(node.list(&["data"])).filter(|item| !KNOWN.contains(&item.name()));
-    let more: Vec<_> =
-        others.filter_map(|item| Unknown::Item(item).more(item.name(), &[])).collect();
-    plain::set_more(&mut slots, &more);
-    set_slot(&mut slots, plain::ID, &id);
-    set_slot(&mut slots, plain::TASK, &get(&["data", "task"]));
-    set_slot(&mut slots, plain::TAGS, &tags.join("\n"));
-    set_slot(&mut slots, COLOUR, &get(&["data", "color"]));
-    ["x", "y"].into_iter().for_each(|axis| set_slot(&mut slots, axis, &get(&["position", axis])));
-    slots
-}
-
-fn read(map: Item<'_>, notes: &HashMap<String, String>, envelope: Dict) -> Result<Document> {
-    let version = map.get(&["version"]).and_then(|version| version.parse().ok()).unwrap_or(1);
-    if version > NEWEST {
-        let cause =
-            format!("the map is of Monkey Map's version {version}, and mindfs knows 1 and 2");
-        return Err(Error::Unsupported { cause, hint: "upgrade mindfs" });
-    } else if map.at(&["nodes"]).is_none_or(|nodes| nodes.closing() != "]") {
-        return Err(Error::damaged("it has no list of nodes"));
-    }
-    let nodes: Vec<_> = map.list(&["nodes"]).collect();
-    if nodes.len() > limits::NODES {
-        return Err(Error::TooManyNodes);
-    }
-    let forest = Forest::of(&nodes, map.list(&["edges"]));
-    let capabilities = Capabilities {
-        name: MonkeyMap.name().into(),
-        version,
-        read_only: Some(READ_ONLY),
-        lacks: &[],
-        tasks: Tasks::Any,
-        tagging: Tagging::Inline,
-    };
-    let mut notes = notes.iter().map(|(name, text)| (&**name, &**text)).collect();
-    let (mut builder, mut added) =
-        (Builder::new(&MonkeyMap, capabilities, envelope), vec![None; nodes.len()]);
-    for &(index, parent) in &forest.order {
-        let parent = parent.and_then(|parent| added[parent]);
-        added[index] = Some(builder.add(parent, slots_of(nodes[index], &mut notes), None)?);
-    }
-    for edge in &forest.connections {
-        if let Some((start, end)) = added[edge.from].zip(added[edge.to]) {
-            let ends = Ends { start: start.id, end: end.id };
-            builder.connect(Connection::new(ends, &edge.label, Arrows::FORWARD, Dict::default()));
-        }
-    }
-    Ok(builder.finish(|_| false))
 }

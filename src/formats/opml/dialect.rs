@@ -3,10 +3,12 @@
 use jiff::civil::Date;
 
 use crate::document::slots::Dict;
-use crate::document::{More, Part, Task};
-use crate::formats::shared::{Item, Syntax, Unknown, html, plain, set_slot, with_newlines};
+use crate::document::{Facts, Mark, More, Part, Result, Task};
+use crate::formats::shared::{
+    self, Extras, Item, SOURCE, Syntax, Unknown, holes, html, marks, set_slot, slot, with_newlines,
+};
 
-const HTML: html::Dialect =
+pub const HTML: html::Dialect =
     html::Dialect { prefix: "", paragraph: "p", href: "href", collapses: false };
 
 #[derive(Clone, Copy, PartialEq)]
@@ -23,9 +25,10 @@ pub enum Dialect {
 /// The attributes that each fact may be in. The first that is there counts, and any other is a column.
 const TITLE: [&str; 2] = ["text", "title"];
 const NOTE: [&str; 2] = ["_note", "note"];
-const LINK: [&str; 4] = ["url", "_url", "xmlUrl", "htmlUrl"];
+pub const LINK: [&str; 4] = ["url", "_url", "xmlUrl", "htmlUrl"];
 /// The other attributes that hold a fact, a style or an app's bookkeeping. Mubu repeats its texts as HTML.
-const KNOWN: [&str; 19] = [
+const KNOWN: [&str; 20] = [
+    ID,
     "category",
     "_status",
     "_complete",
@@ -46,6 +49,68 @@ const KNOWN: [&str; 19] = [
     "_mubu_note",
     "_heading",
 ];
+
+/// The attribute that mindfs stores a row's ID in.
+pub const ID: &str = "_mindfs";
+/// What makes a row a task. The first that it has counts.
+pub const TASKS: [(&str, &str, Task); 8] = [
+    ("_status", "checked", Task::Done),
+    ("_complete", "true", Task::Done),
+    ("complete", "true", Task::Done),
+    ("checked", "true", Task::Done),
+    ("_status", "unchecked", Task::Todo),
+    ("_status", "indeterminate", Task::Todo),
+    ("checkbox", "true", Task::Todo),
+    ("checked", "false", Task::Todo),
+];
+/// The slot with the dialect, which is left out if that is the plain one.
+const DIALECT: &str = "dialect";
+const DIALECTS: [(&str, Dialect); 3] = [
+    ("Workflowy", Dialect::Workflowy),
+    ("Dynalist", Dialect::Dynalist),
+    ("NoteCase", Dialect::NoteCase),
+];
+
+pub const EXTRAS: Extras = Extras {
+    syntax: Syntax::Xml,
+    lists: &[],
+    keys: &[],
+    ignored: &[
+        "@_mindfs",
+        "@text",
+        "@title",
+        "@_note",
+        "@note",
+        "@_mubu_text",
+        "@_mubu_note",
+        "@category",
+        "@_status",
+        "@_complete",
+        "@complete",
+        "@checkbox",
+        "@checked",
+        "@collapsed",
+        "@created",
+        "@modified",
+        "@version",
+        "head",
+        "body",
+    ],
+    styles: &["@type", "@heading", "@_heading", "@color", "@colorLabel", "@listStyle"],
+    holds_a_fact: |_| false,
+};
+
+pub fn read<T>(slots: &Dict, read: impl FnOnce(Dialect, Item<'_>) -> T) -> Result<T> {
+    Ok(read(Dialect::in_slots(slots), Syntax::Xml.parse(slot(slots, SOURCE))?.root()))
+}
+
+pub fn value(row: Item<'_>, name: &str) -> String {
+    with_newlines(&row.attribute_as_written(name).unwrap_or_default())
+}
+
+fn first(row: Item<'_>, names: &[&str]) -> String {
+    names.iter().map(|name| value(row, name)).find(|value| !value.is_empty()).unwrap_or_default()
+}
 
 /// Whether every row has a `title`, none is a feed, and some `text` is another.
 fn has_headings(body: Item<'_>) -> bool {
@@ -76,7 +141,7 @@ fn columns(outline: Item<'_>, taken: &[&str]) -> Vec<More> {
         .attribute_names()
         .into_iter()
         .filter(|name| !KNOWN.contains(name) && !name.starts_with("xmlns"));
-    let others = outline.children().filter(|child| child.name() != "outline");
+    let others = outline.children().filter(|child| !holes::is_hole(*child));
     names
         .filter_map(column)
         .chain(others.filter_map(|child| Unknown::Item(child).more(child.name(), &[])))
@@ -94,50 +159,104 @@ impl Dialect {
         }
     }
 
-    pub fn slots(self, outline: Item<'_>) -> Dict {
-        let first = |names: &[&str]| {
-            let mut values = names.iter().filter_map(|name| outline.attribute_as_written(name));
-            with_newlines(&values.find(|value| !value.is_empty()).unwrap_or_default())
-        };
-        let (mut slots, categories) = (Dict::default(), first(&["category"]));
-        let mut tags: Vec<_> = categories
-            .split(',')
-            .map(|name| name.trim().trim_start_matches('/').to_owned())
-            .collect();
-        let [title, note] = match self {
-            Self::NoteCase => [first(&["title"]), first(&["_note", "note", "text"])],
-            _ => [first(&TITLE), first(&NOTE)],
-        };
-        let link = first(&LINK);
-        plain::set_more(&mut slots, &columns(outline, &[&title, &note, &link]));
-        for (part, raw) in [(Part::Title, title), (Part::Note, note)] {
-            let (text, marks) = match self {
-                Self::Workflowy => {
-                    let rich = HTML.read(&raw);
-                    (rich.text, rich.marks)
-                }
-                _ => (raw.clone(), Vec::new()),
-            };
-            if part == Part::Title && matches!(self, Self::Workflowy | Self::Dynalist) {
-                tags.extend(text.split_whitespace().filter_map(tag));
-                tags.extend(self.date(&raw).map(|date| format!("due:{date}")));
-            }
-            plain::set_text(&mut slots, part, &text, &marks);
-        }
-        set_slot(&mut slots, plain::TAGS, &tags.join("\n"));
-        set_slot(&mut slots, plain::URL, &link);
-        set_slot(&mut slots, plain::TASK, task(outline).map_or("", Task::word));
-        slots
+    pub fn in_slots(slots: &Dict) -> Self {
+        let found = DIALECTS.iter().find(|(name, _)| *name == slot(slots, DIALECT));
+        found.map_or(Self::Plain, |(_, dialect)| *dialect)
     }
 
-    fn date(self, title: &str) -> Option<Date> {
-        if self == Self::Dynalist {
-            return title.split_once("!(")?.1.get(..10)?.parse().ok();
+    pub fn save_in(self, slots: &mut Dict) {
+        let name = DIALECTS.iter().find(|(_, dialect)| *dialect == self).map(|(name, _)| *name);
+        set_slot(slots, DIALECT, name.unwrap_or_default());
+    }
+
+    /// The attributes that a text may be in. A new one goes in the first.
+    pub fn names(self, part: Part) -> &'static [&'static str] {
+        match (self, part) {
+            (Self::NoteCase, Part::Title) => &["title"],
+            (Self::NoteCase, Part::Note) => &["text", "_note", "note"],
+            (_, Part::Title) => &TITLE,
+            (_, Part::Note) => &NOTE,
         }
-        let tree = Syntax::Xml.parse(&title[title.find("<time ")?..]).ok()?;
-        let [year, month, day] =
-            ["startYear", "startMonth", "startDay"].map(|name| tree.root().attribute(name));
-        Date::new(year?.parse().ok()?, month?.parse().ok()?, day?.parse().ok()?).ok()
+    }
+
+    pub fn raw(self, row: Item<'_>, part: Part) -> String {
+        first(row, self.names(part))
+    }
+
+    /// A text with the marks that are within it.
+    pub fn text(self, row: Item<'_>, part: Part) -> (String, Vec<Mark>) {
+        match self.raw(row, part) {
+            raw if self == Self::Workflowy => {
+                let rich = HTML.read(&raw);
+                (rich.text, rich.marks)
+            }
+            raw => (raw, Vec::new()),
+        }
+    }
+
+    pub fn marks(self, row: Item<'_>, part: Part) -> Vec<Mark> {
+        let (text, own) = self.text(row, part);
+        let link = Some(first(row, &LINK)).filter(|link| !link.is_empty() && part == Part::Title);
+        marks::over_all(&text, own, &Mark { link, ..Mark::default() })
+    }
+
+    pub fn facts(self, row: Item<'_>) -> Facts {
+        let [(title, in_title), (note, in_note)] =
+            [Part::Title, Part::Note].map(|part| self.text(row, part));
+        let links = |part, marks: Vec<Mark>| {
+            marks.into_iter().filter_map(move |mark| Some((part, mark.link?)))
+        };
+        let own =
+            Some(first(row, &LINK)).filter(|link| !link.is_empty()).map(|link| (Part::Title, link));
+        let categories = value(row, "category");
+        let categories =
+            categories.split(',').map(|name| name.trim().trim_start_matches('/').to_owned());
+        Facts {
+            stored_id: value(row, ID).into(),
+            title: title.into(),
+            note: note.into(),
+            urls: own
+                .into_iter()
+                .chain(links(Part::Title, in_title))
+                .chain(links(Part::Note, in_note))
+                .collect(),
+            task: TASKS
+                .iter()
+                .find(|(name, value, _)| row.has(name, value))
+                .map(|(.., task)| *task),
+            tags: shared::tags(categories.chain(self.tags_in_title(row))),
+            ..Facts::default()
+        }
+    }
+
+    pub fn columns(self, row: Item<'_>) -> Vec<More> {
+        columns(row, &[&self.raw(row, Part::Title), &self.raw(row, Part::Note), &first(row, &LINK)])
+    }
+
+    pub fn tags_in_title(self, row: Item<'_>) -> Vec<String> {
+        if !matches!(self, Self::Workflowy | Self::Dynalist) {
+            return Vec::new();
+        }
+        self.text(row, Part::Title)
+            .0
+            .split_whitespace()
+            .filter_map(tag)
+            .chain(self.date(row))
+            .collect()
+    }
+
+    /// The tag for a date in the title.
+    pub fn date(self, row: Item<'_>) -> Option<String> {
+        let title = self.raw(row, Part::Title);
+        let date: Date = if self == Self::Dynalist {
+            title.split_once("!(")?.1.get(..10)?.parse().ok()?
+        } else {
+            let tree = Syntax::Xml.parse(&title[title.find("<time ")?..]).ok()?;
+            let [year, month, day] =
+                ["startYear", "startMonth", "startDay"].map(|name| tree.root().attribute(name));
+            Date::new(year?.parse().ok()?, month?.parse().ok()?, day?.parse().ok()?).ok()?
+        };
+        Some(format!("due:{date}"))
     }
 }
 
@@ -147,23 +266,4 @@ fn tag(word: &str) -> Option<String> {
     let name = rest.split(|c: char| !c.is_alphanumeric() && c != '-' && c != '_').next()?;
     let sign = if word.starts_with('@') { "@" } else { "" };
     name.contains(char::is_alphabetic).then(|| format!("{sign}{name}"))
-}
-
-fn task(outline: Item<'_>) -> Option<Task> {
-    let has = |signs: &[(&str, &str)]| signs.iter().any(|(name, value)| outline.has(name, value));
-    if has(&[
-        ("_status", "checked"),
-        ("_complete", "true"),
-        ("complete", "true"),
-        ("checked", "true"),
-    ]) {
-        return Some(Task::Done);
-    }
-    has(&[
-        ("_status", "unchecked"),
-        ("_status", "indeterminate"),
-        ("checkbox", "true"),
-        ("checked", "false"),
-    ])
-    .then_some(Task::Todo)
 }

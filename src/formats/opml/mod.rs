@@ -1,38 +1,33 @@
-//! OPML. It has no IDs, so a file is only read, and a map in memory is written once, to a new file.
+//! OPML: one file of XML, in which each node is an `<outline>`, here called a row.
+//!
+//! It has no IDs. A row that mindfs has changed gets its ID as an attribute, and any other is known
+//! by its title.
 
+mod codec;
 mod dialect;
-mod read;
-mod write;
+mod folding;
+mod row;
 
 #[cfg(test)]
 mod tests;
 
-use super::shared::{self, encoding, marks, plain, xml};
+use std::collections::HashSet;
+
+use super::shared::{LEAD, SOURCE, Source, Syntax, encoding, nesting, xml};
 use crate::document::format::{Editing, Fact, Looks, Packaging};
+use crate::document::merge::Extra;
 use crate::document::slots::{Dict, dict};
 use crate::document::{
-    Arrival, Builder, Capabilities, Document, Facts, Feature, Format, Look, Mark, More, Node,
-    NodeId, Parent, Part, Result, Style, Tagging, Task, Tasks,
+    Arrival, Document, Facts, Format, Look, Mark, More, Node, NodeId, Parent, Part, Result, Style,
 };
+use dialect::Dialect;
+use row::Row;
 
 #[derive(Debug)]
 pub struct Opml;
 
-const FOLDED: &str = "folded";
-const OTHER_FORMAT: &str = "use another format, such as .xmind";
-const LACKS: &[(Feature, &str)] = &[
-    (Feature::Colours, OTHER_FORMAT),
-    (Feature::Folding, OTHER_FORMAT),
-    (Feature::Images, OTHER_FORMAT),
-    (Feature::Connections, OTHER_FORMAT),
-];
-
-fn builder(read_only: Option<&'static str>, envelope: Dict) -> Builder {
-    let (tasks, tagging) = (Tasks::Any, Tagging::Inline);
-    let capabilities =
-        Capabilities { name: "OPML".into(), version: 2, read_only, lacks: LACKS, tasks, tagging };
-    Builder::new(&Opml, capabilities, envelope)
-}
+const ROW: &str = "outline";
+const OTHER_FORMAT: &str = "copy the map to another format, as with `mindfs cp MAP NEW.xmind`";
 
 impl Format for Opml {
     fn name(&self) -> &'static str {
@@ -40,84 +35,135 @@ impl Format for Opml {
     }
 
     fn decode(&self, bytes: &[u8]) -> Result<Document> {
-        read::decode(bytes)
+        codec::decode(bytes)
     }
 
     fn encode(&self, document: &Document) -> Result<Vec<u8>> {
-        encoding::kept_bytes(&document.envelope).map_or_else(|| write::encode(document), Ok)
+        nesting::encode(document, None)
+    }
+
+    fn encode_after(&self, document: &Document, old: (&Document, &[u8])) -> Result<Vec<u8>> {
+        nesting::encode(document, Some(old))
     }
 
     fn id_of(&self, stored: &str) -> NodeId {
-        stored.parse().map_or_else(|_| NodeId::hashed(stored, 0), NodeId::from_bits)
+        let bits = u128::from_str_radix(stored, 16).ok().filter(|_| stored.len() == 32);
+        bits.map_or_else(|| NodeId::hashed(stored, 0), NodeId::from_bits)
     }
 
     fn facts(&self, slots: &Dict) -> Result<Facts> {
-        Ok(plain::facts(slots))
+        dialect::read(slots, Dialect::facts)
     }
 
     fn more(&self, document: &Document, node: &Node) -> Vec<More> {
-        plain::more(&node.slots).into_iter().chain(encoding::garbled(document, node)).collect()
+        let columns = dialect::read(&node.slots, Dialect::columns).unwrap_or_default();
+        columns.into_iter().chain(encoding::garbled(document, node)).collect()
     }
 
-    fn editing(&self) -> Option<&dyn Editing> {
-        Some(self)
+    fn extras(&self, slots: &Dict) -> Vec<Extra> {
+        dialect::EXTRAS.of(slots)
+    }
+
+    fn apps_drop_ids(&self) -> bool {
+        true
+    }
+
+    fn editing(&self) -> &dyn Editing {
+        self
     }
 }
 
 impl Editing for Opml {
-    fn blank(&self) -> Result<Document> {
-        Ok(builder(None, Dict::default()).finish(|_| false))
+    fn blank(&self, name: &str) -> Result<Document> {
+        let head = format!("  <head>\n    <title>{}</title>\n  </head>", xml::escape(name)?);
+        let start = "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<opml version=\"2.0\">";
+        codec::decode(format!("{start}\n{head}\n  <body>\n  </body>\n</opml>\n").as_bytes())
     }
 
-    fn set(&self, document: &Document, slots: &mut Dict, fact: Fact<'_>, _: &Node) -> Result<()> {
-        let refusal = |what| Err(document.capabilities().refusal(what, OTHER_FORMAT));
-        match fact {
-            Fact::Id(id) => slots.set(plain::ID, &*id.bits().to_string()),
-            Fact::Text(part, text) => {
-                xml::escape(text).map(|_| plain::set_text(slots, part, text, &[]))?
-            }
-            Fact::Task(Some(Task::Doing | Task::Dropped)) => {
-                return refusal("`doing` and `dropped`");
-            }
-            Fact::Task(task) => shared::set_slot(slots, plain::TASK, task.map_or("", Task::word)),
-            Fact::Tags(tags) if tags.iter().any(|tag| tag.contains(',')) => {
-                return refusal("a tag with a comma");
-            }
-            Fact::Tags(tags) => {
-                let tags = tags.join("\n");
-                xml::escape(&tags).map(|_| shared::set_slot(slots, plain::TAGS, &tags))?
-            }
-            Fact::Image(_) | Fact::ImageOfModel(_) => return refusal("images"),
-        }
-        Ok(())
+    fn needs_a_main(&self) -> bool {
+        false
     }
 
-    fn new_node(&self, _: &Document, id: NodeId, parent: Parent, title: &str) -> Result<Node> {
-        let mut slots = dict![plain::ID => &*id.bits().to_string()];
-        plain::set_text(&mut slots, Part::Title, title, &[]);
-        Ok(Node::new(id, parent, plain::facts(&slots), slots))
+    fn set(
+        &self,
+        document: &Document,
+        slots: &mut Dict,
+        fact: Fact<'_>,
+        model: &Node,
+    ) -> Result<()> {
+        Row::edit(document, slots, |row| row.set(fact, model))
     }
 
+    fn surely_takes(&self, node: &Node, text: &[u8]) -> bool {
+        Dialect::in_slots(&node.slots) != Dialect::NoteCase && xml::surely_holds(text)
+    }
+
+    fn new_node(
+        &self,
+        document: &Document,
+        id: NodeId,
+        parent: Parent,
+        title: &str,
+    ) -> Result<Node> {
+        let lead = nesting::lead_below(document, parent, "\n    ");
+        let mut slots = dict![SOURCE => "<outline text=\"\"/>", LEAD => &*lead];
+        Dialect::in_slots(&document.envelope).save_in(&mut slots);
+        Row::edit(document, &mut slots, |row| {
+            row.set_text(Part::Title, title, &[])?;
+            row.set_id(id)
+        })?;
+        Ok(Node::new(id, parent, self.facts(&slots)?, slots))
+    }
+
+    fn arrive(&self, document: &Document, node: &mut Node, _: &Document) -> Result<()> {
+        let dialect = Dialect::in_slots(&document.envelope);
+        Row::edit(document, &mut node.slots, |row| row.translate(dialect))
+    }
+
+    /// Only Workflowy's dialect has links within a text.
     fn repoint(&self, node: &mut Node, arrival: &Arrival<'_>) -> Result<()> {
+        let Facts { urls, title, note, .. } = self.facts(&node.slots)?;
         let is_kept = |url: &String| {
-            [shared::slot(&node.slots, plain::URL), node.title(), node.note()]
-                .iter()
-                .any(|text| text.contains(url))
+            urls.iter().any(|(_, own)| own == url) || title.contains(url) || note.contains(url)
         };
-        let links =
-            node.urls().into_iter().filter(|url| !is_kept(url)).map(|url| More::new("links", url));
-        links.chain(self.more(arrival.source, arrival.old)).for_each(|lost| arrival.lose(lost));
+        let lost = arrival.old.urls().into_iter().filter(|url| !is_kept(url));
+        lost.for_each(|url| arrival.lose(More::new("links", url)));
         Ok(())
+    }
+
+    fn take_extra(&self, slots: &mut Dict, from: &Dict, name: &str) -> Result<()> {
+        dialect::EXTRAS.take(slots, from, name)
+    }
+
+    fn finish(
+        &self,
+        document: &mut Document,
+        before: &Document,
+        _: &HashSet<NodeId>,
+    ) -> Result<()> {
+        let touched = document.touched_since(before).filter_map(|touch| touch.new);
+        for id in touched.map(|node| node.id).collect::<Vec<_>>() {
+            let node = document.node(id)?;
+            let mut slots = node.slots.clone();
+            Row::edit(document, &mut slots, |row| row.settle(node))?;
+            document.rewrite(id, slots)?;
+        }
+        let mut opml = Source::of(Syntax::Xml, &document.envelope);
+        nesting::fit_hole(&mut opml, &["body"], document.node_count() > 0)?;
+        opml.save_in(&mut document.envelope);
+        folding::keep_right(document, before)?;
+        document.pin_ids_by_title()
     }
 
     fn restyle(&self, document: &Document, node: &Node, style: &Style) -> Result<Dict> {
-        let refusal =
-            || document.capabilities().refusal("more than one link on a node", OTHER_FORMAT);
-        let Style::Marks(Part::Title, marks) = style else { return Err(refusal()) };
-        let (all, _) = marks::split(node.title(), marks, document.capabilities())?;
-        xml::escape(all.link.as_deref().unwrap_or_default())?;
         let mut slots = node.slots.clone();
-        shared::set_slot(&mut slots, plain::URL, all.link.as_deref().unwrap_or_default());
+        match style {
+            Style::Folded(is_folded) => folding::set(&mut slots, *is_folded)?,
+            Style::Marks(part, marks) => Row::edit(document, &mut slots, |row| {
+                row.set_marks(*part, node.text(*part), marks)
+            })?,
+            Style::Colour(_) => {}
+        }
         Ok(slots)
     }
 }
@@ -126,10 +172,10 @@ impl Packaging for Opml {}
 
 impl Looks for Opml {
     fn look(&self, node: &Node) -> Look {
-        Look { is_folded: node.slots.get(FOLDED).is_some(), ..Look::default() }
+        Look { is_folded: folding::is_folded(&node.slots), ..Look::default() }
     }
 
     fn marks(&self, node: &Node, part: Part) -> Vec<Mark> {
-        plain::marks(&node.slots, part)
+        dialect::read(&node.slots, |dialect, row| dialect.marks(row, part)).unwrap_or_default()
     }
 }

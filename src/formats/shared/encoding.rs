@@ -65,6 +65,11 @@ pub fn garbled(document: &Document, node: &Node) -> Option<More> {
         .then(|| More::new(format!("letters in another encoding ({fault})"), ""))
 }
 
+/// Whether the bytes of the file are those of its text.
+pub fn is_plain_utf8(envelope: &Dict) -> bool {
+    envelope.get(ENCODING).or(envelope.get(BOM)).is_none()
+}
+
 /// For a map that is only read.
 pub fn keep_bytes(envelope: &mut Dict, bytes: &[u8]) {
     envelope.set(BYTES, Value::Data(bytes.into()));

@@ -53,7 +53,10 @@ pub fn fill(
 
 /// Writes what goes before an item of a list. In JSON its lead is kept without the comma.
 pub fn lead(out: &mut String, syntax: Syntax, slots: &Dict, is_first: bool) {
-    let lead = slot(slots, LEAD);
+    lead_of(out, syntax, slot(slots, LEAD), is_first);
+}
+
+pub fn lead_of(out: &mut String, syntax: Syntax, lead: &str, is_first: bool) {
     match syntax {
         Syntax::Json if is_first => out.extend(lead.split(',')),
         Syntax::Json if !lead.contains(',') => out.extend([",", lead]),

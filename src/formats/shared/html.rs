@@ -251,6 +251,23 @@ impl Dialect {
         self.paragraphs(text, marks::lines(text), marks, lead)
     }
 
+    /// HTML with no paragraphs for a text. It is `old` reworded, if that gives these marks.
+    pub fn inline(&self, old: &str, text: &str, marks: &[Mark]) -> Result<String> {
+        let says_it = |html: &String| {
+            let rich = self.read(html);
+            let has_emptied_an_element = html.matches("></").count() > old.matches("></").count();
+            rich.text == text && Mark::agree(text, &rich.marks, marks) && !has_emptied_an_element
+        };
+        if let Some(html) = reworded(old, &self.read(old), text)?.filter(says_it) {
+            return Ok(html);
+        }
+        let Self { prefix, paragraph, .. } = self;
+        let html = self.write(text, marks, "")?.replace(&format!("<{prefix}{paragraph}>"), "");
+        let mut html = html.replace(&format!("</{prefix}{paragraph}>"), "\n");
+        html.pop();
+        Ok(html)
+    }
+
     fn paragraphs(
         &self,
         text: &str,

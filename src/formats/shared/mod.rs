@@ -9,11 +9,13 @@ pub mod holes;
 pub mod html;
 pub mod json;
 pub mod marks;
-pub mod plain;
+pub mod nesting;
+pub mod pieces;
 mod source;
 pub mod tokens;
 mod tree;
 pub mod wording;
+pub mod writing;
 pub mod xml;
 
 pub use extras::{Extras, Unknown};

@@ -28,7 +28,7 @@ fn titles_and_notes_cross_between_all_formats() {
                 .map(|(depth, node)| (depth, node.title().to_owned(), node.note().to_owned()))
                 .collect()
         };
-        for target in [MINDNODE, XMIND, FREEPLANE, OPML] {
+        for target in [MINDNODE, XMIND, FREEPLANE, OPML, MONKEY_MAP, MONKEY_MAP_FILE] {
             let case = format!("{} to {}", sample.name, target.name());
             let copy = grafted(&source, top, target, true)
                 .unwrap_or_else(|error| panic!("{case}: {error}"));

@@ -30,8 +30,10 @@ fn a_mangled_file_is_refused_or_kept_and_can_be_edited() {
             let Ok(document) = sample.format.decode(&bytes) else { continue };
             let case = format!("{}, seed {seed}", sample.name);
             let again = document.format().encode(&document).unwrap();
+            // What follows a NUL is in no file as it stands.
+            let files = |bytes| super::shared::pieces::split(bytes).ok();
             assert!(
-                again == bytes,
+                again == bytes || bytes.contains(&0) && files(&again) == files(&bytes),
                 "{case}: {}\nbecame {}",
                 bytes.escape_ascii(),
                 again.escape_ascii()

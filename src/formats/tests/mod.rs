@@ -18,6 +18,18 @@ pub const XMIND_XML: &str = include_str!("../../../tests/formats/content.xml");
 pub const OUTLINE: &str = include_str!("../../../tests/formats/trip.opml");
 pub const GRAPH: &str = include_str!("../../../tests/formats/trip.monkeymap.json");
 
+pub fn vault() -> String {
+    let [dig, sow, plan] =
+        ["01ARZ3NDEKTSV4RRFFQ69G5FAV", "01BX5ZZKBKACTAV9WEVGEMMVRZ", "01CX5ZZKBKACTAV9WEVGEMMVS0"];
+    let files = serde_json::json!({
+        "dig.md": format!("---\nid: {dig}\ntitle: Dig\nstatus: todo\ndue: 2027-01-15\nassignee: ana\nmine: kept\n---\n\nTwo spades deep."),
+        "notes.md": "No node.\n",
+        "old-plan.md": format!("\u{feff}---\nid: {plan}\narchived: true\nstatus: doing\ncontext_for: [{dig}]\n---"),
+        "sow.md": format!("---\nid: {sow}\ntitle: \"Sow: \\\"early\\\"\"\nstatus: todo\ndepends_on:\n  - {dig}\n  - GONE\nrelates_to: {plan}\n---\n").replace('\n', "\r\n"),
+    });
+    format!("\0{files}")
+}
+
 pub struct Sample {
     name: String,
     format: &'static dyn Format,
@@ -50,7 +62,15 @@ fn samples() -> Vec<Sample> {
         ),
         (XMIND, XMIND_XML.into()),
         (OPML, OUTLINE.into()),
-        (MONKEY_MAP, GRAPH.into()),
+        (MONKEY_MAP_FILE, GRAPH.into()),
+        (MONKEY_MAP, format!("{GRAPH}\0{}", r#"{"pack.md":"Light","tent.md":"Stale"}"#).into()),
+        (
+            OPML,
+            OUTLINE
+                .replace("<title>Trip</title><expansionState>0</expansionState>", "<ownerEmail/>")
+                .into(),
+        ),
+        (MINDGRAPH, vault().into()),
     ];
     let named =
         |(index, (format, bytes))| Sample { name: format!("sample {index}"), format, bytes };
@@ -70,7 +90,7 @@ fn real(path: &std::path::Path) -> Option<Sample> {
     let format = match path.extension()?.to_str()? {
         "mm" => FREEPLANE,
         "opml" => OPML,
-        "json" => MONKEY_MAP,
+        "json" => MONKEY_MAP_FILE,
         "xmind" => {
             let mut zip =
                 zip::ZipArchive::new(std::io::Cursor::new(std::mem::take(&mut bytes))).unwrap();
@@ -171,8 +191,11 @@ fn every_sample_is_written_as_it_was_read() {
 
 #[test]
 fn a_map_that_is_only_read_refuses_every_edit() {
-    for (format, text) in [(OPML, OUTLINE), (MONKEY_MAP, GRAPH)] {
-        let map = Editor::new(format, text);
+    for (format, text) in [
+        (OPML, OUTLINE.replace(" url=", " xmlUrl=")),
+        (MONKEY_MAP, GRAPH.replace("\"tent\"", "\"book\"")),
+    ] {
+        let map = Editor::new(format, &text);
         let refusal = map.with(&[Edit::title(map.id("Trip"), "x")]).err();
         assert!(matches!(refusal, Some(Error::ReadOnly { .. })), "{refusal:?}");
     }

@@ -158,6 +158,19 @@ fn what_is_edited_is_what_is_read_back() {
 }
 
 #[test]
+fn a_text_that_is_amended_is_the_one_that_is_written_afresh() {
+    let last = std::cell::RefCell::new(None);
+    each_edit(20, |before, _, after, case| {
+        let format = after.format();
+        let own = last.take().filter(|(document, _)| Arc::ptr_eq(document, before));
+        let old = own.map_or_else(|| format.encode(before).unwrap(), |(_, bytes)| bytes);
+        let new = format.encode_after(after, (before, &old)).unwrap();
+        assert!(format.name() == MINDNODE.name() || new == format.encode(after).unwrap(), "{case}");
+        last.replace(Some((after.clone(), new)));
+    });
+}
+
+#[test]
 fn an_edit_changes_no_other_node() {
     each_edit(20, |before, edit, after, case| {
         let (Edit::SetTitle { id, .. } | Edit::SetNote { id, .. } | Edit::SetTags { id, .. }) =
@@ -168,7 +181,12 @@ fn an_edit_changes_no_other_node() {
         let was = before.get(*id).unwrap();
         for node in before.walk(None).map(|(_, node)| node).filter(|node| node.id != *id) {
             let is_clone = node.title() == was.title();
-            assert!(is_clone || node.is_stored_like(after.get(node.id).unwrap()), "{case}");
+            // A node that is known by its title may need an ID once another has that title too.
+            let is_pinned = node.stored_id() != after.get(node.id).unwrap().stored_id();
+            assert!(
+                is_clone || is_pinned || node.is_stored_like(after.get(node.id).unwrap()),
+                "{case}"
+            );
         }
     });
 }

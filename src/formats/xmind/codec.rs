@@ -10,6 +10,7 @@ use crate::document::slots::{Dict, dict};
 use crate::document::{
     Added, Builder, Capabilities, Document, Error, Node, NodeId, Result, Tagging, Tasks,
 };
+use crate::formats::shared::writing::{self, Writing};
 use crate::formats::shared::{Item, LEAD, SOURCE, Syntax, encoding, holes, set_slot, slot};
 
 /// The items of a list, each with what stands between it and the one before.
@@ -82,13 +83,23 @@ impl XMind {
         Ok(reading.builder.finish(|node| self.is_blank(node)))
     }
 
-    pub(super) fn write(&self, document: &Document) -> Result<Vec<u8>> {
-        if let Some(bytes) = encoding::kept_bytes(&document.envelope) {
-            return Ok(bytes);
-        }
-        let (mut text, mut relationships) = (String::new(), sheets::relationships(document));
+    pub(super) fn write(
+        &self,
+        document: &Document,
+        old: Option<(&Document, &[u8])>,
+    ) -> Result<Vec<u8>> {
+        writing::encode(document, old, |out, writing| self.write_sheets(out, writing, document))
+    }
+
+    fn write_sheets(
+        &self,
+        out: &mut String,
+        writing: &mut Writing<'_>,
+        document: &Document,
+    ) -> Result<()> {
+        let mut relationships = sheets::relationships(document);
         let mains: Vec<_> = document.stored_mains().collect();
-        holes::fill(&mut text, slot(&document.envelope, SOURCE), |out, _| {
+        holes::fill(out, slot(&document.envelope, SOURCE), |out, _| {
             for (index, mains) in
                 mains.chunk_by(|a, b| sheets::key(a) == sheets::key(b)).enumerate()
             {
@@ -97,7 +108,9 @@ impl XMind {
                 holes::lead(out, self.0, frame, index == 0);
                 holes::fill(out, slot(frame, SOURCE), |out, label| {
                     if label == ROOT {
-                        return self.write_topic(out, document, mains[0], &mains[1..]);
+                        return writing.branch(out, mains[0], |out, writing| {
+                            self.write_topic(out, writing, document, mains[0], &mains[1..])
+                        });
                     }
                     let own = relationships.remove(slot(frame, SHEET)).unwrap_or_default();
                     own.iter().enumerate().try_for_each(|(index, connection)| {
@@ -108,13 +121,13 @@ impl XMind {
                 })?;
             }
             Ok(())
-        })?;
-        encoding::encode(&document.envelope, text)
+        })
     }
 
     fn write_topic(
         &self,
         out: &mut String,
+        writing: &mut Writing<'_>,
         document: &Document,
         node: &Node,
         floating: &[&Node],
@@ -127,7 +140,9 @@ impl XMind {
                 children.filter(|child| list_of(child) == label).chain(floating).enumerate()
             {
                 holes::lead(out, self.0, &child.slots, index == 0);
-                self.write_topic(out, document, child, &[])?;
+                writing.branch(out, child, |out, writing| {
+                    self.write_topic(out, writing, document, child, &[])
+                })?;
                 unwritten = unwritten.wrapping_sub(1);
             }
             Ok(())

@@ -111,7 +111,11 @@ impl Format for XMind {
     }
 
     fn encode(&self, document: &Document) -> Result<Vec<u8>> {
-        self.write(document)
+        self.write(document, None)
+    }
+
+    fn encode_after(&self, document: &Document, old: (&Document, &[u8])) -> Result<Vec<u8>> {
+        self.write(document, Some(old))
     }
 
     fn id_of(&self, stored: &str) -> NodeId {
@@ -140,13 +144,13 @@ impl Format for XMind {
         Some(self.id_of(&self.read_topic(&node.slots, |topic| self.inner_link(topic)).ok()??))
     }
 
-    fn editing(&self) -> Option<&dyn Editing> {
-        Some(self)
+    fn editing(&self) -> &dyn Editing {
+        self
     }
 }
 
 impl Editing for XMind {
-    fn blank(&self) -> Result<Document> {
+    fn blank(&self, _: &str) -> Result<Document> {
         let root = format!("{{\"id\":\"{}\",\"class\":\"topic\",\"title\":\"\"}}", JSON.new_id());
         let sheet = JSON.new_sheet(&JSON.new_id(), &root);
         JSON.read(format!("[{sheet}]").as_bytes())

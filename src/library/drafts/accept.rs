@@ -334,11 +334,10 @@ impl<'a> Lander<'a> {
         }
         let own = self.own.map(&path).package();
         let (container, format) = (own.container()?, copy.document.format());
-        let bytes = if landing.is_read_only() {
-            copy.bytes
-        } else {
-            format.encode(&emptied(&copy.document)?)?
-        };
+        // A map that is only read can land only as it is.
+        let is_read_only = copy.document.capabilities().read_only.is_some();
+        let bytes =
+            if is_read_only { copy.bytes } else { format.encode(&emptied(&copy.document)?)? };
         let (modes, main) = (Some(own.modes(container)?), format.main_member());
         let new = NewPackage { container, main, bytes, members: copy.changed, modes };
         let path = if is_made { path } else { self.free_place(&mut landing)? };
@@ -358,7 +357,7 @@ impl<'a> Lander<'a> {
         self.draft.set_base(&landing.taken, &new.bytes, copy.members)?;
         let taken = self.draft.ledger()?.at(&path).cloned().ok_or(Error::Vanished)?;
         let landing = Landing { taken, origin: Some(path.clone()), ..landing };
-        if landing.is_read_only() { Ok(()) } else { self.land_changes(&landing, &path) }
+        if is_read_only { Ok(()) } else { self.land_changes(&landing, &path) }
     }
 }
 

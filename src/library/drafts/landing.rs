@@ -12,7 +12,6 @@ use super::ledger::{Part, Preferred, Taken};
 use crate::document::merge::{Merged, Side, merge, merge_keeping_changed_nodes, take_back};
 use crate::document::{Document, Edit, NodeId};
 use crate::library::apply::checked;
-use crate::library::kinds::FileKind;
 use crate::library::members::Digests;
 use crate::library::session::{Purpose, Session};
 use crate::library::{Library, Map, Result, Seq};
@@ -203,11 +202,6 @@ impl Landing {
             Party { name: "the draft", document: &chosen },
         );
         Ok(Joined { document: Arc::new(document), conflicts, chosen: Arc::new(chosen) })
-    }
-
-    /// Whether it is of a format that is only read, and so can land only as it is.
-    pub fn is_read_only(&self) -> bool {
-        self.path.as_ref().is_some_and(|path| FileKind::of(path).is_read_only)
     }
 }
 

@@ -134,7 +134,7 @@ impl Reviewer<'_> {
             }
         }
         self.note(path, "added map", None);
-        if !landing.is_read_only() {
+        if copy.document.capabilities().read_only.is_none() {
             let empty = Arc::new(emptied(&copy.document)?);
             self.note_nodes(path, &empty, &landing.join(&empty, &empty, &copy, None)?.document);
         }

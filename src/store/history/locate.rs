@@ -25,7 +25,13 @@ pub fn folder(state: &StateFolder, map: &Path) -> PathBuf {
 
 /// Whether a map is at this path, downloaded or not.
 pub fn is_there(map: &Path) -> bool {
-    map.symlink_metadata().is_ok() || folder::icloud_stub(map).exists()
+    // A vault has its extension as a folder in it, and not in its name.
+    let marker = map.extension().map(|extension| format!(".{}", extension.display()));
+    let is_marked = |place: &Path| marker.as_ref().is_some_and(|name| place.join(name).is_dir());
+    map.symlink_metadata().is_ok()
+        || folder::icloud_stub(map).exists()
+        || is_marked(&map.with_extension(""))
+        || map.parent().is_some_and(is_marked)
 }
 
 impl History {

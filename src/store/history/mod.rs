@@ -1,4 +1,4 @@
-//! Every version of a map that mindfs replaced or saw. `docs/history.md` gives the format.
+//! Every version of a map that mindfs replaced or saw. `docs/contributing/storage.md` gives the format.
 //!
 //! A commit appends a patch and an entry to one file, the journal, and syncs once.
 

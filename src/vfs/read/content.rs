@@ -102,7 +102,7 @@ impl Contents {
                 )
                 .into_bytes()
             }
-            Role::View(_) | Role::Search(_) => {
+            Role::View(_) | Role::Search(..) => {
                 return Ok(Content { bytes: self.views.read(tree, file)?, text: None });
             }
             &Role::Outline(detail) => {

@@ -33,7 +33,7 @@ pub fn getattr(
         Inode::Link { .. } => (Kind::Link, lookup::readlink(tree, ino)?.len() as u64, Ttl::Zero),
     };
     let is_writable = match inode {
-        Inode::File(File { role: Role::View(_) | Role::Search(_), .. }) => false,
+        Inode::File(File { role: Role::View(_) | Role::Search(..), .. }) => false,
         Inode::Folder { .. } | Inode::Map { .. } => tree.library.policy() != Policy::ReadOnly,
         _ => tree.inodes.place(ino).is_none_or(|place| tree.writable(place.map).is_ok()),
     };
@@ -58,7 +58,7 @@ fn modified(tree: &mut Tree<'_>, contents: &Contents, ino: Ino, inode: &Inode) -
         | Inode::File(File { role: Role::View(View::Errors | View::Unreadable), .. }) => {
             Some(tree.library.clock().now())
         }
-        Inode::File(file @ File { role: Role::View(_) | Role::Search(_), .. }) => {
+        Inode::File(file @ File { role: Role::View(_) | Role::Search(..), .. }) => {
             contents.views.changed(file)
         }
         Inode::File(File {

@@ -5,4 +5,5 @@ pub mod echoes;
 pub mod getattr;
 pub mod location;
 pub mod seen;
+mod surveys;
 pub mod views;

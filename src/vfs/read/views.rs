@@ -9,18 +9,18 @@ use parking_lot::Mutex;
 
 use super::echoes::Bytes;
 use super::location;
+use super::surveys::Maps;
 use crate::library::outlines::OutlineFile;
 use crate::library::{Span, Version};
 use crate::vfs::attr::Ino;
 use crate::vfs::error::{Error, Result};
-use crate::vfs::error_log::Line;
-use crate::vfs::timing;
-use crate::vfs::tree::inodes::{File, Inode, Place, Role, View};
-use crate::vfs::tree::maps::NODE_BUDGET;
+use crate::vfs::tree::inodes::{File, Inode, Place, Role, Searching, View};
 use crate::vfs::tree::namespace::Tree;
-use crate::vfs::tree::{invalidate, library, lookup};
+use crate::vfs::tree::{library, lookup};
+use crate::views::best::{self, Best};
+use crate::views::diagram::{self, Language};
 use crate::views::images::Images;
-use crate::views::queue::{self, Row};
+use crate::views::queue;
 use crate::views::search::{self, Query};
 use crate::views::table::row;
 use crate::views::{Scope, export, html, json, overview, related, suggestions, svg};
@@ -82,7 +82,7 @@ impl ViewCache {
                 recorded.filter(|_| file.role == Role::View(View::News)),
             )))
         };
-        self.cached(tree, file, key, |tree| render_map(tree, place, &file.role, "", &notes))
+        self.cached(tree, file, key, |tree| render_map(tree, place, &file.role, &notes))
     }
 
     fn cached(
@@ -131,20 +131,13 @@ fn notes_on_copies(tree: &mut Tree<'_>, dir: Ino) -> Result<Vec<String>> {
 fn with_scope<T>(
     tree: &mut Tree<'_>,
     Place { map, node }: Place,
-    prefix: &str,
     view: impl FnOnce(&mut Scope<'_>) -> T,
 ) -> Result<T> {
     let (document, open) = (tree.document(map)?, tree.open_map(map)?);
-    Ok(view(&mut Scope { document: &document, branch: node, names: &mut open.names, prefix }))
+    Ok(view(&mut Scope { document: &document, branch: node, names: &mut open.names, prefix: "" }))
 }
 
-fn render_map(
-    tree: &mut Tree<'_>,
-    place: Place,
-    role: &Role,
-    prefix: &str,
-    notes: &[String],
-) -> Result<String> {
+fn render_map(tree: &mut Tree<'_>, place: Place, role: &Role, notes: &[String]) -> Result<String> {
     let snapshot = tree.snapshot(place.map)?;
     let library = &tree.namespace.library;
     let path = library.name_of(&tree.slot(place.map)?.map.path());
@@ -163,16 +156,19 @@ fn render_map(
             |name| slot.image(name).ok(),
         )
     };
-    with_scope(tree, place, prefix, |scope| {
+    with_scope(tree, place, |scope| {
         let (document, branch) = (scope.document, scope.branch);
         match role {
             &Role::Outline(detail) => {
                 OutlineFile { map: &slot.map, snapshot: &snapshot, branch, detail }.render()
             }
-            Role::Search(words) => search::render(scope, &Query::new(words)),
+            Role::Search(Searching::Best, words) => {
+                Best::of(scope, &path, &Query::with_phrases(words), best::MOST).fitted().render()
+            }
+            Role::Search(Searching::All, words) => search::render(scope, &Query::new(words)),
             Role::View(View::Overview) => overview::of_map(document, branch, name, notes),
             Role::View(View::Queue(queue)) => {
-                queue::render(queue::rows(scope, *queue, library.clock().minute()))
+                queue::render(queue::rows(scope, *queue), library.clock().minute())
             }
             Role::View(View::Picture) => svg::render(document, branch, name, &images()),
             Role::View(View::Handout) => html::render(document, branch, name, &images()),
@@ -182,6 +178,7 @@ fn render_map(
                 })
             }
             Role::View(View::Export) => export::render(document, branch),
+            Role::View(View::Mermaid) => diagram::render(Language::Mermaid, document, branch, name),
             Role::View(View::Suggestions) => suggestions::render(scope),
             Role::View(View::More) => {
                 let more =
@@ -225,40 +222,11 @@ fn render_library(
         };
         return Ok(overview::of_library(maps.into_iter().filter_map(listed).collect(), notes));
     }
-    let (mut text, mut rows, mut skipped) = (String::new(), Vec::<Row>::new(), Vec::new());
-    let (namespace, now, mut room) = (tree.namespace, tree.library.clock().minute(), NODE_BUDGET);
-    for (path, map) in maps {
-        let visit = |map: Ino| {
-            let tree = &mut invalidate::enter(namespace, &[map], Some(timing::LOAD_FOR_VIEW))?;
-            let (place, prefix) = (Place { map, node: None }, format!("{path}/"));
-            match role {
-                Role::View(View::Queue(queue)) => {
-                    rows.extend(with_scope(tree, place, &prefix, |scope| {
-                        queue::rows(scope, *queue, now)
-                    })?)
-                }
-                _ => text += &render_map(tree, place, role, &prefix, &[])?,
-            }
-            // In a library too large to keep, the first maps stay, rather than each pushing out the last.
-            let nodes = tree.document(map)?.node_count();
-            room = room.saturating_sub(nodes);
-            if room == 0 && nodes < NODE_BUDGET { tree.unload(map) } else { Ok(()) }
-        };
-        if let Err(error) = map.and_then(visit) {
-            skipped.push((path, error));
-        }
-    }
-    if let Role::Search(_) = role {
-        text.extend(
-            skipped.iter().map(|(path, error)| row(&[path, "skipped", &error.to_string()])),
-        );
-        return Ok(text);
-    }
-    // A line in a queue is a task to take, so a map that was left out is reported elsewhere.
-    for (path, error) in skipped {
-        let path = lookup::path_of(tree, folder, Some(&path));
-        let cause = format!("left out of the queues: {error}");
-        tree.errors.push_once(Line { cause, ..tree.line(path, &error) });
-    }
-    Ok(queue::render(rows))
+    let maps = Maps::of(tree, folder, maps)?;
+    Ok(match role {
+        Role::View(View::Queue(queue)) => maps.queue(tree, *queue),
+        Role::Search(Searching::All, words) => maps.search(tree, &Query::new(words)),
+        Role::Search(Searching::Best, words) => maps.best(tree, &Query::with_phrases(words)),
+        _ => return Err(Error::Gone),
+    })
 }

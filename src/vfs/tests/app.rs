@@ -5,7 +5,7 @@ use std::path::Path;
 
 use super::*;
 
-pub const FORMATS: [&str; 3] = ["P", "P.xmind", "P.mm"];
+pub const FORMATS: [&str; 5] = ["P", "P.xmind", "P.mm", "P.monkeymap", "P.monkeymap.json"];
 
 pub struct App<'a> {
     ours: &'a Rig,

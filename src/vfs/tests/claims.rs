@@ -4,7 +4,7 @@ use super::*;
 
 /// A rig with the same plan in a map of each writable format.
 fn in_each_format(outline: &str, test: impl Fn(&Rig, &str)) {
-    for map in ["P", "P.xmind", "P.mm"] {
+    for map in ["P", "P.xmind", "P.mm", "P.monkeymap"] {
         let rig = Rig::new();
         rig.paths().mkdir(map).unwrap();
         rig.put(&format!("{map}/map.md"), outline);

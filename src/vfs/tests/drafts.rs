@@ -290,7 +290,8 @@ fn a_draft_behaves_as_a_library_and_lands_as_it_looks() {
         for number in 0..30 {
             let all: Vec<_> = model.folders("").into_keys().chain([String::new()]).collect();
             let [one, other] = [(); 2].map(|()| all[random.usize(..all.len())].clone());
-            let (kind, format) = (random.u8(..9), ["", ".xmind", ".mm"][random.usize(..3)]);
+            let (kind, format) =
+                (random.u8(..9), ["", ".xmind", ".mm", ".opml", ".monkeymap"][random.usize(..5)]);
             let name = one.trim_end_matches('/').rsplit('/').next().unwrap().to_owned();
             let act = |tree: &Rig| match kind {
                 0..3 => tree.paths().mkdir(&format!("{one}n{number}{format}")),

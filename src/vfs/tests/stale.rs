@@ -21,7 +21,9 @@ fn kinds(rig: &Rig, name: &str) -> Vec<EntryKind> {
 
 #[test]
 fn the_version_is_found_however_many_writes_to_one_field_came_after_it() {
-    for (name, writes) in [("P", 7), ("P.xmind", 40), ("P.mm", 700)] {
+    for (name, writes) in
+        [("P", 7), ("P.xmind", 40), ("P.mm", 700), ("P.opml", 9), ("P.monkeymap", 9)]
+    {
         let rig = mounted(name);
         let write = |n: i32| rig.put(&format!("{name}/R/A/note"), format!("v{n}"));
         (-writes / 3..=0).for_each(write);
@@ -178,7 +180,8 @@ fn an_image_and_a_colour_that_the_save_missed_come_back() {
 #[test]
 fn whatever_agents_and_stale_apps_add_is_there_once() {
     for seed in crate::cases(36).map(|seed| seed as usize) {
-        let (name, mut random) = (FORMATS[seed % 3], fastrand::Rng::with_seed(seed as u64));
+        let (name, mut random) =
+            (FORMATS[seed % FORMATS.len()], fastrand::Rng::with_seed(seed as u64));
         let rig = if seed % 2 == 0 { mounted(name) } else { Rig::holding(name, START) };
         let apps: Vec<_> = (0..=seed / 6 % 2).map(|_| App::opening(&rig, name)).collect();
         let mut words = Vec::new();

@@ -71,7 +71,8 @@ fn undoing_every_revision_in_any_order_that_succeeds_gives_the_first_version() {
     let seeds = crate::cases(150);
     let (mut finished, mut wrong) = (0, Vec::new());
     for seed in seeds.clone().map(|seed| seed as usize) {
-        let (name, mut random) = (FORMATS[seed % 3], fastrand::Rng::with_seed(seed as u64));
+        let (name, mut random) =
+            (FORMATS[seed % FORMATS.len()], fastrand::Rng::with_seed(seed as u64));
         let rig = Rig::holding(name, "- R\n  - A\n    - D\n    - E\n  - B\n  - C\n");
         let (map, first) = (rig.named(name), rig.says(name));
         let start = map.entries().unwrap().len();

@@ -18,18 +18,19 @@ fn the_control_folder_opens_by_name_and_is_never_listed() {
             "README.md",
             "log",
             "search",
+            "best",
             "as",
             "drafts"
         ]
     );
     assert_eq!(
         rig.ls("M/.mindfs")[4..].join(" "),
-        "map.svg map.json export.md suggestions map.md full.md map.html doing README.md log search id history"
+        "map.svg map.json export.md suggestions map.md full.md map.html doing README.md log map.mmd search best id history"
     );
     assert!(rig.has("M/.mindfs/tags") && !rig.has("M/Main/.mindfs/tags"));
     assert_eq!(
         rig.ls("M/Main/.mindfs")[8..].join(" "),
-        "related map.md full.md map.html doing README.md log text.md note.md color folded due assignee more search id"
+        "related map.md full.md map.html doing README.md log text.md note.md color folded due assignee more map.mmd search best id"
     );
     assert_eq!(
         ["README.md", "M/map.svg", "M/.mindfs/ready"].map(|path| errno(rig.echo(path, "x"))),

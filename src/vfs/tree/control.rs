@@ -1,6 +1,8 @@
 //! What is in `.mindfs/`, which every folder has and none lists.
 
-use super::inodes::{File, Inode, Part, Place, Role, Target, View};
+use std::sync::Arc;
+
+use super::inodes::{File, Inode, Part, Place, Role, Searching, Target, View};
 use super::namespace::Tree;
 use crate::document::{Document, NodeId, Tag};
 use crate::library::Entry;
@@ -29,7 +31,8 @@ impl Part {
     pub fn name(self) -> &'static str {
         match self {
             Self::Top => NAME,
-            Self::Search => "search",
+            Self::Search(Searching::All) => "search",
+            Self::Search(Searching::Best) => "best",
             Self::Ids => "id",
             Self::Tags => "tags",
             Self::History => "history",
@@ -43,7 +46,7 @@ impl Role {
     pub fn name(&self) -> &str {
         match self {
             Self::Field(field) => field.name(),
-            Self::Image(name) | Self::Tag(name) | Self::Search(name) => name,
+            Self::Image(name) | Self::Tag(name) | Self::Search(_, name) => name,
             Self::Property(property) => property.name(),
             Self::Outline(Detail::Brief) => names::OUTLINE,
             Self::Outline(Detail::Full) => names::FULL_OUTLINE,
@@ -64,6 +67,7 @@ impl Role {
             Self::View(View::Picture) => names::PICTURE,
             Self::View(View::Json) => "map.json",
             Self::View(View::Export) => "export.md",
+            Self::View(View::Mermaid) => "map.mmd",
             Self::View(View::Related) => "related",
             Self::View(View::More) => "more",
             Self::View(View::Suggestions) => "suggestions",
@@ -120,6 +124,7 @@ pub fn files(tree: &mut Tree<'_>, about: Ino) -> Vec<Role> {
     add(has_maps && !is_past, &[Role::View(View::Log)]);
     add(is_node, &Property::ALL.map(Role::Property));
     add(is_node, &[Role::View(View::More)]);
+    add(place.is_some(), &[Role::View(View::Mermaid)]);
     add(has_maps && !is_past && tree.library.author().is_some(), &[Role::View(View::News)]);
     files
 }
@@ -127,8 +132,10 @@ pub fn files(tree: &mut Tree<'_>, about: Ino) -> Vec<Role> {
 fn parts(tree: &mut Tree<'_>, about: Ino) -> Vec<Part> {
     let place = readable(tree, about);
     let is_open_to_names = about == tree.root && tree.library.author().is_none();
+    let has_maps = place.is_some() || tree.folders.listing(about).is_ok();
     let parts = [
-        (Part::Search, place.is_some() || tree.folders.listing(about).is_ok()),
+        (Part::Search(Searching::All), has_maps),
+        (Part::Search(Searching::Best), has_maps),
         (Part::Ids, place.is_some()),
         (Part::Tags, place.is_some_and(|place| place.node.is_none())),
         // Also of a map that cannot be read, for which it matters most.
@@ -149,8 +156,8 @@ pub fn find(
 ) -> Result<Option<Ino>> {
     let role = match (part, name) {
         // Finder and shells probe for dot files, and each would cost a search.
-        (Part::Search, _) if name.starts_with("._") || name == ".DS_Store" => return Ok(None),
-        (Part::Search, _) => Role::Search(name.into()),
+        (Part::Search(_), _) if name.starts_with("._") || name == ".DS_Store" => return Ok(None),
+        (Part::Search(searching), _) => Role::Search(searching, name.into()),
         (Part::Names | Part::Drafts, _) => return Ok(None),
         (Part::Top, MOUNT_FILE) if about == Ino::ROOT => Role::View(View::Mount),
         (Part::Top, LOCATION_FILE) => Role::View(View::Location),
@@ -169,11 +176,13 @@ pub fn find(
             return Ok(id.map(|id| tree.inodes.number(Inode::Link { dir, target: Target::Id(id) })));
         }
         (Part::History, _) => {
-            let mut entries = versions(tree, about)?.into_iter();
-            return entries
-                .find(|entry| version_folder(entry) == name)
-                .map(|entry| version_ino(tree, dir, about, entry))
-                .transpose();
+            let versions = versions(tree, about, false)?;
+            let is_it = |entry: &&Entry| version_folder(entry) == name;
+            // A name starts with its time, and times nearly always rise.
+            let likely =
+                &versions[versions.partition_point(|entry| *version_folder(entry) < *name)..];
+            let entry = likely.first().filter(is_it).or_else(|| versions.iter().find(is_it));
+            return entry.map(|entry| version_ino(tree, dir, about, entry.clone())).transpose();
         }
         (Part::Top | Part::Tags, _) => {
             let rows = rows(tree, dir, about, part, 0, usize::MAX)?;
@@ -183,11 +192,19 @@ pub fn find(
     Ok(Some(tree.inodes.number(Inode::File(File { dir, role }))))
 }
 
-fn versions(tree: &Tree<'_>, about: Ino) -> Result<Vec<Entry>> {
-    let mut entries = tree.slot(about)?.map.entries()?;
+/// Those of a map that can be opened, oldest first. They are read again when a listing begins, or
+/// the map has gained one.
+fn versions(tree: &Tree<'_>, about: Ino, is_new_listing: bool) -> Result<Arc<[Entry]>> {
+    let slot = tree.slot(about)?;
+    let last = slot.map.versions(|versions| versions.next().map(|entry| entry.seq))?;
+    let mut known = slot.versions.lock();
+    if let Some((_, entries)) = known.as_ref().filter(|(own, _)| *own == last && !is_new_listing) {
+        return Ok(entries.clone());
+    }
+    let mut entries = slot.map.entries()?;
     entries.retain(|entry| !entry.deleted);
     entries.dedup_by(|a, b| a.contents == b.contents && version_folder(a) == version_folder(b));
-    Ok(entries)
+    Ok(known.insert((last, entries.into())).1.clone())
 }
 
 /// A past version is known by a path that no file has. It counts as missing from the start, so it
@@ -215,7 +232,7 @@ pub fn rows(
 ) -> Result<Vec<Row>> {
     let inodes = &tree.namespace.inodes;
     Ok(match part {
-        Part::Search | Part::Names | Part::Drafts => Vec::new(),
+        Part::Search(_) | Part::Names | Part::Drafts => Vec::new(),
         Part::Top => {
             let row = |(cookie, part): (u64, Part)| {
                 (cookie, part.name().into(), inodes.number(Inode::Control { about, part }))
@@ -248,8 +265,11 @@ pub fn rows(
             rows
         }
         Part::History => {
-            let entries =
-                versions(tree, about)?.into_iter().filter(|entry| entry.seq.0 > after).take(page);
+            let versions = versions(tree, about, after == 0)?;
+            let entries = versions[versions.partition_point(|entry| entry.seq.0 <= after)..]
+                .iter()
+                .take(page)
+                .cloned();
             let row = |entry: Entry| {
                 Ok((entry.seq.0, version_folder(&entry), version_ino(tree, dir, about, entry)?))
             };

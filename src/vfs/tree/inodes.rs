@@ -58,7 +58,7 @@ pub struct File {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Part {
     Top,
-    Search,
+    Search(Searching),
     Ids,
     Tags,
     History,
@@ -79,7 +79,7 @@ pub enum Role {
     Tag(Arc<str>),
     View(View),
     /// The results for these words.
-    Search(Arc<str>),
+    Search(Searching, Arc<str>),
     /// A write to it removes the branch as one change.
     Remover,
     Scratch,
@@ -100,6 +100,7 @@ pub enum View {
     Picture,
     Json,
     Export,
+    Mermaid,
     Handout,
     Log,
     News,
@@ -141,6 +142,13 @@ struct Table {
     /// Fields that have been written or have changed.
     volatile: HashSet<Ino>,
     last: u64,
+}
+
+/// Which hits a search gives.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Searching {
+    All,
+    Best,
 }
 
 impl Inode {
@@ -288,7 +296,7 @@ impl Inodes {
 
     /// Drops the number of a search, and one that no name leads to any more unless it is one of scratch.
     pub fn forget(&self, ino: Ino) {
-        if matches!(self.get(ino), Ok(Inode::File(File { role: Role::Search(_), .. }))) {
+        if matches!(self.get(ino), Ok(Inode::File(File { role: Role::Search(..), .. }))) {
             self.unbind(ino);
         }
         let mut table = self.0.lock();

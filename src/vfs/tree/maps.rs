@@ -22,7 +22,11 @@ pub struct Slot {
     pub past: Option<library::Entry>,
     pub usage: Mutex<Usage>,
     pub turn: Arc<Mutex<OpenMap>>,
+    pub versions: Mutex<Option<ListedVersions>>,
 }
+
+/// The last entry of a history, and the versions that `history/` listed then.
+pub type ListedVersions = (Option<library::Seq>, Arc<[library::Entry]>);
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Usage {
@@ -87,7 +91,13 @@ impl OpenMap {
 
 impl Maps {
     pub fn add(&self, ino: Ino, map: Arc<Map>, past: Option<library::Entry>) {
-        let slot = Slot { map, past, usage: Mutex::new(Usage::Unvisited), turn: Arc::default() };
+        let slot = Slot {
+            map,
+            past,
+            usage: Mutex::new(Usage::Unvisited),
+            turn: Arc::default(),
+            versions: Mutex::default(),
+        };
         self.0.lock().insert(ino, Arc::new(slot));
     }
 

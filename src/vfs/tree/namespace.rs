@@ -290,6 +290,7 @@ impl Tree<'_> {
     pub fn unload(&mut self, map: Ino) -> Result<()> {
         let (slot, open) = (self.slot(map)?.clone(), self.open_map(map)?);
         open.shown = None;
+        slot.versions.lock().take();
         if slot.past.is_none() {
             slot.map.unload();
         }

@@ -44,7 +44,7 @@ pub fn run(namespace: &Namespace, files: &Files) {
         .evict(|file, used| used + timing::VIEW <= now || dropped.contains(&file.dir))
     {
         // Any other back end goes on using the number until it forgets it.
-        let search = (matches!(file.role, Role::Search(_)) && namespace.habits.takes_invalidation)
+        let search = (matches!(file.role, Role::Search(..)) && namespace.habits.takes_invalidation)
             .then(|| namespace.inodes.find(&Inode::File(file)))
             .flatten();
         search

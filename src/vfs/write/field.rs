@@ -99,9 +99,7 @@ impl ValueSink {
         let document = &context.snapshot.document;
         let node = self.node.and_then(|id| document.get(id));
         context.policy != Policy::AppendOnly
-            && node.is_none_or(|node| {
-                document.editing().is_ok_and(|editing| editing.surely_takes(node, text))
-            })
+            && node.is_none_or(|node| document.editing().surely_takes(node, text))
     }
 
     fn limit(&self) -> (usize, crate::document::Error) {

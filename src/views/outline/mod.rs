@@ -12,6 +12,7 @@ mod identify;
 mod likeness;
 mod line;
 pub mod markdown;
+mod of_diagram;
 mod parse;
 mod parsing;
 mod paths;

@@ -23,10 +23,10 @@ const FORMATS = [
 async function find(words) {
   /** @type {Hit[]} */
   const hits = await get("search", { words });
-  return hits.map(({ map, id, title, snippet }) => ({
+  return hits.map(({ map, node, title, snippet }) => ({
     title: title || "untitled",
     detail: snippet && snippet !== title ? `${map}: ${snippet}` : map,
-    go: () => visit({ map, node: id ?? undefined }),
+    go: () => visit({ map, node: node ?? undefined }),
   }));
 }
 

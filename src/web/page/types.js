@@ -72,7 +72,7 @@
 /** @typedef {{closed: number, total: number}} Progress */
 /** @typedef {{name: string, begun: string, maps: string[]}} Draft */
 /** @typedef {{root: string, person: string, is_read_only: boolean, is_one_map: boolean, maps: Listed[], drafts: Draft[]}} Listing */
-/** @typedef {{map: string, id: Id | null, title: string, snippet: string}} Hit */
+/** @typedef {{map: string, node: Id | null, title: string, snippet: string}} Hit */
 /** @typedef {"title" | "note" | "task" | "tags" | "due" | "assignee"} Field */
 
 /**

@@ -12,7 +12,8 @@ soon test -d Old.xmind
 
 fails EPERM mv Plan.xmind Plan.mm
 fails EPERM mv Plan.xmind Plan
-fails EPERM mkdir New.opml
+mkdir New.opml
+test -f "$LIB/New.opml"
 mv Plan.xmind folder.mm/Later.xmind
 mv graph.monkeymap net.monkeymap
 mv Old.xmind Older.xmind

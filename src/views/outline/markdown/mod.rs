@@ -49,6 +49,9 @@ struct Builder {
 }
 
 pub fn read(text: &str, capabilities: &Capabilities) -> Result<Outline, Error> {
+    if let Some(diagram) = super::of_diagram::read(text) {
+        return diagram;
+    }
     let mut lines: Vec<_> = text.lines().collect();
     wrapping::unfence(&mut lines);
     wrapping::check_not_xml(&lines)?;

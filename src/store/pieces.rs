@@ -1,0 +1,178 @@
+//! Maps that are several files. Their *pieces* are the `.md` files in one folder of the package.
+//!
+//! The bytes of a version are those of the main file, a NUL, and a JSON object with the text of each
+//! piece by its file name. So the pieces are part of every version, and are not members.
+
+use std::collections::BTreeMap;
+use std::fs::{self, File, Metadata};
+use std::hash::{Hash, Hasher};
+use std::path::PathBuf;
+use std::time::SystemTime;
+
+use super::error::Doing;
+use super::package::{FileStamp, MAX_MEMBER_BYTES, read_capped};
+use super::steps::{Step, Steps};
+use super::{Container, Contents, Error, Member, Package, Result, Stamp, Update};
+
+#[derive(Debug, PartialEq)]
+pub struct Pieces {
+    pub folder: &'static str,
+    /// A file that is made anew from each version, and that no one reads back.
+    pub derived: Option<&'static str>,
+    /// A folder that marks the package as one of this kind. Such a package need not have the kind's
+    /// extension, and is nothing but its pieces: it has no main file, and all else in it is left alone.
+    pub marker: Option<&'static str>,
+}
+
+/// What changes when any piece does.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(super) struct PiecesStamp {
+    hash: u64,
+    pub modified: SystemTime,
+    pub size: u64,
+}
+
+type Texts = BTreeMap<String, String>;
+
+impl PiecesStamp {
+    pub const NONE: Self = Self { hash: 0, modified: SystemTime::UNIX_EPOCH, size: 0 };
+}
+
+impl Pieces {
+    /// Whether a file of the package is a piece or is derived.
+    pub(super) fn has(&self, name: &str) -> bool {
+        self.file_name(name).is_some() || self.derived == Some(name)
+    }
+
+    fn file_name<'a>(&self, path: &'a str) -> Option<&'a str> {
+        let name = path.strip_prefix(self.folder)?.strip_prefix('/')?;
+        (name.ends_with(".md") && !name.contains('/')).then_some(name)
+    }
+
+    fn path_of(&self, file_name: &str) -> Result<String> {
+        Some(format!("{}/{file_name}", self.folder))
+            .filter(|path| self.file_name(path).is_some())
+            .ok_or_else(|| Error::Damaged(format!("{file_name:?} cannot be the name of a note")))
+    }
+}
+
+fn split(bytes: &[u8]) -> Result<(&[u8], Texts)> {
+    let (main, rest) = bytes.split_at(memchr::memchr(0, bytes).unwrap_or(bytes.len()));
+    let texts = rest.get(1..).map(serde_json::from_slice).transpose();
+    Ok((main, texts.map_err(|error| Error::Damaged(error.to_string()))?.unwrap_or_default()))
+}
+
+impl Package {
+    /// Symlinks are left out: one could lead anywhere.
+    fn piece_files(&self) -> impl Iterator<Item = (String, Metadata)> {
+        let folder = self.shape.pieces.as_ref().map(|pieces| self.path.join(pieces.folder));
+        let entries =
+            folder.filter(|folder| !folder.is_symlink()).into_iter().flat_map(fs::read_dir);
+        entries.flatten().flatten().filter_map(|entry| {
+            let name = entry.file_name().into_string().ok().filter(|name| name.ends_with(".md"))?;
+            Some((name, entry.metadata().ok().filter(Metadata::is_file)?))
+        })
+    }
+
+    pub(super) fn pieces_stamp(&self) -> PiecesStamp {
+        let plan = self.shape.pieces.as_ref().and_then(|_| Steps::plan_of(self).metadata().ok());
+        let add = |sum: PiecesStamp, (name, own): (String, Metadata)| {
+            let mut hasher = std::hash::DefaultHasher::new();
+            (name, FileStamp::of(&own)).hash(&mut hasher);
+            PiecesStamp {
+                hash: sum.hash.wrapping_add(hasher.finish()),
+                modified: sum.modified.max(own.modified().unwrap_or(sum.modified)),
+                size: sum.size + own.len(),
+            }
+        };
+        self.piece_files().chain(plan.map(|own| (String::new(), own))).fold(PiecesStamp::NONE, add)
+    }
+
+    /// The file of the map that was written last.
+    pub fn latest_file(&self, container: Container) -> PathBuf {
+        let main = self.file(container);
+        let Some(pieces) = &self.shape.pieces else { return main };
+        let own = main.metadata().ok().filter(Metadata::is_file).map(|own| (main.clone(), own));
+        let folder = self.path.join(pieces.folder);
+        let all = self.piece_files().map(|(name, own)| (folder.join(name), own)).chain(own);
+        all.max_by_key(|(_, own)| own.modified().ok()).map_or(main, |(path, _)| path)
+    }
+
+    /// The version that the files hold, with all of any save of ours that is under way.
+    pub(super) fn read_pieces(&self, pieces: &Pieces, main: File, stamp: Stamp) -> Result<Vec<u8>> {
+        // JSON may take six bytes for one.
+        if stamp.pieces.size > MAX_MEMBER_BYTES / 6 {
+            return Err(Error::TooLarge("the notes, as they are kept,".into()));
+        }
+        let text = |bytes: &[u8]| String::from_utf8_lossy(bytes).into_owned();
+        let read = || {
+            let mut bytes = match pieces.marker {
+                Some(_) => Vec::new(),
+                None => read_capped(main, stamp.file.size, &self.file(Container::Folder))?,
+            };
+            let (mut texts, folder) = (Texts::new(), self.path.join(pieces.folder));
+            for (name, own) in self.piece_files() {
+                let path = folder.join(&name);
+                let file = File::open(&path).doing("read", &path)?;
+                texts.insert(name, text(&read_capped(file, own.len(), &path)?));
+            }
+            for (name, new) in Steps::of(self)?.outstanding()? {
+                match (pieces.file_name(&name), new) {
+                    (Some(name), Some(new)) => drop(texts.insert(name.into(), text(&new))),
+                    (Some(name), None) => drop(texts.remove(name)),
+                    (None, Some(new)) if name == self.shape.first_main() => bytes = new,
+                    (None, _) => {}
+                }
+            }
+            bytes.push(0);
+            serde_json::to_writer(&mut bytes, &texts).doing("read", &self.path).map(|()| bytes)
+        };
+        let bytes = read();
+        // Files from before and after a save would be a version that never was.
+        if self.stamp()? == stamp { bytes } else { Err(Error::Overtaken) }
+    }
+
+    /// The files that hold a version.
+    pub(super) fn files_of(&self, pieces: &Pieces, contents: &[u8]) -> Result<Vec<Member>> {
+        let (main, texts) = split(contents)?;
+        let main =
+            pieces.marker.is_none().then(|| Ok((self.shape.first_main().into(), main.into())));
+        let piece =
+            |(name, text): (String, String)| Ok((pieces.path_of(&name)?, text.into_bytes()));
+        texts.into_iter().map(piece).chain(main).collect()
+    }
+
+    /// Changes the files that differ, in the order in which their apps do: the pieces, the main file,
+    /// what is derived, and last what goes.
+    pub(super) fn replace_pieces(
+        &self,
+        pieces: &Pieces,
+        old: &Contents,
+        update: &Update<'_>,
+    ) -> Result<Stamp> {
+        Steps::of(self)?.finish()?;
+        let ((old_main, before), (main, after)) = (split(&old.bytes)?, split(update.contents)?);
+        let mut steps = Vec::new();
+        for (name, text) in after.iter().filter(|(name, text)| before.get(*name) != Some(text)) {
+            let old = before.get(name).map(String::as_bytes);
+            steps.push(Step { name: pieces.path_of(name)?, old, new: Some(text.as_bytes()) });
+        }
+        if main != old_main {
+            steps.push(Step { name: update.main.into(), old: Some(old_main), new: Some(main) });
+        }
+        let others =
+            update.added.iter().chain(update.replaced).filter(|(name, _)| !pieces.has(name));
+        let others: Vec<_> = others.chain(update.derived).collect();
+        let olds: Vec<_> = others.iter().map(|(name, _)| self.member(name).ok()).collect();
+        for ((name, new), old) in others.into_iter().zip(&olds) {
+            steps.push(Step { name: name.clone(), old: old.as_deref(), new: Some(new) });
+        }
+        for (name, text) in before.iter().filter(|(name, _)| !after.contains_key(*name)) {
+            steps.push(Step { name: pieces.path_of(name)?, old: Some(text.as_bytes()), new: None });
+        }
+        steps.retain(|step| step.old != step.new);
+        let stamp = Steps::take(self, &steps, old.stamp)?;
+        self.remove_members(update.removed.iter().filter(|name| !pieces.has(name)));
+        Ok(stamp)
+    }
+}

@@ -94,9 +94,18 @@ fn broken(document: &Document) -> Vec<(NodeId, &'static str)> {
 
 /// Refuses what would break a clone, and has each show what its original now says.
 pub fn follow_originals(document: &mut Document, before: &Document) -> Result<()> {
-    let clones = document.walk(None).filter_map(|(_, node)| Some((node.id, original_of(node)?)));
-    let clones: Vec<_> = clones.collect();
+    /// An earlier version that had none, which spares a look at all that is untouched since.
+    struct WithoutClones(Document);
+
+    let clone = |node: &Node| Some((node.id, original_of(node)?));
+    let clones: Vec<_> = match document.recall() {
+        Some(WithoutClones(earlier)) => {
+            document.touched_since(&earlier).filter_map(|touch| clone(touch.new?)).collect()
+        }
+        None => document.walk(None).filter_map(|(_, node)| clone(node)).collect(),
+    };
     if clones.is_empty() {
+        document.remember(WithoutClones(document.without_memo()));
         return Ok(());
     }
     let refusal = |id, what: &str, hint| {

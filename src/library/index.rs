@@ -23,6 +23,8 @@ use crate::views::search::Query;
 const PARTS: usize = Part::ALL.len();
 /// No map is left out for being slow, but one whose disk never answers must not hold a request for ever.
 const PATIENCE: Duration = Duration::from_secs(3600);
+/// A file that has no size and cannot be read at once is no ordinary file, and may never give a byte.
+const PATIENCE_WITH_NO_BYTES: Duration = Duration::from_secs(20);
 
 /// All that an extract depends on beside its map. Deadlines are in local time.
 static CIRCUMSTANCES: LazyLock<String> = LazyLock::new(|| {
@@ -82,15 +84,16 @@ impl Survey<'_> {
         } else if let Some(snapshot) = map.snapshot_if_unchanged() {
             return Ok(snapshot.document.clone());
         }
+        let has_bytes = map.stamp().is_none_or(|stamp| stamp.size() > 0);
         // With no history, no save of it can be stale, and nothing is to be finished or recognised.
-        if self.library.draft().is_none() && !map.has_history() {
+        if has_bytes && self.library.draft().is_none() && !map.has_history() {
             let package = map.package();
             // It refuses a zip that is unsafe to unpack, as any other look at the map would.
             package.members()?;
             return Ok(Arc::new(decode_package(&package, &package.read()?.bytes)?));
         }
         let was_in_memory = map.loaded.lock().snapshot.is_some();
-        let snapshot = map.snapshot(PATIENCE)?;
+        let snapshot = map.snapshot(if has_bytes { PATIENCE } else { PATIENCE_WITH_NO_BYTES })?;
         if !map.loaded.lock().is_readable() {
             return Err(store::Error::Overtaken.into());
         }

@@ -24,32 +24,12 @@ enum Urgency {
     Later,
 }
 
-/// A line of a queue. Those of several maps can be sorted together.
-pub struct Row {
-    due: Option<Deadline>,
-    waiting: usize,
-    line: String,
-}
-
-/// In a stored row, this stands wherever the way to the map is to go. No row has it otherwise.
+/// In a stored line, this stands wherever the way to the map is to go. No line has it otherwise.
 const ANY_PREFIX: &str = "\u{1}";
 
-impl Row {
-    /// The rows that [`stored`] gave for a map, as they are with this prefix.
-    pub fn all_in(lines: &str, prefix: &str) -> Vec<Self> {
-        let prefix = row(&[prefix]);
-        let read = |line: &str| {
-            let mut cells = line.split('\t').skip(2);
-            let (due, waiting) = (cells.next()?, cells.nth(1)?.parse().ok()?);
-            let due = (!due.is_empty()).then(|| Deadline::parse(due)).flatten();
-            Some(Self {
-                due,
-                waiting,
-                line: line.replace(ANY_PREFIX, prefix.trim_end_matches('\n')),
-            })
-        };
-        lines.split_inclusive('\n').filter_map(read).collect()
-    }
+/// The lines that [`stored`] gave for a map, as they are with this prefix.
+pub fn with_prefix(lines: &str, prefix: &str) -> String {
+    lines.replace(ANY_PREFIX, row(&[prefix]).trim_end_matches('\n'))
 }
 
 type Rank = (Urgency, std::cmp::Reverse<usize>, DateTime);
@@ -73,10 +53,16 @@ fn rank(due: Option<Deadline>, waiting: usize, now: DateTime) -> Rank {
     (urgency, std::cmp::Reverse(waiting), due.map_or(DateTime::MAX, |due| due.0))
 }
 
-/// Joins rows that are in document order into the queue.
-pub fn render(mut rows: Vec<Row>, now: DateTime) -> String {
-    rows.sort_by_cached_key(|row| rank(row.due, row.waiting, now));
-    rows.into_iter().map(|row| row.line).collect()
+/// Sorts lines that are in document order into the queue. They may be those of several maps.
+pub fn render(lines: &str, now: DateTime) -> String {
+    let rank_of = |line: &str| {
+        let mut cells = line.split('\t').skip(2);
+        let due = cells.next().filter(|due| !due.is_empty()).and_then(Deadline::parse);
+        rank(due, cells.nth(1).and_then(|waiting| waiting.parse().ok()).unwrap_or(0), now)
+    };
+    let mut sorted: Vec<_> = lines.split_inclusive('\n').collect();
+    sorted.sort_by_cached_key(|line| rank_of(line));
+    sorted.concat()
 }
 
 struct Graph<'a> {
@@ -180,8 +166,8 @@ impl<'a> Graph<'a> {
     }
 }
 
-pub fn rows(scope: &mut Scope<'_>, queue: Queue) -> Vec<Row> {
-    Row::all_in(&stored(scope, queue), scope.prefix)
+pub fn rows(scope: &mut Scope<'_>, queue: Queue) -> String {
+    with_prefix(&stored(scope, queue), scope.prefix)
 }
 
 /// The lines of a queue in document order, for any time and any prefix.

@@ -15,7 +15,7 @@ fn answers_are_those_without_an_index_whatever_happens_to_it_or_to_the_maps() {
         let each = "for file in $(find state/index -type f); do";
         let change = match random.u8(..8) {
             0 | 1 => format!("echo '- [ ] w{step}' | mindfs write {map}/R/.mindfs/map.md"),
-            2 => format!("echo w{step} | outside write {map}/R/note"),
+            2 => format!("echo w{step} | mindfs --state outside write {map}/R/note"),
             3 => "cp -p library/A.mm old; sed 's/w/v/;s/v\\([0-9]*0\\)/w\\1/' old | sed 's/freevlane/freeplane/' > library/A.mm; touch -r old library/A.mm".into(),
             4 => format!("{each} printf x | dd of=$file bs=1 seek={at} conv=notrunc 2> /dev/null; done"),
             5 => format!("{each} head -c {length} $file > cut; mv cut $file; done"),

@@ -60,10 +60,10 @@ fn a_map_whose_read_blocks_stalls_no_other() {
         for n in $(seq 24); do ls Slow/Main > ~/slow.$n 2>&1 & done
         sleep 0.3; put M/Main/note served; is M/Main/note served; mkdir New
         mindfs write M/Main/note <<< outside; soon is M/Main/note outside
-        grep -q '^Slow.skipped' .mindfs/search/a1; grep -q ^M/Main/A/A1 .mindfs/search/a1
-        [ "$(jobs -r | wc -l)" -eq 24 ]
+        cat .mindfs/search/a1 > ~/found & sleep 3.5; grep -q ^Main/A/A1 M/.mindfs/search/a1
+        [ "$(jobs -r | wc -l)" -eq 25 ]
         cd ~/library/Slow.mindnode; mv contents.xml ~/pipe; cp ~/real.xml contents.xml; cat ~/real.xml > ~/pipe; wait
-        grep -q text ~/slow.24"#,
+        grep -q text ~/slow.24; grep -q ^Slow/Main/A/A1 ~/found"#,
     );
 }
 

@@ -16,7 +16,7 @@ use crate::vfs::tree::{invalidate, lookup};
 use crate::views::Scope;
 use crate::views::best::{self, Skipped};
 use crate::views::extract::{self, Part};
-use crate::views::queue::{self, Queue, Row};
+use crate::views::queue::{self, Queue};
 use crate::views::search::{self, Query};
 use crate::views::table::row;
 
@@ -69,20 +69,24 @@ impl Maps {
         Ok(maps)
     }
 
-    fn rows<T: Send>(
+    /// The lines of all the maps.
+    fn rows(
         &mut self,
         tree: &Tree<'_>,
-        indexed: impl Fn(&mut Extract<'_>) -> crate::library::Result<Vec<T>> + Sync,
-        shown: impl Fn(&mut Scope<'_>) -> Vec<T>,
-    ) -> Vec<T> {
-        let found = tree.library.survey(&self.named.iter().collect::<Vec<_>>(), indexed);
-        let mut all = Vec::new();
-        for ((rows, Named { name, .. }), &ino) in found.into_iter().zip(&self.named).zip(&self.inos)
-        {
-            match rows {
-                Ok(rows) if rows.is_empty() => {}
-                Ok(rows) => all.extend(as_shown(tree, ino, name, &shown).unwrap_or(rows)),
-                Err(error) => self.skipped.push((name.clone(), Error::Unreadable(error))),
+        indexed: impl Fn(&mut Extract<'_>) -> crate::library::Result<String> + Sync,
+        shown: impl Fn(&mut Scope<'_>) -> String,
+    ) -> String {
+        /// The lines of this many maps are in memory twice.
+        const AT_ONCE: usize = 2000;
+        let mut all = String::new();
+        for (named, inos) in self.named.chunks(AT_ONCE).zip(self.inos.chunks(AT_ONCE)) {
+            let found = tree.library.survey(&named.iter().collect::<Vec<_>>(), &indexed);
+            for ((rows, Named { name, .. }), &ino) in found.into_iter().zip(named).zip(inos) {
+                match rows {
+                    Ok(rows) if rows.is_empty() => {}
+                    Ok(rows) => all += &as_shown(tree, ino, name, &shown).unwrap_or(rows),
+                    Err(error) => self.skipped.push((name.clone(), Error::Unreadable(error))),
+                }
             }
         }
         all
@@ -96,10 +100,10 @@ impl Maps {
             };
             Ok(extract::listed(&nodes, numbers).map(line).collect())
         };
-        let lines = self.rows(tree, indexed, |scope| vec![search::render(scope, query)]);
+        let lines = self.rows(tree, indexed, |scope| search::render(scope, query));
         let skipped =
             self.skipped.iter().map(|(path, error)| row(&[path, "skipped", &error.to_string()]));
-        lines.into_iter().chain(skipped).collect()
+        lines + &skipped.collect::<String>()
     }
 
     pub fn best(self, tree: &Tree<'_>, query: &Query) -> String {
@@ -124,7 +128,7 @@ impl Maps {
 
     pub fn queue(mut self, tree: &mut Tree<'_>, queue: Queue) -> String {
         let indexed = |map: &mut Extract<'_>| {
-            Ok(Row::all_in(&map.part(Part::Queue(queue))?, &format!("{}/", map.name)))
+            Ok(queue::with_prefix(&map.part(Part::Queue(queue))?, &format!("{}/", map.name)))
         };
         let rows = self.rows(tree, indexed, |scope| queue::rows(scope, queue));
         // A line in a queue is a task to take, so a map that was left out is reported elsewhere.
@@ -133,6 +137,6 @@ impl Maps {
             let cause = format!("left out of the queues: {error}");
             tree.errors.push_once(Line { cause, ..tree.line(path, &error) });
         }
-        queue::render(rows, tree.library.clock().minute())
+        queue::render(&rows, tree.library.clock().minute())
     }
 }

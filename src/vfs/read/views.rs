@@ -168,7 +168,7 @@ fn render_map(tree: &mut Tree<'_>, place: Place, role: &Role, notes: &[String]) 
             Role::Search(Searching::All, words) => search::render(scope, &Query::new(words)),
             Role::View(View::Overview) => overview::of_map(document, branch, name, notes),
             Role::View(View::Queue(queue)) => {
-                queue::render(queue::rows(scope, *queue), library.clock().minute())
+                queue::render(&queue::rows(scope, *queue), library.clock().minute())
             }
             Role::View(View::Picture) => svg::render(document, branch, name, &images()),
             Role::View(View::Handout) => html::render(document, branch, name, &images()),

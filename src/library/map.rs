@@ -308,8 +308,17 @@ impl Map {
 
     /// The snapshot in memory, if the map's own file has not changed since. Images may have arrived.
     pub fn snapshot_if_unchanged(&self) -> Option<Arc<Snapshot>> {
+        self.snapshot_if(Package::has_file_of)
+    }
+
+    /// The same, by a check that is quick for any map. [`Self::snapshot`] sees what it misses.
+    pub fn snapshot_if_it_seems_unchanged(&self) -> Option<Arc<Snapshot>> {
+        self.snapshot_if(Package::seems_to_have_file_of)
+    }
+
+    fn snapshot_if(&self, has_stamp: fn(&Package, Stamp) -> bool) -> Option<Arc<Snapshot>> {
         if let Some(real) = self.real() {
-            return real.snapshot_if_unchanged();
+            return real.snapshot_if(has_stamp);
         }
         let (snapshot, stamp) = {
             let loaded = self.loaded.lock();
@@ -317,7 +326,7 @@ impl Map {
             let is_settled = loaded.is_readable() && loaded.loading.is_none();
             (loaded.snapshot.clone().filter(|_| is_settled)?, loaded.stamp?)
         };
-        (self.package().has_file_of(stamp) && !self.is_behind()).then_some(snapshot)
+        (has_stamp(&self.package(), stamp) && !self.is_behind()).then_some(snapshot)
     }
 
     /// The map as it is on disk. Reading happens on a thread of its own, and this waits only until

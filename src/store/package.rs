@@ -184,13 +184,23 @@ impl Package {
         cfg!(target_os = "macos") && fs::metadata(&self.path).is_ok_and(|own| is_dataless(&own))
     }
 
-    /// Whether the file that a save replaces still has this stamp. Every request asks that, so it
-    /// takes one system call for the usual container, and images are left out.
+    /// Whether the files that a save replaces still have this stamp. Images are left out.
     pub fn has_file_of(&self, stamp: Stamp) -> bool {
+        self.has_main_of(stamp) && self.pieces_stamp() == stamp.pieces
+    }
+
+    /// The same, in a time that does not grow with the map, since every request asks. Among many
+    /// pieces, it misses one that is written in place.
+    pub fn seems_to_have_file_of(&self, stamp: Stamp) -> bool {
+        const FEW: usize = 100;
+        if stamp.pieces.count > FEW { self.has_main_of(stamp) } else { self.has_file_of(stamp) }
+    }
+
+    /// It takes one system call for the usual container.
+    fn has_main_of(&self, stamp: Stamp) -> bool {
         let usual = self.file(self.shape.containers[0]);
         let file = fs::metadata(usual).or_else(|_| fs::metadata(&self.path));
         file.is_ok_and(|file| FileStamp::of(&file) == stamp.file)
-            && self.pieces_stamp() == stamp.pieces
     }
 
     pub fn read(&self) -> Result<Contents> {

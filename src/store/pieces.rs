@@ -30,12 +30,13 @@ pub(super) struct PiecesStamp {
     hash: u64,
     pub modified: SystemTime,
     pub size: u64,
+    pub count: usize,
 }
 
 type Texts = BTreeMap<String, String>;
 
 impl PiecesStamp {
-    pub const NONE: Self = Self { hash: 0, modified: SystemTime::UNIX_EPOCH, size: 0 };
+    pub const NONE: Self = Self { hash: 0, modified: SystemTime::UNIX_EPOCH, size: 0, count: 0 };
 }
 
 impl Pieces {
@@ -83,6 +84,7 @@ impl Package {
                 hash: sum.hash.wrapping_add(hasher.finish()),
                 modified: sum.modified.max(own.modified().unwrap_or(sum.modified)),
                 size: sum.size + own.len(),
+                count: sum.count + 1,
             }
         };
         self.piece_files().chain(plan.map(|own| (String::new(), own))).fold(PiecesStamp::NONE, add)

@@ -30,7 +30,7 @@ pub fn enter<'a>(
     for map in tree.held_maps() {
         let slot = tree.slot(map)?;
         // An image that arrives by itself is left for upkeep to notice.
-        match slot.past.is_none().then(|| slot.map.snapshot_if_unchanged()).flatten() {
+        match slot.past.is_none().then(|| slot.map.snapshot_if_it_seems_unchanged()).flatten() {
             Some(snapshot) => show(&mut tree, map, Ok(snapshot))?,
             None => catch_up(&mut tree, map, limit.unwrap_or(timing::LOAD))?,
         }

@@ -33,8 +33,10 @@ def main_file(library: Library, name: str) -> Path:
 
 
 def text_for(suffix: str, nodes: int) -> str:
-    """A vault has no tree, so all of its nodes are main nodes."""
+    """A vault has no tree, so all of its nodes are main nodes. OPML has no connections."""
     text = outline(nodes)
+    if suffix == ".opml":
+        return re.sub(r"(?m)^ *~.*\n", "", text)
     return re.sub(r"(?m)^ *(?=-)|^ *(  )(?=[>~])", r"\1", text) if suffix == ".mindgraph" else text
 
 

@@ -76,7 +76,10 @@ async function changes(page) {
   session.on("Network.eventSourceMessageReceived", ({ data }) => {
     bytes = Math.max(bytes, data.length);
   });
-  let main = readdirSync(folder, { withFileTypes: true }).find((entry) => entry.isDirectory())?.name ?? "";
+  // The page opens at the main node that has the most children.
+  const mains = readdirSync(folder, { withFileTypes: true }).filter((entry) => entry.isDirectory());
+  const size = (/** @type {string} */ name) => readdirSync(join(folder, name)).length;
+  let main = mains.map(({ name }) => name).sort((a, b) => size(b) - size(a))[0] ?? "";
   for (let round = 0; round <= 2 * ROUNDS; round += 1) {
     await sleep(400 + 17 * round);
     const title = `Title ${String(round).padStart(2, "0")}`;

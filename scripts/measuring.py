@@ -103,7 +103,8 @@ def run(*command: str | Path) -> None:
 
 def write_note(map_folder: Path) -> Work:
     """One durable write to a map."""
-    note = next(path for path in map_folder.iterdir() if path.is_dir()) / "note"
+    with os.scandir(map_folder) as entries:
+        note = Path(next(entry.path for entry in entries if entry.is_dir())) / "note"
     return lambda: note.write_text(f"edit {next(COUNTER)}\n")
 
 

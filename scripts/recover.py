@@ -80,7 +80,8 @@ def main_members(map_path: str, contents: bytes) -> dict[str, bytes]:
         return {"content.xml" if is_xml else "content.json": contents}
     if map_path.lower().endswith((".monkeymap", ".mindgraph")):
         manifest, _, notes = contents.rpartition(b"\0")
-        files = {f"nodes/{name}": text.encode() for name, text in json.loads(notes).items()}
+        pairs = map(json.loads, notes.splitlines())
+        files = {f"nodes/{name}": text.encode() for name, text in pairs}
         return {"manifest.json": manifest, **files} if manifest else files
     return {"contents.xml": contents}
 

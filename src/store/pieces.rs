@@ -1,13 +1,15 @@
 //! Maps that are several files. Their *pieces* are the `.md` files in one folder of the package.
 //!
-//! The bytes of a version are those of the main file, a NUL, and a JSON object with the text of each
-//! piece by its file name. So the pieces are part of every version, and are not members.
+//! The bytes of a version are those of the main file, a NUL, and a line for each piece, which is a JSON
+//! array of its file name and its text. So the pieces are part of every version, and are not members.
 
 use std::collections::BTreeMap;
 use std::fs::{self, File, Metadata};
 use std::hash::{Hash, Hasher};
 use std::path::PathBuf;
 use std::time::SystemTime;
+
+use foldhash::HashSet;
 
 use super::error::Doing;
 use super::package::{FileStamp, MAX_MEMBER_BYTES, read_capped};
@@ -57,10 +59,28 @@ impl Pieces {
     }
 }
 
-fn split(bytes: &[u8]) -> Result<(&[u8], Texts)> {
+/// The main file, and the line of each piece.
+fn split(bytes: &[u8]) -> (&[u8], Vec<&[u8]>) {
     let (main, rest) = bytes.split_at(memchr::memchr(0, bytes).unwrap_or(bytes.len()));
-    let texts = rest.get(1..).map(serde_json::from_slice).transpose();
-    Ok((main, texts.map_err(|error| Error::Damaged(error.to_string()))?.unwrap_or_default()))
+    let mut start = 1;
+    let line = |end: usize| &rest[std::mem::replace(&mut start, end + 1)..end];
+    (main, memchr::memchr_iter(b'\n', rest).map(line).collect())
+}
+
+fn texts<'a>(lines: impl IntoIterator<Item = &'a [u8]>) -> Result<Texts> {
+    let texts = lines.into_iter().map(serde_json::from_slice::<(String, String)>);
+    texts.collect::<Result<_, _>>().map_err(|error| Error::Damaged(error.to_string()))
+}
+
+/// The pieces that only the first has, and those that only the second has.
+fn differing<'a>(mut one: &[&'a [u8]], mut other: &[&'a [u8]]) -> Result<[Texts; 2]> {
+    let same = one.iter().zip(other).take_while(|(one, other)| one == other).count();
+    (one, other) = (&one[same..], &other[same..]);
+    let ends = one.iter().rev().zip(other.iter().rev());
+    let same = ends.take_while(|(one, other)| one == other).count();
+    let set = |lines: &[&'a [u8]]| HashSet::from_iter(lines[..lines.len() - same].iter().copied());
+    let (one, other) = (set(one), set(other));
+    Ok([texts(one.difference(&other).copied())?, texts(other.difference(&one).copied())?])
 }
 
 impl Package {
@@ -127,7 +147,11 @@ impl Package {
                 }
             }
             bytes.push(0);
-            serde_json::to_writer(&mut bytes, &texts).doing("read", &self.path).map(|()| bytes)
+            for piece in texts {
+                serde_json::to_writer(&mut bytes, &piece).doing("read", &self.path)?;
+                bytes.push(b'\n');
+            }
+            Ok(bytes)
         };
         let bytes = read();
         // Files from before and after a save would be a version that never was.
@@ -136,12 +160,12 @@ impl Package {
 
     /// The files that hold a version.
     pub(super) fn files_of(&self, pieces: &Pieces, contents: &[u8]) -> Result<Vec<Member>> {
-        let (main, texts) = split(contents)?;
+        let (main, lines) = split(contents);
         let main =
             pieces.marker.is_none().then(|| Ok((self.shape.first_main().into(), main.into())));
         let piece =
             |(name, text): (String, String)| Ok((pieces.path_of(&name)?, text.into_bytes()));
-        texts.into_iter().map(piece).chain(main).collect()
+        texts(lines)?.into_iter().map(piece).chain(main).collect()
     }
 
     /// Changes the files that differ, in the order in which their apps do: the pieces, the main file,
@@ -153,9 +177,10 @@ impl Package {
         update: &Update<'_>,
     ) -> Result<Stamp> {
         Steps::of(self)?.finish()?;
-        let ((old_main, before), (main, after)) = (split(&old.bytes)?, split(update.contents)?);
+        let ((old_main, before), (main, after)) = (split(&old.bytes), split(update.contents));
+        let [before, after] = differing(&before, &after)?;
         let mut steps = Vec::new();
-        for (name, text) in after.iter().filter(|(name, text)| before.get(*name) != Some(text)) {
+        for (name, text) in &after {
             let old = before.get(name).map(String::as_bytes);
             steps.push(Step { name: pieces.path_of(name)?, old, new: Some(text.as_bytes()) });
         }

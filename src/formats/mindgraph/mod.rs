@@ -95,7 +95,27 @@ impl Format for MindGraph {
                 return Err(Error::Conflict(format!("two nodes would have the file {slug}.md")));
             }
         }
-        pieces::join(Vec::new(), &files)
+        pieces::join(Vec::new(), files)
+    }
+
+    fn encode_after(&self, document: &Document, old: (&Document, &[u8])) -> Result<Vec<u8>> {
+        let (before, lines) = (old.0, pieces::halves(old.1).1.unwrap_or_default());
+        if document.envelope != before.envelope {
+            return self.encode(document);
+        }
+        let file_of = |node: &Node| format!("{}.md", slot(&node.slots, SLUG));
+        let olds = document.touched_since(before).filter_map(|touch| touch.old);
+        let mut changes: BTreeMap<_, _> = olds.map(|old| (file_of(old), None)).collect();
+        for new in document.touched_since(before).filter_map(|touch| touch.new) {
+            let is_taken = match changes.insert(file_of(new), Some(slot(&new.slots, SOURCE))) {
+                Some(earlier) => earlier.is_some(),
+                None => !pieces::line_of(lines, &file_of(new))?.is_empty(),
+            };
+            if is_taken {
+                return self.encode(document);
+            }
+        }
+        pieces::amend(Vec::new(), lines, changes)
     }
 
     fn id_of(&self, stored: &str) -> NodeId {
@@ -126,7 +146,7 @@ impl Format for MindGraph {
 
 impl Editing for MindGraph {
     fn blank(&self, _: &str) -> Result<Document> {
-        self.decode(b"\0{}")
+        self.decode(b"\0")
     }
 
     fn needs_a_main(&self) -> bool {

@@ -2,8 +2,6 @@
 //!
 //! The envelope recalls the order of both, so that an edit moves only the entries that it must.
 
-use std::collections::BTreeMap;
-
 use foldhash::{HashMap, HashSet};
 
 use super::edges::{BRANCH, BRANCH_LEAD, COURSE, LABEL_OF_A_BRANCH, UPRIGHT};
@@ -20,7 +18,7 @@ use crate::formats::shared::{Item, LEAD, SOURCE, Syntax, encoding, holes, pieces
 const NEWEST: i64 = 2;
 const LISTS: [&str; 2] = ["nodes", "edges"];
 /// The slot of the envelope with the files of notes that are no node's, by name.
-const STRAYS: &str = "strays";
+pub const STRAYS: &str = "strays";
 const BROKEN: &str =
     "it has no list of edges, or a node has no ID of its own; copy it with `mindfs cp`";
 const LACKS: &[(Feature, &str)] = &[
@@ -266,5 +264,5 @@ pub fn encode(document: &Document) -> Result<Vec<u8>> {
     let strays = strays.iter().filter_map(|(name, text)| Some((name.to_owned(), text.as_text()?)));
     let own = document.walk(None).filter_map(|(_, node)| Some((node, node.slots.text(NOTE)?)));
     let own = own.map(|(node, note)| (format!("{}.md", node.stored_id()), note));
-    pieces::join(manifest, &strays.chain(own).collect::<BTreeMap<_, _>>())
+    pieces::join(manifest, strays.chain(own).collect())
 }

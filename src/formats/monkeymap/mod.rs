@@ -10,6 +10,7 @@ mod node;
 mod outline;
 mod placement;
 mod printing;
+mod splice;
 
 #[cfg(test)]
 mod tests;
@@ -55,6 +56,10 @@ impl Format for MonkeyMap {
         codec::encode(document)
     }
 
+    fn encode_after(&self, document: &Document, old: (&Document, &[u8])) -> Result<Vec<u8>> {
+        splice::encode_after(document, old).unwrap_or_else(|| codec::encode(document))
+    }
+
     fn id_of(&self, stored: &str) -> NodeId {
         let uuid = Uuid::try_parse(stored).ok().filter(|uuid| uuid.to_string() == stored);
         uuid.map_or_else(|| NodeId::hashed(stored, 0), |uuid| NodeId::from_bits(uuid.as_u128()))
@@ -83,7 +88,7 @@ impl Editing for MonkeyMap {
         let meta =
             format!(r#"{{"title":{title},"created":"{now}","viewport":{{"x":0,"y":0,"zoom":1}}}}"#);
         let (version, notes) =
-            if *self == Self::Folder { (r#","version":2"#, "\0{}") } else { ("", "") };
+            if *self == Self::Folder { (r#","version":2"#, "\0") } else { ("", "") };
         let map =
             self.printed(&format!(r#"{{"meta":{meta},"nodes":[],"edges":[]{version}}}"#), 0)?;
         self.decode((map + notes).as_bytes())

@@ -1,6 +1,6 @@
 use crate::document::Edit;
 use crate::formats::MONKEY_MAP;
-use crate::formats::tests::{Editor, GRAPH, says};
+use crate::formats::tests::{Editor, GRAPH, NOTES, says};
 
 #[test]
 fn second_parents_cycles_and_sideways_edges_are_connections() {
@@ -11,13 +11,7 @@ fn second_parents_cycles_and_sideways_edges_are_connections() {
 
 #[test]
 fn a_note_in_a_file_counts_only_if_its_node_says_so() {
-    let said = says(
-        &Editor::new(
-            MONKEY_MAP,
-            &format!("{GRAPH}\0{}", r#"{"pack.md":"Light","tent.md":"Stale"}"#),
-        )
-        .0,
-    );
+    let said = says(&Editor::new(MONKEY_MAP, &format!("{GRAPH}\0{NOTES}")).0);
     assert!(said.contains("Pack > Light") && !said.contains("Stale"), "{said}");
 }
 
@@ -54,7 +48,7 @@ fn a_new_map_is_written_as_the_app_writes_it_and_no_node_is_on_another() {
     }
     let mut json = manifest(&map);
     json.sort_all_objects();
-    assert_eq!(map.text(), format!("{json:#}\0{{}}"));
+    assert_eq!(map.text(), format!("{json:#}\0"));
     let corner =
         |node: &serde_json::Value| ["x", "y"].map(|axis| node["position"][axis].as_f64().unwrap());
     let corners: Vec<_> = json["nodes"].as_array().unwrap().iter().map(corner).collect();
@@ -76,10 +70,10 @@ fn a_new_map_is_written_as_the_app_writes_it_and_no_node_is_on_another() {
 
 #[test]
 fn a_note_has_a_file_and_the_outline_follows() {
-    let map = Editor::new(MONKEY_MAP, &format!("{GRAPH}\0{{}}"));
+    let map = Editor::new(MONKEY_MAP, &format!("{GRAPH}\0"));
     let map = map.with(&[Edit::note(map.id("Book"), "Early"), map.add(None, "Alone")]).unwrap();
     assert!(
-        map.text().ends_with("\0{\"book.md\":\"Early\"}") && !map.text().contains("\"details\"")
+        map.text().ends_with("\0[\"book.md\",\"Early\"]\n") && !map.text().contains("\"details\"")
     );
     let outline = String::from_utf8(MONKEY_MAP.derived(&map.0).remove(0).1).unwrap();
     let tree =

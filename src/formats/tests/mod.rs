@@ -17,6 +17,7 @@ pub const XMIND_JSON: &str = include_str!("../../../tests/formats/content.json")
 pub const XMIND_XML: &str = include_str!("../../../tests/formats/content.xml");
 pub const OUTLINE: &str = include_str!("../../../tests/formats/trip.opml");
 pub const GRAPH: &str = include_str!("../../../tests/formats/trip.monkeymap.json");
+pub const NOTES: &str = "[\"pack.md\",\"Light\"]\n[\"tent.md\",\"Stale\"]\n";
 
 pub fn vault() -> String {
     let [dig, sow, plan] =
@@ -27,7 +28,8 @@ pub fn vault() -> String {
         "old-plan.md": format!("\u{feff}---\nid: {plan}\narchived: true\nstatus: doing\ncontext_for: [{dig}]\n---"),
         "sow.md": format!("---\nid: {sow}\ntitle: \"Sow: \\\"early\\\"\"\nstatus: todo\ndepends_on:\n  - {dig}\n  - GONE\nrelates_to: {plan}\n---\n").replace('\n', "\r\n"),
     });
-    format!("\0{files}")
+    let line = |(name, text)| format!("{}\n", serde_json::json!([name, text]));
+    files.as_object().unwrap().iter().map(line).fold("\0".into(), |all, line| all + &line)
 }
 
 pub struct Sample {
@@ -63,7 +65,7 @@ fn samples() -> Vec<Sample> {
         (XMIND, XMIND_XML.into()),
         (OPML, OUTLINE.into()),
         (MONKEY_MAP_FILE, GRAPH.into()),
-        (MONKEY_MAP, format!("{GRAPH}\0{}", r#"{"pack.md":"Light","tent.md":"Stale"}"#).into()),
+        (MONKEY_MAP, format!("{GRAPH}\0{NOTES}").into()),
         (
             OPML,
             OUTLINE

@@ -57,7 +57,7 @@ ln -s ../A NEW.xmind/R/B/see
 fails EPERM mkdir V.mindgraph/One/Two
 hint 'make it a main node'
 mkdir V.mindgraph/Two
-ln -s ../One V.mindgraph/Two/depends_on
+ln -s ../One V.mindgraph/Two/depends_on@One
 fails EPERM put V.mindgraph/One/.mindfs/due 2027-01-15
 hint 'make it a task first'
 put V.mindgraph/One/task todo

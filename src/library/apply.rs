@@ -4,13 +4,13 @@ use std::sync::Arc;
 
 use super::commit::{NewPackage, RecordAs};
 use super::kinds::FileKind;
-use super::session::Purpose;
+use super::session::{Current, Purpose, Session};
 use super::{Error, Map, Policy, Result, Snapshot};
 use crate::document::diff::{self, Aspect, Difference};
 use crate::document::text::excerpt;
 use crate::document::{self, Document, Edit, dependencies};
 use crate::store::history::Kind;
-use crate::store::{Intention, MARGIN, Member};
+use crate::store::{self, Intention, MARGIN, Member};
 
 /// Edits that are saved together or not at all.
 #[derive(Default)]
@@ -87,8 +87,7 @@ impl Map {
         mut plan: impl FnMut(&Snapshot) -> Result<Change, E>,
     ) -> Result<Applied, E> {
         let mut overtaken: Option<(Arc<Document>, Vec<Edit>)> = None;
-        self.writing(|session| {
-            let current = session.current()?;
+        let mut attempt = |session: &mut Session<'_>, current: &Current| {
             let document = &current.snapshot.document;
             let change = match plan(&current.snapshot) {
                 Ok(change) => change,
@@ -100,9 +99,21 @@ impl Map {
                 let merged = checked(document, &[Edit::merge(base, first)])?;
                 check_keeps_the_other_save(&merged, &checked(document, &change.edits)?)?;
             }
-            let committed = session.commit(&current, &change, &RecordAs::CHANGE);
-            overtaken = Some((document.clone(), change.edits));
+            let committed = session.commit(current, &change, &RecordAs::CHANGE);
+            let may_pass = committed.as_ref().is_err_and(Error::may_pass);
+            overtaken = may_pass.then(|| (document.clone(), change.edits));
             committed.map(Ok)
+        };
+        self.patiently(Purpose::Edit, |session| {
+            session.mend()?;
+            let current = session.current()?;
+            match attempt(session, &current) {
+                Ok(Ok(applied)) if applied.changed() => Ok(Ok(applied)),
+                Err(error @ Error::Store(_)) => Err(error),
+                // That there is nothing to do, or that it cannot be done, only the disk can tell.
+                _ if current.is_assumed => Err(store::Error::Overtaken.into()),
+                outcome => outcome,
+            }
         })?
     }
 
@@ -131,11 +142,11 @@ impl Map {
             let loaded = self.loaded.lock();
             loaded.stamp.filter(|_| loaded.is_readable() && loaded.is_recorded)
         };
-        let stamp = match self.stamp() {
+        let stamp = match self.shown_stamp() {
             Some(stamp) if Some(stamp) == known => stamp,
-            _ => {
-                self.patiently(Intention::Change, |session| Ok(session.current()?.contents.stamp))?
-            }
+            _ => self.patiently(Purpose::Write(Intention::Change), |session| {
+                Ok(session.current()?.contents.stamp)
+            })?,
         };
         let package = self.package();
         package.check_room(stamp, extra + MARGIN)?;
@@ -168,7 +179,7 @@ impl Map {
 
     /// Deletes the package of a map that has no nodes.
     pub fn delete(&self) -> Result<()> {
-        self.patiently(Intention::Delete, |session| {
+        self.patiently(Purpose::Write(Intention::Delete), |session| {
             let current = session.current()?;
             current.snapshot.document.capabilities().check_writable()?;
             self.shared

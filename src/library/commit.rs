@@ -13,7 +13,7 @@ use super::touches::{system_time, touches};
 use super::{Applied, Change, Error, Policy, Result, Seq, Snapshot};
 use crate::document::{Document, Edit, diff};
 use crate::store::history::{Accepted, Entry, Intent, Kind, Known, Manifest, Mend};
-use crate::store::{Container, Digest, Key, MARGIN, Member, Modes, Package, Update};
+use crate::store::{Container, Contents, Digest, Key, MARGIN, Member, Modes, Package, Update};
 use crate::views::changes;
 
 /// All that a package is made of.
@@ -231,6 +231,8 @@ impl Session<'_> {
         };
         let after = Arc::new(after);
         self.map.publish(Some((after.clone(), stamp)));
+        let written = Contents { bytes, stamp, container: current.contents.container };
+        self.map.loaded.lock().written = stamp.is_of_many_files().then_some(written);
         Ok(Applied { before, after })
     }
 

@@ -129,6 +129,8 @@ pub(super) struct Loaded {
     pub snapshot: Option<Arc<Snapshot>>,
     /// Of the file that was last read, with success or not.
     pub stamp: Option<Stamp>,
+    /// What the last commit wrote, if that is too many files to read again for the next.
+    pub written: Option<Contents>,
     /// When the last load ended.
     tried: Option<Instant>,
     /// When the load that is under way began.
@@ -278,6 +280,17 @@ impl Map {
         self.package().listed_stamp().ok()
     }
 
+    /// The same in a time that does not grow with a map that is in memory. It may lag as that does.
+    pub fn shown_stamp(&self) -> Option<Stamp> {
+        let known = {
+            let loaded = self.loaded.lock();
+            loaded.stamp.filter(|stamp| loaded.snapshot.is_some() && stamp.is_of_many_files())
+        };
+        let holds =
+            |&stamp: &Stamp| !self.is_evicted() && self.package().seems_to_have_file_of(stamp);
+        known.filter(holds).or_else(|| self.listed_stamp())
+    }
+
     /// Whether the system has taken its content off this disk, and would download it for a look inside.
     pub fn is_evicted(&self) -> bool {
         self.package().is_evicted()
@@ -392,7 +405,7 @@ impl Map {
         self.real().inspect(|real| real.unload());
         let mut loaded = self.loaded.lock();
         loaded.compared.unload();
-        loaded.snapshot = None;
+        (loaded.snapshot, loaded.written) = (None, None);
         loaded.unrecorded.clear();
     }
 

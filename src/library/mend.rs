@@ -46,7 +46,7 @@ impl Map {
         &self,
         mut work: impl FnMut(&mut Session<'_>) -> Result<T>,
     ) -> Result<T> {
-        self.patiently(Intention::Change, |session| {
+        self.patiently(Purpose::Write(Intention::Change), |session| {
             session.mend()?;
             work(session)
         })

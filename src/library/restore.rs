@@ -3,7 +3,7 @@
 use super::ancestry::Past;
 use super::commit::{NewPackage, RecordAs};
 use super::members::MemberChanges;
-use super::session::{Current, Session};
+use super::session::{Current, Purpose, Session};
 use super::{Entry, Error, Map, Result};
 use crate::document::{Document, Edit};
 use crate::store::history::Kind;
@@ -50,7 +50,7 @@ impl Map {
         &self,
         mut work: impl FnMut(&mut Session<'_>) -> Result<()>,
     ) -> Result<Option<Entry>> {
-        self.patiently(Intention::Change, |session| {
+        self.patiently(Purpose::Write(Intention::Change), |session| {
             let last = session.history.last().map(|entry| entry.seq);
             work(session)?;
             Ok(session.history.last().filter(|entry| Some(entry.seq) != last).cloned())

@@ -35,6 +35,9 @@ impl Writer {
 pub(super) struct Current {
     pub snapshot: Arc<Snapshot>,
     pub contents: Contents,
+    /// It is what was last written, and has not been read. Only the files that a save replaces are
+    /// checked, so nothing but a save may rest on it.
+    pub is_assumed: bool,
 }
 
 impl Current {
@@ -63,6 +66,8 @@ pub(super) enum Purpose {
     /// It leaves the document alone.
     Look,
     Write(Intention),
+    /// A write that can do with a version that is assumed.
+    Edit,
 }
 
 impl Map {
@@ -96,20 +101,20 @@ impl Map {
                 self.loaded.lock().unrecorded.clear();
             }
         }
-        match purpose {
-            Purpose::Look => self.locked(&mut writer, package, work),
-            Purpose::Write(intention) => {
-                store::coordinated(&package.path.clone(), intention, || {
-                    self.locked(&mut writer, package, work)
-                })?
-            }
-        }
+        let intention = match purpose {
+            Purpose::Look => return self.locked(&mut writer, package, purpose, work),
+            Purpose::Write(intention) => intention,
+            Purpose::Edit => Intention::Change,
+        };
+        store::coordinated(&package.path.clone(), intention, || {
+            self.locked(&mut writer, package, purpose, work)
+        })?
     }
 
     /// As [`Self::session`], tried again while the file is half written or keeps being saved.
     pub(super) fn patiently<T>(
         &self,
-        intention: Intention,
+        purpose: Purpose,
         mut work: impl FnMut(&mut Session<'_>) -> Result<T>,
     ) -> Result<T> {
         self.shared.policy.check_may_write()?;
@@ -117,7 +122,7 @@ impl Map {
         let mut attempts = 0;
         loop {
             attempts += 1;
-            match self.session(Purpose::Write(intention), &mut work) {
+            match self.session(purpose, &mut work) {
                 // One attempt at a large map may take all of the time.
                 Err(error) if error.may_pass() && (attempts < 3 || Instant::now() < deadline) => {
                     std::thread::sleep(Duration::from_millis(25))
@@ -131,6 +136,7 @@ impl Map {
         &self,
         writer: &mut Writer,
         package: Package,
+        purpose: Purpose,
         work: impl FnOnce(&mut Session<'_>) -> Result<T>,
     ) -> Result<T> {
         let began = self.shared.clock.timestamp();
@@ -139,7 +145,9 @@ impl Map {
             Err(error) if error.is_not_found() => None,
             other => Some(other?),
         };
-        let mut current = self.read_current(&package, lock.is_some());
+        let may_assume = matches!(purpose, Purpose::Edit) && lock.is_some();
+        let assumed = may_assume.then(|| self.assume_current(&package)).flatten();
+        let mut current = assumed.map_or_else(|| self.read_current(&package, lock.is_some()), Ok);
         if let Ok(found) = &current
             && !writer.history.exists()
             && self.shared.draft.is_none()
@@ -151,6 +159,14 @@ impl Map {
         }
         let Writer { history, additions, reported, .. } = writer;
         let history = history.open(&self.place())?;
+        // Another process may have saved within the same tick of the folder's clock.
+        let is_last = |own: &Current| {
+            let last = history.last().filter(|_| history.intent().is_none());
+            last.is_some_and(|last| last.contents == own.snapshot.digest)
+        };
+        if current.as_ref().is_ok_and(|own| own.is_assumed && !is_last(own)) {
+            current = self.read_current(&package, true);
+        }
         let mut session =
             Session { map: self, history, package, lock, current, members: None, additions, began };
         let result = session.observe().and_then(|()| {
@@ -167,6 +183,18 @@ impl Map {
         self.shared.backlog.note_growth(writer.history.take_growth());
         self.loaded.lock().has_damaged_history |= writer.history.is_damaged();
         result
+    }
+
+    /// What was last written, unless it is seen to have changed. It serves one attempt at a change.
+    fn assume_current(&self, package: &Package) -> Option<Arc<Current>> {
+        let (contents, snapshot) = {
+            let mut loaded = self.loaded.lock();
+            let contents = loaded.written.take().filter(|own| Some(own.stamp) == loaded.stamp)?;
+            (contents, loaded.snapshot.clone().filter(|_| loaded.is_readable())?)
+        };
+        let holds = package.seems_to_have_file_of(contents.stamp)
+            && snapshot.digest == Digest::of(&contents.bytes);
+        holds.then(|| Arc::new(Current { snapshot, contents, is_assumed: true }))
     }
 
     /// The bytes are always read: a save within one tick of the file's clock can leave its stamp as it was.
@@ -193,7 +221,7 @@ impl Map {
                 snapshot
             }
         };
-        Ok(Arc::new(Current { snapshot, contents }))
+        Ok(Arc::new(Current { snapshot, contents, is_assumed: false }))
     }
 
     fn add_news(&self, history: &Open<'_>, reported: &mut Seq) {

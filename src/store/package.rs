@@ -98,6 +98,11 @@ impl Stamp {
         changed.max(self.pieces.modified).elapsed().is_ok_and(|age| age > tick)
     }
 
+    /// Whether it takes too long to look at each of the map's files for every request.
+    pub fn is_of_many_files(self) -> bool {
+        self.pieces.count > 100
+    }
+
     /// Whether the two are of one file, perhaps under two names.
     pub fn is_same_file(self, other: Self) -> bool {
         (self.file.inode, self.file.modified) == (other.file.inode, other.file.modified)
@@ -192,8 +197,10 @@ impl Package {
     /// The same, in a time that does not grow with the map, since every request asks. Among many
     /// pieces, it misses one that is written in place.
     pub fn seems_to_have_file_of(&self, stamp: Stamp) -> bool {
-        const FEW: usize = 100;
-        if stamp.pieces.count > FEW { self.has_main_of(stamp) } else { self.has_file_of(stamp) }
+        match stamp.is_of_many_files() {
+            true => self.has_main_of(stamp) && self.pieces_folder_stamp() == stamp.pieces.folder,
+            false => self.has_file_of(stamp),
+        }
     }
 
     /// It takes one system call for the usual container.
@@ -250,15 +257,41 @@ impl Package {
         match self.container()? {
             Container::Folder if self.shape.marker().is_some() => {}
             Container::Folder => {
-                list_files(&self.path, "", &mut members)?;
-                members
-                    .retain(|name, _| !self.shape.pieces.as_ref().is_some_and(|own| own.has(name)));
+                self.list_files("", &mut members)?;
                 members.remove(self.shape.first_main());
             }
             Container::Zip => members = self.zipped()?.members()?,
             Container::File => {}
         }
         Ok(members)
+    }
+
+    /// The files below a folder of the package, but for pieces, and symlinks, which could lead anywhere.
+    pub(super) fn list_files(
+        &self,
+        prefix: &str,
+        found: &mut BTreeMap<String, MemberStamp>,
+    ) -> Result<()> {
+        let folder = &self.path.join(prefix);
+        for entry in fs::read_dir(folder).doing("list", folder)? {
+            let entry = entry.doing("list", folder)?;
+            let (Ok(name), Ok(kind)) = (entry.file_name().into_string(), entry.file_type()) else {
+                continue;
+            };
+            let path = format!("{prefix}{name}");
+            let is_a_piece = self.shape.pieces.as_ref().is_some_and(|own| own.has(&path));
+            if name.starts_with(TEMPORARY) {
+                continue;
+            } else if kind.is_dir() {
+                self.list_files(&format!("{path}/"), found)?;
+            } else if kind.is_file()
+                && !is_a_piece
+                && let Ok(metadata) = entry.metadata()
+            {
+                found.insert(path, MemberStamp::File(FileStamp::of(&metadata)));
+            }
+        }
+        Ok(())
     }
 
     pub fn member(&self, name: &str) -> Result<Vec<u8>> {
@@ -325,28 +358,6 @@ pub(super) fn read_capped(source: impl Read, size: u64, path: &Path) -> Result<V
     let mut bytes = Vec::with_capacity(size as usize + 1);
     source.take(MAX_MEMBER_BYTES + 1).read_to_end(&mut bytes).doing("read", path)?;
     if bytes.len() as u64 > MAX_MEMBER_BYTES { Err(too_large()) } else { Ok(bytes) }
-}
-
-/// Symlinks are left out: one could lead anywhere.
-pub(super) fn list_files(
-    folder: &Path,
-    prefix: &str,
-    found: &mut BTreeMap<String, MemberStamp>,
-) -> Result<()> {
-    for entry in fs::read_dir(folder).doing("list", folder)? {
-        let entry = entry.doing("list", folder)?;
-        let (Ok(name), Ok(metadata)) = (entry.file_name().into_string(), entry.metadata()) else {
-            continue;
-        };
-        if name.starts_with(TEMPORARY) {
-            continue;
-        } else if metadata.is_dir() {
-            list_files(&entry.path(), &format!("{prefix}{name}/"), found)?;
-        } else if metadata.is_file() {
-            found.insert(format!("{prefix}{name}"), MemberStamp::File(FileStamp::of(&metadata)));
-        }
-    }
-    Ok(())
 }
 
 #[cfg(test)]

@@ -5,8 +5,8 @@
 
 use std::collections::BTreeMap;
 use std::fs::{self, File, Metadata};
-use std::hash::{Hash, Hasher};
-use std::path::PathBuf;
+use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
+use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
 use foldhash::HashSet;
@@ -26,19 +26,47 @@ pub struct Pieces {
     pub marker: Option<&'static str>,
 }
 
-/// What changes when any piece does.
+/// What changes when any piece does. It is a sum, so that a save need look only at its own files.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(super) struct PiecesStamp {
     hash: u64,
+    /// It changes when a piece comes, goes or is replaced, but not when one is written in place.
+    pub folder: Option<FileStamp>,
     pub modified: SystemTime,
     pub size: u64,
     pub count: usize,
 }
 
+/// A piece on disk, by its file name.
+pub(super) type PieceFile = (String, Metadata);
 type Texts = BTreeMap<String, String>;
 
 impl PiecesStamp {
-    pub const NONE: Self = Self { hash: 0, modified: SystemTime::UNIX_EPOCH, size: 0, count: 0 };
+    pub const NONE: Self =
+        Self { hash: 0, folder: None, modified: SystemTime::UNIX_EPOCH, size: 0, count: 0 };
+
+    fn hash_of((name, own): &PieceFile) -> u64 {
+        BuildHasherDefault::<DefaultHasher>::default().hash_one((name, FileStamp::of(own)))
+    }
+
+    fn with(self, file: PieceFile) -> Self {
+        Self {
+            hash: self.hash.wrapping_add(Self::hash_of(&file)),
+            modified: self.modified.max(file.1.modified().unwrap_or(self.modified)),
+            size: self.size + file.1.len(),
+            count: self.count + 1,
+            ..self
+        }
+    }
+
+    fn without(self, file: PieceFile) -> Self {
+        Self {
+            hash: self.hash.wrapping_sub(Self::hash_of(&file)),
+            size: self.size.saturating_sub(file.1.len()),
+            count: self.count.saturating_sub(1),
+            ..self
+        }
+    }
 }
 
 impl Pieces {
@@ -85,7 +113,7 @@ fn differing<'a>(mut one: &[&'a [u8]], mut other: &[&'a [u8]]) -> Result<[Texts;
 
 impl Package {
     /// Symlinks are left out: one could lead anywhere.
-    fn piece_files(&self) -> impl Iterator<Item = (String, Metadata)> {
+    fn piece_files(&self) -> impl Iterator<Item = PieceFile> {
         let folder = self.shape.pieces.as_ref().map(|pieces| self.path.join(pieces.folder));
         let entries =
             folder.filter(|folder| !folder.is_symlink()).into_iter().flat_map(fs::read_dir);
@@ -95,19 +123,44 @@ impl Package {
         })
     }
 
+    pub(super) fn pieces_folder_stamp(&self) -> Option<FileStamp> {
+        let folder = self.path.join(self.shape.pieces.as_ref()?.folder);
+        folder.metadata().ok().as_ref().map(FileStamp::of)
+    }
+
     pub(super) fn pieces_stamp(&self) -> PiecesStamp {
         let plan = self.shape.pieces.as_ref().and_then(|_| Steps::plan_of(self).metadata().ok());
-        let add = |sum: PiecesStamp, (name, own): (String, Metadata)| {
-            let mut hasher = std::hash::DefaultHasher::new();
-            (name, FileStamp::of(&own)).hash(&mut hasher);
-            PiecesStamp {
-                hash: sum.hash.wrapping_add(hasher.finish()),
-                modified: sum.modified.max(own.modified().unwrap_or(sum.modified)),
-                size: sum.size + own.len(),
-                count: sum.count + 1,
-            }
+        let start = PiecesStamp { folder: self.pieces_folder_stamp(), ..PiecesStamp::NONE };
+        self.piece_files()
+            .chain(plan.map(|own| (String::new(), own)))
+            .fold(start, PiecesStamp::with)
+    }
+
+    /// The pieces that are on disk among the files of these steps.
+    pub(super) fn pieces_among(&self, steps: &[Step<'_>]) -> Vec<PieceFile> {
+        let file = |step: &Step<'_>| {
+            let name = self.shape.pieces.as_ref()?.file_name(&step.name)?;
+            Some((name.into(), self.path.join(&step.name).metadata().ok()?))
         };
-        self.piece_files().chain(plan.map(|own| (String::new(), own))).fold(PiecesStamp::NONE, add)
+        steps.iter().filter_map(file).collect()
+    }
+
+    /// The stamp that results from `old` by steps which have replaced `earlier`. A change that another
+    /// program has made to any other file is not in it, and so shows as a change.
+    pub(super) fn stamp_after(
+        &self,
+        old: Stamp,
+        steps: &[Step<'_>],
+        earlier: Vec<PieceFile>,
+    ) -> Stamp {
+        let start = PiecesStamp { folder: self.pieces_folder_stamp(), ..old.pieces };
+        let kept = earlier.into_iter().fold(start, PiecesStamp::without);
+        let pieces = self.pieces_among(steps).into_iter().fold(kept, PiecesStamp::with);
+        let is_at_main =
+            |step: &Step<'_>| Path::new(&step.name).starts_with(self.shape.first_main());
+        let main = self.file(Container::Folder).metadata().ok();
+        let main = main.filter(|_| steps.iter().any(is_at_main));
+        Stamp { file: main.as_ref().map_or(old.file, FileStamp::of), pieces, ..old }
     }
 
     /// The file of the map that was written last.

@@ -9,7 +9,7 @@ use std::path::{Path, PathBuf};
 use super::error::{Doing, if_there};
 use super::files::{self, REPLACEMENT, TEMPORARY, parent, sync_folder};
 use super::modes::set_mode;
-use super::package::{check_member_name, list_files};
+use super::package::check_member_name;
 use super::steps::Steps;
 use super::swap::swap_in;
 use super::zipped::{self, Zipped};
@@ -267,11 +267,11 @@ impl Package {
             return Err(Error::Overtaken);
         }
         // History has nothing of such a package but its pieces.
-        if let Some(pieces) = self.shape.pieces.as_ref().filter(|pieces| pieces.marker.is_some()) {
+        if self.shape.marker().is_some() {
             let mut files = Default::default();
-            list_files(&self.path, "", &mut files)?;
+            self.list_files("", &mut files)?;
             let is_named = self.shape.stem(&self.path.to_string_lossy()).is_some();
-            if !is_named || files.keys().any(|name| !pieces.has(name)) {
+            if !is_named || !files.is_empty() {
                 let kept = Err::<(), _>(std::io::Error::from(rustix::io::Errno::NOTEMPTY));
                 return kept.doing("remove the app's own files in", &self.path);
             }

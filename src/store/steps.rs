@@ -136,6 +136,7 @@ impl<'a> Steps<'a> {
         let own = Self { package, plan: steps.iter().map(planned).collect() };
         own.prepare(steps, old)
             .inspect_err(|_| drop(own.close().or(files::remove(&own.folder()))))?;
+        let earlier = package.pieces_among(steps);
         let closed = match own.exchange_all() {
             Ok(true) => own.close(),
             Ok(false) => return own.take_back().and(Err(Error::Overtaken)),
@@ -143,7 +144,7 @@ impl<'a> Steps<'a> {
         };
         closed.unwrap_or_else(|error| log::warn!("the next write finishes this one: {error}"));
         // The stamp may be that of a later save by the app, which must not pass for ours.
-        let stamp = package.stamp().unwrap_or(old);
+        let stamp = package.stamp_after(old, steps, earlier);
         Ok(if own.is_whole().unwrap_or(false) { stamp } else { old })
     }
 
@@ -168,7 +169,7 @@ impl<'a> Steps<'a> {
             original.iter().for_each(|original| files::copy_attributes(original, &file));
             file.write_all(bytes).and_then(|()| files::sync(&file)).doing("write", &aside)?;
         }
-        if !self.package.has_file_of(old) {
+        if !self.package.seems_to_have_file_of(old) {
             return Err(Error::Overtaken);
         }
         // One file is replaced in one step, but its plan also tells what a displaced file was.

@@ -163,7 +163,7 @@ impl Request<'_> {
                     (part == Part::History).then(|| namespace.library.recordings()),
                 ))
             }
-            Inode::Map { .. } => hash((touched, namespace.maps.get(ino)?.map.listed_stamp())),
+            Inode::Map { .. } => hash((touched, namespace.maps.get(ino)?.map.shown_stamp())),
             _ => hash((touched, attr.modified)),
         })
     }

@@ -246,14 +246,17 @@ impl<'a> Lander<'a> {
     }
 
     fn delete(&mut self, landing: &Landing, origin: &Path) -> Result<()> {
-        let is_deleted = self.real.map(origin).patiently(Intention::Delete, |session| {
-            session.mend()?;
-            match landing.has_changed_in(self.draft, session)? {
-                true if self.may_refuse => Err(Error::DraftOvertaken),
-                true if self.accepting.prefer != Some(Preferred::Draft) => Ok(false),
-                _ => session.delete(&self.record_as(EntryKind::Merge, Vec::new())).map(|()| true),
-            }
-        })?;
+        let is_deleted =
+            self.real.map(origin).patiently(Purpose::Write(Intention::Delete), |session| {
+                session.mend()?;
+                match landing.has_changed_in(self.draft, session)? {
+                    true if self.may_refuse => Err(Error::DraftOvertaken),
+                    true if self.accepting.prefer != Some(Preferred::Draft) => Ok(false),
+                    _ => {
+                        session.delete(&self.record_as(EntryKind::Merge, Vec::new())).map(|()| true)
+                    }
+                }
+            })?;
         self.may_refuse = false;
         self.overruled.extend((!is_deleted).then(|| landing.taken.clone()));
         if is_deleted { self.forget(&landing.taken) } else { Ok(()) }

@@ -50,7 +50,7 @@ fn modified(tree: &mut Tree<'_>, contents: &Contents, ino: Ino, inode: &Inode) -
             .and_then(|path| Some(tree.library.folder_stamp(&path).ok()?.1)),
         Inode::Map { .. } => tree.maps.get(ino).ok().and_then(|slot| match &slot.past {
             Some(entry) => entry.time.try_into().ok(),
-            None => Some(slot.map.listed_stamp()?.modified()),
+            None => Some(slot.map.shown_stamp()?.modified()),
         }),
         Inode::File(File { role: Role::View(View::Guide), .. }) => None,
         // Without invalidation, only a new time makes a client read these again.

@@ -15,6 +15,7 @@ mod images;
 mod keeping;
 mod library;
 mod links;
+mod many_files;
 mod markdown;
 mod merging;
 mod model;

@@ -30,11 +30,13 @@ mounts() {
 }
 
 cd "$work"
+# Optimising would take minutes, for a program that runs for seconds.
+install=(cargo install --quiet --debug --locked --root "$source" --config profile.dev.package.mindfs.opt-level=0)
 if [ "$source" = git ]; then
-    cargo install --quiet --debug --locked --root "$source" --git "file://$checkout" mindfs
+    "${install[@]}" --git "file://$checkout" mindfs
 else
     cargo package --quiet --locked --no-verify --manifest-path "$checkout/Cargo.toml"
     tar -xzf "$CARGO_TARGET_DIR"/package/mindfs-*.crate
-    cargo install --quiet --debug --locked --root "$source" --path mindfs-*/
+    "${install[@]}" --path mindfs-*/
 fi
 for user in root nobody; do mounts "$user"; done

@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
 # Links mindfs for both kinds of Mac on Linux, which shows that the system has each C function that it calls.
 # In place of Apple's SDK it uses text stubs. ZIG is the folder of the Python package ziglang, which
-# has a list of libSystem's symbols. Rust's standard library for both targets must be installed.
+# has a list of libSystem's symbols. Each target needs Rust's standard library, or else its source.
 #
 #   link_macos.sh ZIG
 set -euo pipefail
@@ -42,8 +42,10 @@ export CARGO_TARGET_AARCH64_APPLE_DARWIN_LINKER=rust-lld CARGO_TARGET_X86_64_APP
 for pair in aarch64:0100000c x86_64:01000007; do
     target=${pair%:*}-apple-darwin
     program=target/darwin/$target/debug/mindfs
+    cargo=(cargo)
+    [ -d "$(rustc --print target-libdir --target "$target")" ] || cargo=(env RUSTC_BOOTSTRAP=1 cargo -Zbuild-std)
     # Nothing runs it, so optimising would only take time.
-    cargo build --locked --target "$target" --target-dir target/darwin --config profile.dev.opt-level=0 \
+    "${cargo[@]}" build --locked --target "$target" --target-dir target/darwin --config profile.dev.opt-level=0 \
         --config profile.dev.package.mindfs.opt-level=0 --config profile.dev.package.mindfs.debug=false
     # The words of the header are its magic number, the processor, its subtype and the kind of file.
     read -r magic processor _ kind < <(od -An -N16 -tx4 "$program")

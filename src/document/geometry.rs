@@ -1,6 +1,10 @@
 //! Rectangles, and finding room among many of them.
 
+use std::collections::{BTreeSet, HashSet};
+
 use foldhash::HashMap;
+
+use super::{Document, Node, NodeId, Parent};
 
 /// The side of a square of the grid.
 const CELL: f64 = 256.0;
@@ -87,8 +91,58 @@ impl Occupied {
             .min_by(|a, b| a.y.total_cmp(&b.y).then(a.x.total_cmp(&b.x)))
     }
 
+    /// Spares the next [`Lifted`] a look at each node. It must be the space that all of them take.
+    pub fn remember_for(self, document: &Document) {
+        document.remember(Taken { by: document.without_memo(), occupied: self });
+    }
+
     /// The rectangle around everything.
     pub fn bounds(&self) -> Option<Rect> {
         self.grid.values().flatten().copied().reduce(Rect::union)
+    }
+}
+
+/// The space that the nodes of one version take.
+struct Taken {
+    by: Document,
+    occupied: Occupied,
+}
+
+/// A map without the branches that are to be placed.
+pub struct Lifted {
+    /// Those that have such a branch, and are in none.
+    pub parents: BTreeSet<Parent>,
+    pub occupied: Occupied,
+}
+
+impl Lifted {
+    /// It is worked out from the version that was last placed in, if there is one.
+    pub fn from(
+        document: &Document,
+        unplaced: &HashSet<NodeId>,
+        rect_of: impl Fn(&Node) -> Option<Rect>,
+    ) -> Self {
+        let is_topmost = |node: &&Node| {
+            !document.lineage(node.id).skip(1).any(|above| unplaced.contains(&above.id))
+        };
+        let (mut parents, mut lifted) = (BTreeSet::new(), HashSet::new());
+        for top in unplaced.iter().filter_map(|&id| document.get(id)).filter(is_topmost) {
+            lifted.extend(document.walk(Some(top.id)).map(|(_, node)| node.id));
+            parents.insert(top.parent);
+        }
+        let Some(Taken { by, mut occupied }) = document.recall() else {
+            let mut occupied = Occupied::default();
+            let standing = document.walk(None).filter(|(_, node)| !lifted.contains(&node.id));
+            standing.filter_map(|(_, node)| rect_of(node)).for_each(|rect| occupied.add(rect));
+            return Self { parents, occupied };
+        };
+        for touch in document.touched_since(&by) {
+            touch.old.and_then(&rect_of).into_iter().for_each(|rect| occupied.remove(rect));
+            let standing = touch.new.filter(|node| !lifted.remove(&node.id));
+            standing.and_then(&rect_of).into_iter().for_each(|rect| occupied.add(rect));
+        }
+        let untouched = lifted.into_iter().filter_map(|id| rect_of(document.get(id)?));
+        untouched.for_each(|rect| occupied.remove(rect));
+        Self { parents, occupied }
     }
 }

@@ -3,10 +3,10 @@
 //! The app reads order and sides from positions too: a main node's children run down its right side
 //! and then up its left, and deeper children run downward.
 
-use std::collections::{BTreeSet, HashSet};
+use std::collections::HashSet;
 
 use super::node::{font, location};
-use crate::document::geometry::{Occupied, Rect};
+use crate::document::geometry::{Lifted, Occupied, Rect};
 use crate::document::slots::Value;
 use crate::document::text::width_in_ems;
 use crate::document::{Document, Node, NodeId, Parent, Result};
@@ -74,14 +74,8 @@ pub fn place(document: &mut Document, unplaced: &HashSet<NodeId>) -> Result<()> 
     if unplaced.is_empty() {
         return Ok(());
     }
-    let is_topmost =
-        |node: &&Node| !document.lineage(node.id).skip(1).any(|above| unplaced.contains(&above.id));
-    let (mut parents, mut lifted) = (BTreeSet::new(), HashSet::new());
-    for top in unplaced.iter().filter_map(|&id| document.get(id)).filter(is_topmost) {
-        lifted.extend(document.walk(Some(top.id)).map(|(_, node)| node.id));
-        parents.insert(top.parent);
-    }
-    let mut occupied = occupied_in(document, lifted);
+    let Lifted { parents, mut occupied } =
+        Lifted::from(document, unplaced, |node| Some(rect_of(node)));
     for parent in parents {
         let children = document.children(parent).to_vec();
         let mut index = 0;
@@ -94,33 +88,8 @@ pub fn place(document: &mut Document, unplaced: &HashSet<NodeId>) -> Result<()> 
             index += run.len();
         }
     }
-    document.remember(Taken { by: document.without_memo(), occupied });
+    occupied.remember_for(document);
     Ok(())
-}
-
-/// The space that the nodes of one version take.
-struct Taken {
-    by: Document,
-    occupied: Occupied,
-}
-
-/// The space that all but the `lifted` nodes take. It is worked out from the version that was last
-/// placed in, if there is one.
-fn occupied_in(document: &Document, mut lifted: HashSet<NodeId>) -> Occupied {
-    let Some(Taken { by, mut occupied }) = document.recall() else {
-        let mut occupied = Occupied::default();
-        let standing = document.walk(None).filter(|(_, node)| !lifted.contains(&node.id));
-        standing.for_each(|(_, node)| occupied.add(rect_of(node)));
-        return occupied;
-    };
-    for touch in document.touched_since(&by) {
-        touch.old.into_iter().for_each(|node| occupied.remove(rect_of(node)));
-        let standing = touch.new.filter(|node| !lifted.remove(&node.id));
-        standing.into_iter().for_each(|node| occupied.add(rect_of(node)));
-    }
-    let untouched = lifted.into_iter().filter_map(|id| document.get(id));
-    untouched.for_each(|node| occupied.remove(rect_of(node)));
-    occupied
 }
 
 /// Places siblings that follow each other, between the two that have a position.

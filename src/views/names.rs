@@ -3,8 +3,7 @@
 //! A name comes from a title, but also from what was there first, so names are remembered: one stays
 //! with its node until that node is retitled, moved or deleted.
 
-use std::collections::{HashMap, HashSet};
-
+use foldhash::{HashMap, HashSet};
 use xxhash_rust::xxh3::xxh3_64;
 
 use super::fields::Field;

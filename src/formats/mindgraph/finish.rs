@@ -31,22 +31,30 @@ pub fn finish(document: &mut Document, before: &Document) -> Result<()> {
     {
         document.capabilities().check(Feature::DeadlineWithoutTask)?;
     }
-    if document.children(None) != before.children(None) {
-        let common = |one: &Document, other: &Document| -> Vec<NodeId> {
-            one.children(None).iter().copied().filter(|&id| other.get(id).is_some()).collect()
-        };
-        if common(document, before) != common(before, document) {
-            return Err(document
-                .capabilities()
-                .refusal("an order of its nodes", "leave them in the order that they had"));
-        }
-        document.sort_children(None, |node| rank(&node.slots))?;
-    }
+    keep_order(document, before)?;
     let starts = document.connections_touched_since(before).into_iter().map(|ends| ends.start);
     for id in starts.chain(touched.iter().copied()).collect::<BTreeSet<_>>() {
         list_edges(document, id)?;
     }
     name_files(document, before, &touched)
+}
+
+fn keep_order(document: &mut Document, before: &Document) -> Result<()> {
+    let (old, new) = (before.children(None), document.children(None));
+    let touches = document.touched_since(before);
+    let in_one: foldhash::HashSet<_> =
+        touches.filter(|touch| touch.old.zip(touch.new).is_none()).map(|touch| touch.id).collect();
+    let is_in_both = |id: &&NodeId| !in_one.contains(id);
+    if !old.iter().filter(is_in_both).eq(new.iter().filter(is_in_both)) {
+        let hint = "leave them in the order that they had";
+        return Err(document.capabilities().refusal("an order of its nodes", hint));
+    }
+    let rank_of = |id: &NodeId| document.get(*id).and_then(|node| rank(&node.slots));
+    let mut around_new = new.windows(2).filter(|pair| pair.iter().any(|id| in_one.contains(id)));
+    if around_new.any(|pair| !pair.is_sorted_by_key(rank_of)) {
+        document.sort_children(None, |node| rank(&node.slots))?;
+    }
+    Ok(())
 }
 
 fn list_edges(document: &mut Document, start: NodeId) -> Result<()> {
@@ -83,6 +91,37 @@ fn slug_of(title: &str) -> String {
     if slug.is_empty() { "untitled".into() } else { slug }
 }
 
+/// How many nodes of one version have each name. They are in lower case, since a Mac's volumes ignore case.
+struct Slugs {
+    of: Document,
+    counts: foldhash::HashMap<String, isize>,
+}
+
+impl Slugs {
+    /// They are worked out from those that were last asked for, if any.
+    fn of(document: &Document) -> Self {
+        let mut own = Self { of: document.without_memo(), counts: Default::default() };
+        let Some(Self { of, counts }) = document.recall() else {
+            document.stored_mains().for_each(|node| own.count(node, 1));
+            return own;
+        };
+        own.counts = counts;
+        for touch in document.touched_since(&of) {
+            touch.old.inspect(|old| own.count(old, -1));
+            touch.new.inspect(|new| own.count(new, 1));
+        }
+        own
+    }
+
+    fn count(&mut self, node: &Node, step: isize) {
+        *self.counts.entry(slot(&node.slots, SLUG).to_lowercase()).or_default() += step;
+    }
+
+    fn has(&self, slug: &str) -> bool {
+        self.counts.get(slug).is_some_and(|&count| count > 0)
+    }
+}
+
 /// Names the file of each node that is new or retitled as the app would. If the app had to rename
 /// it, that would drop the keys that it does not know.
 fn name_files(document: &mut Document, before: &Document, touched: &[NodeId]) -> Result<()> {
@@ -96,22 +135,18 @@ fn name_files(document: &mut Document, before: &Document, touched: &[NodeId]) ->
     if needy.is_empty() {
         return Ok(());
     }
-    let (needy, others): (Vec<_>, Vec<_>) =
-        document.stored_mains().partition(|node| needy.contains(&node.id));
+    let mut slugs = Slugs::of(document);
+    let needy: Vec<_> = document.children(None).iter().filter(|id| needy.contains(id)).collect();
+    let needy: Vec<_> = needy.into_iter().filter_map(|&id| document.get(id)).collect();
+    needy.iter().for_each(|node| slugs.count(node, -1));
     let strays = document.envelope.dict(STRAYS).into_iter().flat_map(Dict::keys);
-    // A Mac's volumes ignore case.
-    let mut taken: HashSet<_> = others
-        .iter()
-        .map(|node| slot(&node.slots, SLUG))
-        .chain(strays)
-        .map(str::to_lowercase)
-        .collect();
+    let mut taken: HashSet<_> = strays.map(str::to_lowercase).collect();
     let mut counts = std::collections::HashMap::<String, usize>::new();
     let mut named = Vec::new();
-    for node in needy {
+    for node in &needy {
         let (base, mut slots) = (slug_of(node.title()), node.slots.clone());
         let (count, mut slug) = (counts.entry(base.clone()).or_insert(1), base.clone());
-        while !taken.insert(slug.clone()) {
+        while slugs.has(&slug) || !taken.insert(slug.clone()) {
             *count += 1;
             slug = format!("{base}-{count}");
         }
@@ -120,5 +155,7 @@ fn name_files(document: &mut Document, before: &Document, touched: &[NodeId]) ->
         slots.set(SLUG, &*slug);
         named.push((node.id, slots));
     }
+    needy.iter().for_each(|node| slugs.count(node, 1));
+    document.remember(slugs);
     named.into_iter().try_for_each(|(id, slots)| document.rewrite(id, slots))
 }

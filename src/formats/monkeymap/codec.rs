@@ -2,7 +2,7 @@
 //!
 //! The envelope recalls the order of both, so that an edit moves only the entries that it must.
 
-use foldhash::{HashMap, HashSet};
+use foldhash::{HashMap, HashMapExt, HashSet};
 
 use super::edges::{BRANCH, BRANCH_LEAD, COURSE, LABEL_OF_A_BRANCH, UPRIGHT};
 use super::forest::{Course, Forest};
@@ -11,7 +11,7 @@ use super::{MonkeyMap, OTHER_FORMAT};
 use crate::document::slots::{Dict, Value, dict};
 use crate::document::{
     Arrows, Builder, Capabilities, Connection, Document, Ends, Error, Feature, Format, Node,
-    NodeId, Parent, Result, Tagging, Tasks, limits,
+    NodeId, Result, Tagging, Tasks, limits,
 };
 use crate::formats::shared::{Item, LEAD, SOURCE, Syntax, encoding, holes, pieces, set_slot, slot};
 
@@ -145,18 +145,22 @@ struct Entry<'a> {
 
 /// The places that the entries of a list had.
 struct Places {
-    known: HashMap<Key, Vec<usize>>,
+    /// The first that has not been given out, by key.
+    known: HashMap<Key, usize>,
+    /// For each place, the next one with the same key.
+    twins: Vec<Option<usize>>,
     next: usize,
 }
 
 impl Places {
     fn of(envelope: &Dict, list: &str) -> Self {
         let bytes = if let Some(Value::Data(bytes)) = envelope.get(list) { &**bytes } else { &[] };
-        let (keys, mut known) = (bytes.as_chunks().0, HashMap::<Key, Vec<usize>>::default());
-        keys.iter().enumerate().rev().for_each(|(place, key)| {
-            known.entry(Key::from_le_bytes(*key)).or_default().push(place)
-        });
-        Self { known, next: keys.len() }
+        let keys = bytes.as_chunks().0;
+        let (mut known, mut twins) = (HashMap::with_capacity(keys.len()), vec![None; keys.len()]);
+        for (place, key) in keys.iter().enumerate().rev() {
+            twins[place] = known.insert(Key::from_le_bytes(*key), place);
+        }
+        Self { known, twins, next: keys.len() }
     }
 
     fn last(&mut self) -> usize {
@@ -165,7 +169,8 @@ impl Places {
     }
 
     fn entry<'a>(&mut self, key: Key, lead: &'a str, source: &'a str) -> Entry<'a> {
-        let place = self.known.get_mut(&key).and_then(Vec::pop);
+        let place = self.known.remove(&key);
+        self.known.extend(place.and_then(|place| Some((key, self.twins[place]?))));
         Entry { lead, source, place: place.unwrap_or_else(|| self.last()) }
     }
 }
@@ -178,49 +183,44 @@ fn keep_in_order(entries: &mut [Entry<'_>]) {
 }
 
 /// The order of the main nodes is theirs in the list.
-fn nodes_of(document: &Document) -> Vec<Entry<'_>> {
+fn nodes_of<'a>(document: &Document, nodes: &[&'a Node]) -> Vec<Entry<'a>> {
     let mut places = Places::of(&document.envelope, LISTS[0]);
     let (mut mains, mut others) = (Vec::new(), Vec::new());
-    for (depth, node) in document.walk(None) {
+    for node in nodes {
         let entry =
             places.entry(key(node.stored_id()), slot(&node.slots, LEAD), slot(&node.slots, SOURCE));
-        if depth == 0 { &mut mains } else { &mut others }.push(entry);
+        if node.parent.is_none() { &mut mains } else { &mut others }.push(entry);
     }
     keep_in_order(&mut mains);
     [mains, others].concat()
 }
 
 /// The order of siblings is that of their edges.
-fn edges_of(document: &Document) -> Vec<Entry<'_>> {
+fn edges_of<'a>(document: &'a Document, nodes: &[&'a Node]) -> Vec<Entry<'a>> {
     let (mut places, mut entries) = (Places::of(&document.envelope, LISTS[1]), Vec::new());
     let is_a_label = |edge: &&Connection| slot(&edge.slots, COURSE) == LABEL_OF_A_BRANCH;
     let (labels, others): (Vec<_>, Vec<_>) =
         document.stored_connections().into_iter().partition(is_a_label);
     let labels: HashMap<NodeId, &Dict> =
         labels.into_iter().map(|edge| (edge.ends.end, &edge.slots)).collect();
-    let mut branch_places = HashMap::<Parent, usize>::default();
-    for (_, parent) in document.walk(None).filter(|(_, node)| !node.is_leaf()) {
+    for siblings in nodes.chunk_by(|one, next| one.parent == next.parent) {
         let first = entries.len();
-        for child in parent.children().iter().filter_map(|&id| document.get(id)) {
+        for child in siblings.iter().filter(|node| node.parent.is_some()) {
             let source = labels
                 .get(&child.id)
                 .map_or(slot(&child.slots, BRANCH), |slots| slot(slots, SOURCE));
             entries.push(places.entry(key(source), slot(&child.slots, BRANCH_LEAD), source));
         }
         keep_in_order(&mut entries[first..]);
-        branch_places.extend(
-            parent
-                .children()
-                .iter()
-                .map(|&id| Some(id))
-                .zip(entries[first..].iter().map(|entry| entry.place)),
-        );
     }
+    let children = nodes.iter().filter(|node| node.parent.is_some());
+    let branch_places: HashMap<NodeId, usize> =
+        children.zip(&entries).map(|(child, entry)| (child.id, entry.place)).collect();
     for edge @ Connection { ends, slots, .. } in others {
         let mut entry =
             places.entry(key(slot(slots, SOURCE)), slot(slots, LEAD), slot(slots, SOURCE));
         // Before the branches that keep it from being one, an upright edge would be read as a branch.
-        let comes_later = |node: &Node| branch_places.get(&Some(node.id)) > Some(&entry.place);
+        let comes_later = |node: &Node| branch_places.get(&node.id) > Some(&entry.place);
         let is_too_early = match document.get(ends.end) {
             _ if slot(&edge.slots, COURSE) != UPRIGHT => false,
             _ if document.is_within(ends.start, Some(ends.end)) => {
@@ -238,14 +238,26 @@ fn edges_of(document: &Document) -> Vec<Entry<'_>> {
     entries
 }
 
+/// All nodes, level by level, so that siblings stand together.
+fn by_level(document: &Document) -> Vec<&Node> {
+    let (mut nodes, mut next) = (Vec::from_iter(document.stored_mains()), 0);
+    while let Some(parent) = nodes.get(next).copied() {
+        nodes.extend(parent.children().iter().filter_map(|&id| document.get(id)));
+        next += 1;
+    }
+    nodes
+}
+
 pub fn encode(document: &Document) -> Result<Vec<u8>> {
     let envelope = &document.envelope;
     if let Some(bytes) = encoding::kept_bytes(envelope) {
         return Ok(bytes);
     }
     let (mut text, source) = (String::new(), slot(envelope, SOURCE));
+    let nodes = by_level(document);
     holes::fill(&mut text, source, |out, list| {
-        let mut entries = if list == LISTS[0] { nodes_of(document) } else { edges_of(document) };
+        let mut entries =
+            if list == LISTS[0] { nodes_of(document, &nodes) } else { edges_of(document, &nodes) };
         entries.sort_by_key(|entry| entry.place);
         out.reserve(entries.iter().map(|entry| entry.lead.len() + entry.source.len() + 1).sum());
         for (index, Entry { lead, source, .. }) in entries.iter().enumerate() {
@@ -262,7 +274,7 @@ pub fn encode(document: &Document) -> Result<Vec<u8>> {
     let manifest = encoding::encode(envelope, text)?;
     let Some(strays) = envelope.dict(STRAYS) else { return Ok(manifest) };
     let strays = strays.iter().filter_map(|(name, text)| Some((name.to_owned(), text.as_text()?)));
-    let own = document.walk(None).filter_map(|(_, node)| Some((node, node.slots.text(NOTE)?)));
+    let own = nodes.iter().filter_map(|node| Some((node, node.slots.text(NOTE)?)));
     let own = own.map(|(node, note)| (format!("{}.md", node.stored_id()), note));
     pieces::join(manifest, strays.chain(own).collect())
 }

@@ -3,7 +3,7 @@
 use std::collections::{HashMap, HashSet};
 
 use super::{MonkeyMap, node};
-use crate::document::geometry::{Occupied, Rect};
+use crate::document::geometry::{Lifted, Occupied, Rect};
 use crate::document::{Document, Node, NodeId, Result};
 use crate::formats::shared::{Item, SOURCE};
 
@@ -99,29 +99,23 @@ impl MonkeyMap {
         if unplaced.is_empty() {
             return Ok(());
         }
-        let (occupied, placed, row_ends) = Default::default();
+        let Lifted { parents, occupied } = Lifted::from(document, &unplaced, rect_of);
+        let (placed, row_ends) = Default::default();
         let mut placing = Placing { document, occupied, placed, row_ends };
-        // Each top of an unplaced branch, with the sibling before it.
-        let (mut tops, mut parents) = (Vec::new(), vec![None]);
-        while let Some(parent) = parents.pop() {
-            let mut previous = None;
-            for node in document.children(parent).iter().filter_map(|&id| document.get(id)) {
-                if unplaced.contains(&node.id) {
-                    tops.push((node, previous));
-                } else {
-                    rect_of(node).into_iter().for_each(|rect| placing.occupied.add(rect));
-                    parents.push(Some(node.id));
-                }
-                previous = Some(node.id);
+        for parent in parents {
+            let children = document.children(parent);
+            for (index, id) in children.iter().enumerate().filter(|(_, id)| unplaced.contains(id)) {
+                placing.top(document.node(*id)?, children[..index].last().copied());
             }
         }
-        tops.into_iter().for_each(|(node, previous)| placing.top(node, previous));
-        for (id, Rect { x, y, .. }) in placing.placed {
+        let Placing { placed, occupied, .. } = placing;
+        for (id, Rect { x, y, .. }) in placed {
             let position = format!(r#"{{"x":{x},"y":{y}}}"#);
             self.edit(document.slots_mut(id)?, SOURCE, |node| {
                 node.put_item(&["position"], Some(&position))
             })?;
         }
+        occupied.remember_for(document);
         Ok(())
     }
 }

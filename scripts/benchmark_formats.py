@@ -9,7 +9,7 @@ from pathlib import Path
 from xml.etree import ElementTree
 
 from harness import Library
-from measuring import at_most, floor, medians, middle, outline, timed, write_note
+from measuring import COUNTER, Work, at_most, floor, medians, middle, outline, timed, write_note
 
 SIZES = 25000, 2500
 
@@ -45,6 +45,12 @@ def bytes_of(file: Path) -> bytes:
     return b"".join(map(Path.read_bytes, file.glob("nodes/*") if file.is_dir() else [file]))
 
 
+def add_node(map_folder: Path) -> Work:
+    """One new node: a main node in a vault, and a child of the root in any other map."""
+    parent = map_folder if map_folder.suffix == ".mindgraph" else map_folder / "Root"
+    return lambda: (parent / f"New {next(COUNTER)}").mkdir()
+
+
 def one_format(folder: Path, mindfs: Path, suffix: str) -> None:
     """A load and a write against their floors, and at ten times the nodes."""
     name = f"map{suffix}"
@@ -53,7 +59,7 @@ def one_format(folder: Path, mindfs: Path, suffix: str) -> None:
         library.run("new", name)
         library.run("write", f"{name}/map.md", stdin=text_for(suffix, nodes))
     files = [main_file(library, name) for library in libraries]
-    loads, parses, writes, peaks = [], [], [], []
+    loads, parses, writes, additions, peaks = [], [], [], [], []
     for _ in range(3):
         with libraries[0].mounted() as whole, libraries[1].mounted() as tenth:
             maps = whole.point / name, tenth.point / name
@@ -61,8 +67,9 @@ def one_format(folder: Path, mindfs: Path, suffix: str) -> None:
             parses.append([timed(partial(parse, file)) for file in files])
             # The backup of what was loaded is made meanwhile.
             time.sleep(0.5)
-            floors = (partial(floor, folder / "floor", bytes_of(file)) for file in files)
+            floors = [partial(floor, folder / "floor", bytes_of(file)) for file in files]
             writes.append(medians(9, *map(write_note, maps), *floors))
+            additions.append(medians(5, add_node(maps[0]), floors[0]))
             peaks.append([whole.megabytes("VmHWM"), tenth.megabytes("VmHWM")])
     load, parsed = middle(loads), middle(parses)
     write, least = middle([row[:2] for row in writes]), middle([row[2:] for row in writes])
@@ -72,6 +79,7 @@ def one_format(folder: Path, mindfs: Path, suffix: str) -> None:
         )
         limit = 3 if nodes == SIZES[0] else None
         at_most(f"{suffix}, {nodes:,} nodes, a note: / floor", write[index], least[index], limit)
+    at_most(f"{suffix}, 25,000 nodes, a new node: / floor", *middle(additions), 3)
     at_most(f"{suffix}, 25,000 / 2,500 nodes, load: time", *load, 12)
     at_most(f"{suffix}, 25,000 / 2,500 nodes, write: time", *write, 12)
     at_most(f"{suffix}, 25,000 / 2,500 nodes: memory", *middle(peaks), 12, "MB")

@@ -25,8 +25,8 @@ const RETRY_AFTER: Duration = Duration::from_millis(200);
 /// How long the last good version is shown while the file cannot be read: it may be half written.
 const LAST_GOOD: Duration = Duration::from_secs(3);
 
-/// How long an app may take between two files of one save.
-const SAVE_OF_SEVERAL_FILES: Duration = Duration::from_secs(1);
+/// How often a load begins again because the map's files change under it.
+const READS: usize = 100;
 
 /// A map at one moment.
 pub struct Snapshot {
@@ -66,9 +66,7 @@ impl Map {
             }
             _ => {
                 let document = decode_package(package, &contents.bytes)?;
-                if document.format().looks_half_saved(&document) {
-                    wait_for_the_rest(package, contents.stamp)?;
-                }
+                package.await_pieces(&document.format().half_saved(&document), contents.stamp)?;
                 let document = match known {
                     Some(known) => document.recognising(&known.document),
                     None => self.with_dropped_ids(document, digest),
@@ -88,17 +86,6 @@ impl Map {
             images,
         }))
     }
-}
-
-/// Fails if a package that has just been written is written again, as by an app that is still saving.
-fn wait_for_the_rest(package: &Package, stamp: Stamp) -> Result<()> {
-    while stamp.modified().elapsed().is_ok_and(|age| age < SAVE_OF_SEVERAL_FILES) {
-        std::thread::sleep(Duration::from_millis(10));
-        if !package.has_file_of(stamp) {
-            return Err(store::Error::Overtaken.into());
-        }
-    }
-    Ok(())
 }
 
 /// Reads the main member. If that fails, the other members may tell why.
@@ -445,6 +432,12 @@ impl Map {
             }
             Ok::<_, Error>((self.snapshot_of(&package, &contents, known.as_deref())?, contents))
         };
+        let is_cut_short = |result: &Result<_>| {
+            matches!(result, Err(Error::Store(store::Error::Overtaken)))
+                && self.loaded.lock().epoch == epoch
+        };
+        let read =
+            || (0..READS).map(|_| read()).find(|own| !is_cut_short(own)).unwrap_or_else(read);
         // Whoever waits for this load must hear of its end, whatever that is.
         let result =
             std::panic::catch_unwind(AssertUnwindSafe(read)).unwrap_or(Err(Error::Panicked));

@@ -2,7 +2,7 @@
 
 use super::session::{Current, Session};
 use super::stale::Save;
-use super::touches::touches;
+use super::touches::{system_time, touches};
 use super::{Error, Policy, Result};
 use crate::document::{Document, diff};
 use crate::store::history::{Entry, Kind, Known, Manifest};
@@ -26,14 +26,10 @@ impl Session<'_> {
             .last()
             .is_some_and(|last| !last.deleted && last.contents == current.snapshot.digest);
         let may_be_untidy = was_interrupted || !(was_recorded && is_last);
-        if let Some(lock) = self.lock.as_ref().filter(|_| may_be_untidy && self.may_clean()) {
-            self.package.clear_temporaries(lock);
-            // Finishing a save of several files gives them other stamps.
-            if self.package.shape.pieces.is_some()
-                && !self.package.has_file_of(current.contents.stamp)
-            {
-                self.current = self.map.read_current(&self.package, true);
-            }
+        if let Some(lock) = self.lock.as_ref().filter(|_| may_be_untidy && self.may_clean())
+            && self.package.clear_temporaries(lock)
+        {
+            self.current = self.map.read_current(&self.package, true);
         }
         let is_as_read =
             |now: &std::sync::Arc<Current>| now.snapshot.digest == current.snapshot.digest;
@@ -47,7 +43,11 @@ impl Session<'_> {
         let members = self.history.put_members(&self.package, current.contents.container)?;
         let manifest = self.history.put_manifest(&members)?;
         self.members = Some(members);
-        for contents in earlier {
+        // Another process has since written to some of its files, and so has kept the others.
+        let saved = self.history.last().map(|last| system_time(last.time));
+        let is_built_on = |contents: &Contents| Some(contents.stamp.modified()) <= saved;
+        let has_pieces = self.package.shape.pieces.is_some();
+        for contents in earlier.into_iter().filter(|own| !(has_pieces && is_built_on(own))) {
             let digest = Digest::of(&contents.bytes);
             if digest != current.snapshot.digest && !self.has_lately_had(digest) {
                 self.record_seen(&contents, &self.map.decode(&contents.bytes)?, manifest)?;

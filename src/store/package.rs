@@ -197,10 +197,12 @@ impl Package {
     /// The same, in a time that does not grow with the map, since every request asks. Among many
     /// pieces, it misses one that is written in place.
     pub fn seems_to_have_file_of(&self, stamp: Stamp) -> bool {
-        match stamp.is_of_many_files() {
-            true => self.has_main_of(stamp) && self.pieces_folder_stamp() == stamp.pieces.folder,
-            false => self.has_file_of(stamp),
-        }
+        if stamp.is_of_many_files() { self.has_frame_of(stamp) } else { self.has_file_of(stamp) }
+    }
+
+    /// Whether nothing has changed but for pieces that were written in place.
+    pub(super) fn has_frame_of(&self, stamp: Stamp) -> bool {
+        self.has_main_of(stamp) && self.pieces_folder_stamp() == stamp.pieces.folder
     }
 
     /// It takes one system call for the usual container.

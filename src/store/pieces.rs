@@ -7,7 +7,7 @@ use std::collections::BTreeMap;
 use std::fs::{self, File, Metadata};
 use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 use std::path::{Path, PathBuf};
-use std::time::SystemTime;
+use std::time::{Duration, SystemTime};
 
 use foldhash::HashSet;
 
@@ -15,6 +15,9 @@ use super::error::Doing;
 use super::package::{FileStamp, MAX_MEMBER_BYTES, read_capped};
 use super::steps::{Step, Steps};
 use super::{Container, Contents, Error, Member, Package, Result, Stamp, Update};
+
+/// How long a program may take between two steps of one save.
+const PAUSE_IN_A_SAVE: Duration = Duration::from_secs(1);
 
 #[derive(Debug, PartialEq)]
 pub struct Pieces {
@@ -173,6 +176,23 @@ impl Package {
         all.max_by_key(|(_, own)| own.modified().ok()).map_or(main, |(path, _)| path)
     }
 
+    /// Fails if the package changes soon after one of these pieces was written or went missing, as it
+    /// does when a program is still saving.
+    pub fn await_pieces(&self, names: &[String], stamp: Stamp) -> Result<()> {
+        let Some(pieces) = &self.shape.pieces else { return Ok(()) };
+        let (folder, main) = (self.path.join(pieces.folder), self.file(Container::Folder));
+        let time = |path: &Path| path.metadata().and_then(|own| own.modified()).ok();
+        let of_missing = time(&folder).max(time(&main));
+        let latest = names.iter().filter_map(|name| time(&folder.join(name)).or(of_missing)).max();
+        while latest.is_some_and(|time| time.elapsed().is_ok_and(|age| age < PAUSE_IN_A_SAVE)) {
+            std::thread::sleep(Duration::from_millis(10));
+            if !self.has_file_of(stamp) {
+                return Err(Error::Overtaken);
+            }
+        }
+        Ok(())
+    }
+
     /// The version that the files hold, with all of any save of ours that is under way.
     pub(super) fn read_pieces(&self, pieces: &Pieces, main: File, stamp: Stamp) -> Result<Vec<u8>> {
         // JSON may take six bytes for one.
@@ -207,8 +227,9 @@ impl Package {
             Ok(bytes)
         };
         let bytes = read();
-        // Files from before and after a save would be a version that never was.
-        if self.stamp()? == stamp { bytes } else { Err(Error::Overtaken) }
+        // Files from before and after a save of several would be a version that never was.
+        // A piece that is written in place is a save by itself, which the stamp shows later.
+        if self.has_frame_of(stamp) { bytes } else { Err(Error::Overtaken) }
     }
 
     /// The files that hold a version.

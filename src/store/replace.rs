@@ -168,16 +168,19 @@ impl Package {
         }
     }
 
-    /// Removes what a killed process left in or beside the package.
-    pub fn clear_temporaries(&self, _: &Lock) {
+    /// Removes what a killed process left in or beside the package. It says whether that has finished a
+    /// save of several files, which gives them other stamps.
+    pub fn clear_temporaries(&self, _: &Lock) -> bool {
         for container in [Container::Folder, Container::Zip] {
             let _ = fs::remove_file(self.replacement(container));
         }
+        let had_a_plan = self.shape.pieces.is_some() && Steps::plan_of(self).exists();
         if self.shape.pieces.is_some() {
             let finished = Steps::of(self).and_then(|steps| steps.finish());
             finished.unwrap_or_else(|error| log::warn!("{error}"));
         }
         folder::clear_if_abandoned(&self.temporary_sibling());
+        had_a_plan
     }
 
     /// Makes a package where there is none. Without `modes`, it gets those of any new document.

@@ -169,7 +169,7 @@ impl<'a> Steps<'a> {
             original.iter().for_each(|original| files::copy_attributes(original, &file));
             file.write_all(bytes).and_then(|()| files::sync(&file)).doing("write", &aside)?;
         }
-        if !self.package.seems_to_have_file_of(old) {
+        if !self.package.has_frame_of(old) {
             return Err(Error::Overtaken);
         }
         // One file is replaced in one step, but its plan also tells what a displaced file was.

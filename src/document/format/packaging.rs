@@ -37,9 +37,9 @@ pub trait Packaging {
         None
     }
 
-    /// Whether its files are as they would be in the middle of a save by its app.
-    fn looks_half_saved(&self, _: &Document) -> bool {
-        false
+    /// The names of those files of nodes that are as they would be in the middle of a save.
+    fn half_saved(&self, _: &Document) -> Vec<String> {
+        Vec::new()
     }
 
     /// Refuses a package whose other members say that it cannot be read.

@@ -220,9 +220,16 @@ impl Editing for MindGraph {
 }
 
 impl Packaging for MindGraph {
-    /// On a retitle, the app writes the new file and then deletes the old.
-    fn looks_half_saved(&self, document: &Document) -> bool {
-        document.stored_mains().any(|node| ulid::id_of(node.stored_id()) != node.id)
+    /// On a retitle, the app writes the new file and then deletes the old. An editor may empty a file first.
+    fn half_saved(&self, document: &Document) -> Vec<String> {
+        let twins = document.stored_mains().filter(|node| ulid::id_of(node.stored_id()) != node.id);
+        let repeated: HashSet<_> = twins.map(Node::stored_id).collect();
+        let twins = document.stored_mains().filter(|node| repeated.contains(node.stored_id()));
+        let strays = document.envelope.dict(STRAYS).into_iter().flat_map(Dict::iter);
+        let is_cut_short = |text: &str| text.is_empty() || text.starts_with('-');
+        let cut = strays.filter(|(_, text)| text.as_text().is_some_and(is_cut_short));
+        let slugs = twins.map(|node| slot(&node.slots, SLUG)).chain(cut.map(|(slug, _)| slug));
+        slugs.map(|slug| format!("{slug}.md")).collect()
     }
 }
 

@@ -17,11 +17,16 @@ fn holding_many(name: &str) -> Rig {
 
 /// Changes the file with a node's note, and so leaves its folder as it was.
 fn edit_in_place(rig: &Rig, name: &str, node: usize, edit: impl Fn(String) -> String) {
+    let (path, text) = file_of_note(rig, name, node);
+    fs::write(path, edit(text)).unwrap();
+}
+
+fn file_of_note(rig: &Rig, name: &str, node: usize) -> (PathBuf, String) {
     let files = fs::read_dir(rig.file_of(name).join("nodes")).unwrap();
     let mut texts = files.map(|file| file.unwrap().path()).map(|at| (fs::read_to_string(&at), at));
     let is_its = |text: &String| text.contains(&format!("of-{node}."));
     let (text, path) = texts.find(|(text, _)| text.as_ref().is_ok_and(is_its)).unwrap();
-    fs::write(path, edit(text.unwrap())).unwrap();
+    (path, text.unwrap())
 }
 
 #[test]
@@ -71,5 +76,49 @@ fn whatever_two_processes_and_an_editor_add_is_there_once() {
                 assert_eq!(said.matches(word).count(), 1, "seed {seed}: {word} in {said}");
             }
         }
+    }
+}
+
+#[test]
+fn a_file_that_an_editor_has_emptied_is_waited_for() {
+    for name in NAMES {
+        let rig = holding_many(name);
+        let (path, text) = file_of_note(&rig, name, 4);
+        fs::write(&path, "").unwrap();
+        std::thread::scope(|scope| {
+            scope.spawn(|| {
+                std::thread::sleep(Duration::from_millis(200));
+                let finished = path.with_extension("new");
+                fs::write(&finished, format!("{}\nout\n", text.trim_end())).unwrap();
+                fs::rename(finished, &path).unwrap();
+            });
+            rig.append(&format!("{name}/n4/note"), "in\n").unwrap();
+        });
+        assert!(rig.says(name).contains("of-4. > out > in -"), "{name}");
+    }
+}
+
+#[test]
+fn an_editor_that_keeps_writing_one_file_holds_up_no_write_to_another() {
+    use std::io::Write;
+
+    for name in NAMES {
+        let rig = holding_many(name);
+        let mut file =
+            fs::File::options().append(true).open(file_of_note(&rig, name, 50).0).unwrap();
+        std::thread::scope(|scope| {
+            let writer = scope.spawn(|| {
+                for turn in 0..6 {
+                    let own = rig.again(Policy::ReadWrite);
+                    own.append(&format!("{name}/n{turn}/note"), "added\n").unwrap();
+                }
+            });
+            while !writer.is_finished() {
+                file.write_all(b"o").unwrap();
+                std::thread::sleep(Duration::from_micros(500));
+            }
+        });
+        assert_eq!(rig.says(name).matches("added").count(), 6);
+        assert!(rig.named(name).entries().unwrap().iter().all(|entry| entry.overwrote.is_none()));
     }
 }

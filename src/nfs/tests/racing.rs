@@ -97,3 +97,11 @@ fn a_write_in_place_stays_one() {
     rig.write(&file, 0, "howdy\n").and(rig.write(&file, 0, "r")).unwrap();
     assert_eq!(rig.stored(NOTE), "rowdy\n");
 }
+
+#[test]
+fn a_new_value_ends_the_wait_of_one_that_is_cut_short() {
+    let rig = Rig::new();
+    rig.put(NOTE, b"abc\xc3").and(rig.put(NOTE, "a\n")).unwrap();
+    assert_eq!(rig.read(NOTE), "a\n");
+    assert!(rig.read("M/.mindfs/errors").contains("UTF-8"));
+}

@@ -177,6 +177,16 @@ impl Session<'_> {
 
     /// The version that a copy began as, among these, which are newest first.
     pub(super) fn origin_of(&self, copy: &OtherCopy<'_>, versions: &[Entry]) -> Option<Past> {
+        self.origin_as_read(copy, versions, |entry| self.document(entry).ok())
+    }
+
+    /// The same, where each version counts as the document that `read` gives.
+    pub(super) fn origin_as_read(
+        &self,
+        copy: &OtherCopy<'_>,
+        versions: &[Entry],
+        read: impl Fn(&Entry) -> Option<Arc<Document>>,
+    ) -> Option<Past> {
         // If the copy has a value that a change replaced, the version before that change is a likely one.
         let values = copy.own_values();
         let replaced_one = |entry: &Entry| {
@@ -188,40 +198,38 @@ impl Session<'_> {
         };
         let likely: Vec<_> =
             (1..versions.len()).filter(|index| replaced_one(&versions[index - 1])).collect();
-        let measure = |version: &Document| {
+        let measure = |entry: &Entry| {
+            let version = &*read(entry)?;
             let is_comparable =
                 version.is_of_format_of(copy.document) && are_related(version, copy.document);
             is_comparable.then(|| copy.distance_from(version))
         };
-        self.nearest(versions, &likely, measure)
+        let entry = nearest(versions, &likely, measure)?;
+        Some(Past { document: read(entry)?, entry: entry.clone() })
     }
+}
 
-    /// The oldest of the versions that measure least. It reads the `likely` ones and an even sample of
-    /// all, and then closes in on the best of those.
-    pub(super) fn nearest<T: Ord>(
-        &self,
-        versions: &[Entry],
-        likely: &[usize],
-        measure: impl Fn(&Document) -> Option<T>,
-    ) -> Option<Past> {
-        let mut measured = BTreeMap::new();
-        let (mut first, mut last) = (0, versions.len().checked_sub(1)?);
-        let mut likely =
-            likely.iter().copied().rev().step_by(likely.len().div_ceil(SAMPLES).max(1));
-        loop {
-            let stride = (last - first).div_ceil(SAMPLES).max(1);
-            for index in (first..last).step_by(stride).chain([last]).chain(&mut likely) {
-                measured
-                    .entry(index)
-                    .or_insert_with(|| measure(&*self.document(&versions[index]).ok()?));
-            }
-            let known =
-                measured.iter().rev().filter_map(|(index, value)| Some((*index, value.as_ref()?)));
-            let (best, _) = known.min_by_key(|(_, value)| *value)?;
-            if stride == 1 {
-                return self.past(&versions[best]).ok();
-            }
-            (first, last) = (best.saturating_sub(stride), (best + stride).min(versions.len() - 1));
+/// The oldest of the versions that measure least. It reads the `likely` ones and an even sample of
+/// all, and then closes in on the best of those.
+pub(super) fn nearest<'a, T: Ord>(
+    versions: &'a [Entry],
+    likely: &[usize],
+    measure: impl Fn(&Entry) -> Option<T>,
+) -> Option<&'a Entry> {
+    let mut measured = BTreeMap::new();
+    let (mut first, mut last) = (0, versions.len().checked_sub(1)?);
+    let mut likely = likely.iter().copied().rev().step_by(likely.len().div_ceil(SAMPLES).max(1));
+    loop {
+        let stride = (last - first).div_ceil(SAMPLES).max(1);
+        for index in (first..last).step_by(stride).chain([last]).chain(&mut likely) {
+            measured.entry(index).or_insert_with(|| measure(&versions[index]));
         }
+        let known =
+            measured.iter().rev().filter_map(|(index, value)| Some((*index, value.as_ref()?)));
+        let (best, _) = known.min_by_key(|(_, value)| *value)?;
+        if stride == 1 {
+            return versions.get(best);
+        }
+        (first, last) = (best.saturating_sub(stride), (best + stride).min(versions.len() - 1));
     }
 }

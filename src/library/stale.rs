@@ -1,6 +1,7 @@
 //! Telling whether an outside save is stale: an edit of an older version, which lacks later changes of ours.
 
 use std::collections::HashSet;
+use std::sync::Arc;
 
 use jiff::SignedDuration;
 
@@ -13,7 +14,7 @@ use crate::document::diff::{self, Aspect, Difference};
 use crate::document::merge::unshown_changes;
 use crate::document::{Document, Part};
 use crate::store::history::Kind;
-use crate::store::{Contents, Key};
+use crate::store::{Contents, Key, Rewritten};
 
 /// How long after our change a save that goes back to before it gets a warning.
 const SUSPICION: SignedDuration = SignedDuration::from_hours(24);
@@ -60,6 +61,19 @@ impl Session<'_> {
     }
 
     fn verdict(&self, save: &Save<'_>, last: &Past, entry: &Entry) -> Verdict {
+        // In a map of several files, a program may have a stale copy of one, and never touch the others.
+        let last_bytes =
+            self.package.shape.pieces.as_ref().and_then(|_| self.bytes(&last.entry).ok());
+        let rewritten = last_bytes.and_then(|last| Rewritten::between(&last, &save.contents.bytes));
+        let read = |entry: &Entry| match &rewritten {
+            Some(own) => {
+                self.map.decode(&own.as_in(&self.bytes(entry).ok()?).ok()?).ok().map(Arc::new)
+            }
+            None => self.document(entry).ok(),
+        };
+        let document = rewritten.as_ref().and_then(|_| read(&last.entry));
+        let last =
+            &document.map_or_else(|| last.clone(), |document| Past { document, ..last.clone() });
         let mut differing: HashSet<Key> =
             entry.touches.iter().flat_map(|touches| nodes_of(touches)).copied().collect();
         differing.extend(diff::restyled(&last.document, save.document).into_iter().map(key));
@@ -70,7 +84,9 @@ impl Session<'_> {
                     || nodes_of(touches).any(|node| differing.contains(node))
             })
         };
-        let versions = self.possible_origins(save, may_be_lacking);
+        let entries = self.history.newest_first().take_while(|entry| !entry.deleted);
+        let entries = entries.filter(|entry| rewritten.is_none() || may_be_lacking(entry));
+        let versions = self.possible_origins(save, entries, may_be_lacking, read);
         let Some(ours) = versions.iter().find(|entry| {
             entry.kind.can_be_undone() && may_be_lacking(entry) || entry.kind == Kind::Undo
         }) else {
@@ -81,14 +97,18 @@ impl Session<'_> {
             latest: &last.document,
             shared_text: SharedText::IsProof,
         };
-        let Some(origin) = self.origin_of(&copy, &versions) else {
+        let Some(origin) = self.origin_as_read(&copy, &versions, read) else {
             return Verdict::BuildsOnTheLast;
         };
         let since_origin = versions.iter().take_while(|entry| entry.seq > origin.entry.seq);
         let changes =
             since_origin.filter(|entry| entry.kind == Kind::Change && may_be_lacking(entry));
         let lacks_only_lines = || {
-            copy.distance_from(&origin.document).is_shorter_than(copy.distance_from(&last.document))
+            let [far, near] = [&last.document, &origin.document].map(|own| copy.distance_from(own));
+            // It is as likely that someone replaced our line. But to keep it loses nothing.
+            let is_a_toss_up = !far.is_shorter_than(near)
+                && adds_in_place_of_later_lines(save.document, &origin.document, &last.document);
+            (near.is_shorter_than(far) || is_a_toss_up)
                 && (changes.count() > FEW
                     || !rewrites_a_note(save.document, &origin.document, &last.document))
         };
@@ -101,7 +121,12 @@ impl Session<'_> {
             true => !self.is_chosen(save, entry),
             false => repeats_a_stale_save(save, entry, &origin, last) && !self.is_from_git(save),
         };
-        if is_stale { Verdict::Stale(origin.entry.seq) } else { Verdict::GoesBack }
+        match is_stale {
+            true => Verdict::Stale(origin.entry.seq),
+            // To take back a change of one file is ordinary work, unless that has only just been made.
+            false if rewritten.is_some() && ours.seq != last.entry.seq => Verdict::BuildsOnTheLast,
+            false => Verdict::GoesBack,
+        }
     }
 
     /// The versions that the save may have begun as, newest first.
@@ -111,17 +136,14 @@ impl Session<'_> {
     fn possible_origins(
         &self,
         save: &Save<'_>,
+        mut entries: impl Iterator<Item = Entry>,
         may_be_lacking: impl Fn(&Entry) -> bool,
+        read: impl Fn(&Entry) -> Option<Arc<Document>>,
     ) -> Vec<Entry> {
         let lacks_an_edit_of = |other: &Entry| {
             let base = self.history.entry(other.base.unwrap_or(other.seq.previous())).ok()??;
-            Some(has_not_seen(
-                save.document,
-                &*self.document(&base).ok()?,
-                &*self.document(other).ok()?,
-            ))
+            Some(has_not_seen(save.document, &*read(&base)?, &*read(other)?))
         };
-        let mut entries = self.history.newest_first().take_while(|entry| !entry.deleted);
         let mut versions = Vec::new();
         for entry in &mut entries {
             let is_a_save = entry.kind == Kind::Outside && !entry.is_of_members_alone();
@@ -162,6 +184,15 @@ fn rewrites_a_note(save: &Document, origin: &Document, last: &Document) -> bool 
         let lines = |document| text(document, id, Part::Note).lines();
         let known: HashSet<_> = lines(origin).chain(lines(last)).collect();
         !lines(save).any(|line| known.contains(line))
+    })
+}
+
+/// Whether the save has a note with all the lines that it had at first, and without one that came later.
+fn adds_in_place_of_later_lines(save: &Document, origin: &Document, last: &Document) -> bool {
+    diff::between(last, save).into_iter().any(|difference| {
+        let Difference::Changed(id, Aspect::Note) = difference else { return false };
+        let lines = |document| text(document, id, Part::Note).lines().collect::<HashSet<_>>();
+        lines(origin).is_subset(&lines(save)) && !lines(last).is_subset(&lines(save))
     })
 }
 

@@ -1,18 +1,15 @@
 //! Maps that are several files. Their *pieces* are the `.md` files in one folder of the package.
 //!
-//! The bytes of a version are those of the main file, a NUL, and a line for each piece, which is a JSON
-//! array of its file name and its text. So the pieces are part of every version, and are not members.
+//! The pieces are [part of every version](super::piece_lines), and are not members.
 
-use std::collections::BTreeMap;
 use std::fs::{self, File, Metadata};
 use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 use std::path::{Path, PathBuf};
 use std::time::{Duration, SystemTime};
 
-use foldhash::HashSet;
-
 use super::error::Doing;
 use super::package::{FileStamp, MAX_MEMBER_BYTES, read_capped};
+use super::piece_lines::{Texts, differing, join, split, texts};
 use super::steps::{Step, Steps};
 use super::{Container, Contents, Error, Member, Package, Result, Stamp, Update};
 
@@ -42,7 +39,6 @@ pub(super) struct PiecesStamp {
 
 /// A piece on disk, by its file name.
 pub(super) type PieceFile = (String, Metadata);
-type Texts = BTreeMap<String, String>;
 
 impl PiecesStamp {
     pub const NONE: Self =
@@ -88,30 +84,6 @@ impl Pieces {
             .filter(|path| self.file_name(path).is_some())
             .ok_or_else(|| Error::Damaged(format!("{file_name:?} cannot be the name of a note")))
     }
-}
-
-/// The main file, and the line of each piece.
-fn split(bytes: &[u8]) -> (&[u8], Vec<&[u8]>) {
-    let (main, rest) = bytes.split_at(memchr::memchr(0, bytes).unwrap_or(bytes.len()));
-    let mut start = 1;
-    let line = |end: usize| &rest[std::mem::replace(&mut start, end + 1)..end];
-    (main, memchr::memchr_iter(b'\n', rest).map(line).collect())
-}
-
-fn texts<'a>(lines: impl IntoIterator<Item = &'a [u8]>) -> Result<Texts> {
-    let texts = lines.into_iter().map(serde_json::from_slice::<(String, String)>);
-    texts.collect::<Result<_, _>>().map_err(|error| Error::Damaged(error.to_string()))
-}
-
-/// The pieces that only the first has, and those that only the second has.
-fn differing<'a>(mut one: &[&'a [u8]], mut other: &[&'a [u8]]) -> Result<[Texts; 2]> {
-    let same = one.iter().zip(other).take_while(|(one, other)| one == other).count();
-    (one, other) = (&one[same..], &other[same..]);
-    let ends = one.iter().rev().zip(other.iter().rev());
-    let same = ends.take_while(|(one, other)| one == other).count();
-    let set = |lines: &[&'a [u8]]| HashSet::from_iter(lines[..lines.len() - same].iter().copied());
-    let (one, other) = (set(one), set(other));
-    Ok([texts(one.difference(&other).copied())?, texts(other.difference(&one).copied())?])
 }
 
 impl Package {
@@ -219,12 +191,7 @@ impl Package {
                     (None, _) => {}
                 }
             }
-            bytes.push(0);
-            for piece in texts {
-                serde_json::to_writer(&mut bytes, &piece).doing("read", &self.path)?;
-                bytes.push(b'\n');
-            }
-            Ok(bytes)
+            join(bytes, texts)
         };
         let bytes = read();
         // Files from before and after a save of several would be a version that never was.

@@ -6,6 +6,7 @@ use super::OutlineFile;
 use super::readings::{Authorship, Program, Save, Text};
 use super::tokens::Tokens;
 use crate::document::{Document, Parent};
+use crate::library::ancestry;
 use crate::library::session::Purpose;
 use crate::library::{Error, Result};
 use crate::views::outline::{self, Base, Origin, Outline, Plan};
@@ -95,7 +96,9 @@ impl OutlineFile<'_> {
         }
         self.map.session(Purpose::Look, |session| {
             let versions: Vec<_> = session.history.newest_first().collect();
-            let nearest = session.nearest(&versions, &[], |version| outline.distance_to(version));
+            let measure = |entry: &_| outline.distance_to(&*session.document(entry).ok()?);
+            let nearest = ancestry::nearest(&versions, &[], measure);
+            let nearest = nearest.and_then(|entry| session.past(entry).ok());
             Ok(nearest.map(|past| Text {
                 token: self.tokens().of_outline(past.entry.contents.revision()),
                 document: past.document,

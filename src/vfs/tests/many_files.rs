@@ -89,12 +89,13 @@ fn a_file_that_an_editor_has_emptied_is_waited_for() {
             scope.spawn(|| {
                 std::thread::sleep(Duration::from_millis(200));
                 let finished = path.with_extension("new");
-                fs::write(&finished, format!("{}\nout\n", text.trim_end())).unwrap();
+                fs::write(&finished, format!("{}\nout", text.trim_end())).unwrap();
                 fs::rename(finished, &path).unwrap();
             });
             rig.append(&format!("{name}/n4/note"), "in\n").unwrap();
         });
-        assert!(rig.says(name).contains("of-4. > out > in -"), "{name}");
+        rig.says(name);
+        assert_eq!(rig.read(&format!("{name}/n4/note")), "of-4.\nout\nin\n", "{name}");
     }
 }
 
@@ -121,4 +122,42 @@ fn an_editor_that_keeps_writing_one_file_holds_up_no_write_to_another() {
         assert_eq!(rig.says(name).matches("added").count(), 6);
         assert!(rig.named(name).entries().unwrap().iter().all(|entry| entry.overwrote.is_none()));
     }
+}
+
+/// The model is a list of the words that anyone has added. An editor saves a file as it read it some time ago.
+#[test]
+fn a_stale_copy_of_one_file_is_merged_whatever_has_become_of_the_others() {
+    for seed in crate::cases(20) {
+        let (name, mut random) = (NAMES[seed as usize % 2], fastrand::Rng::with_seed(seed));
+        let outline: String = (0..3).map(|n| format!("- [ ] n{n}\n  > of-{n}.\n")).collect();
+        let (rig, mut words) = (Rig::holding(name, &outline), Vec::new());
+        rig.vfs.library().mend_on_sight();
+        let mut word = || {
+            words.push(format!("word-of-number-{}.", words.len()));
+            words[words.len() - 1].clone() + "\n"
+        };
+        for _ in 0..5 {
+            let (path, text) = file_of_note(&rig, name, random.usize(..3));
+            for _ in 0..random.usize(..5) {
+                rig.append(&format!("{name}/n{}/note", random.usize(..3)), &word()).unwrap();
+            }
+            fs::write(path, format!("{}\n{}", text.trim_end(), word())).unwrap();
+            rig.says(name);
+        }
+        let said = rig.says(name);
+        for word in &words {
+            assert_eq!(said.matches(word).count(), 1, "seed {seed}: {word} in {said}");
+        }
+    }
+}
+
+#[test]
+fn a_task_that_is_reopened_in_its_file_stays_open() {
+    let (name, rig) = (NAMES[0], Rig::holding(NAMES[0], "- [ ] n0\n  > of-0.\n- n1\n"));
+    rig.vfs.library().mend_on_sight();
+    rig.put(&format!("{name}/n0/task"), "done");
+    rig.put(&format!("{name}/n1/note"), "later");
+    edit_in_place(&rig, name, 0, |text| text.replace("status: done", "status: todo"));
+    assert_eq!(rig.says(name), "- [ ] n0 > of-0. - n1 > later");
+    assert_eq!(rig.read(&format!("{name}/.mindfs/errors")), "");
 }

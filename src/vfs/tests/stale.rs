@@ -224,6 +224,8 @@ fn a_rewritten_note_stands_but_lines_that_an_app_added_to_an_older_one_are_merge
         ("B", 2, "own", "own"),
         ("B", 5, "own", "own 0 1 2 3 4"),
         ("A", 2, "old\nown", "old own 0 1"),
+        ("A", 1, "old\nown", "old own 0"),
+        ("A", 1, "old\n0 corrected", "old 0 corrected"),
     ];
     for (node, appends, typed, expected) in cases {
         let (rig, note) = (mounted("P"), format!("P/R/{node}/note"));

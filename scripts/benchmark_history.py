@@ -86,4 +86,4 @@ def idle(library: Library, small: Path) -> None:
     ours, theirs = medians(
         5, partial(library.run, "log"), partial(library.run, "cat", ".mindfs/ready")
     )
-    at_most("log of 1,000 maps: / reading them", ours, theirs, None)
+    at_most("log of 1,000 maps: / their ready queue", ours, theirs, None)

@@ -2,7 +2,8 @@
 //!
 //! A request that changed something waits for that, so that the next command sees the change
 //! everywhere. Dropping a name needs the kernel's lock on its folder, which another request may hold,
-//! so names have a thread of their own, and cannot hold up the inodes.
+//! so names have a thread of their own, and cannot hold up the inodes. Those that are sure to
+//! wait for a lock have another, since the next request may take that lock and then wait for its own names.
 
 use std::io;
 use std::sync::mpsc::{Sender, channel};
@@ -47,12 +48,14 @@ pub fn start(notifier: Notifier) -> io::Result<impl Fn(Stale) + Send + Sync + 's
     let inodes = Lane::start("stale inodes", move |ino: crate::vfs::Ino| {
         for_inodes.inval_inode(INodeNo(ino.0), 0, 0)
     })?;
-    let names = Lane::start("stale names", move |(dir, name): (crate::vfs::Ino, String)| {
+    let drop_name = move |(dir, name): (crate::vfs::Ino, String)| {
         // Expiring leaves a shell's working folder attached. Older kernels can only drop it.
         notifier
             .expire_entry(INodeNo(dir.0), name.as_ref())
             .or_else(|_| notifier.inval_entry(INodeNo(dir.0), name.as_ref()))
-    })?;
+    };
+    let names = Lane::start("stale names", drop_name.clone())?;
+    let locked_names = Lane::start("locked names", drop_name)?;
     Ok(move |mut stale: Stale| {
         stale.inodes.sort_unstable();
         stale.inodes.dedup();
@@ -63,6 +66,6 @@ pub fn start(notifier: Notifier) -> io::Result<impl Fn(Stale) + Send + Sync + 's
             .partition(|(dir, _)| locked.is_some_and(|locked| !locked.contains(dir)));
         inodes.send(stale.inodes, locked.map(|_| INODE_PATIENCE));
         names.send(now, Some(NAME_PATIENCE));
-        names.send(later, None);
+        locked_names.send(later, None);
     })
 }

@@ -22,6 +22,15 @@ fn a_change_shows_at_once_wherever_it_has_an_effect() {
     }
 }
 
+/// The two renames of `sed` each leave the kernel a stale name, in a folder that the next one locks.
+#[test]
+fn an_old_name_is_gone_as_soon_as_a_save_by_rename_returns() {
+    Home::new().mount(&[]).sh(r#"cd M/Main; mkdir A/N0
+        for n in $(seq 0 299); do
+            [ -e A/N$n ]; sed -i.bak "s/- N$n /- N$((n + 1)) /" ../map.md; [ ! -e A/N$n ]
+        done"#);
+}
+
 #[test]
 fn echo_never_puts_an_empty_title_on_disk() {
     let (home, is_done) = (Home::new(), AtomicBool::new(false));

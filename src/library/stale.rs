@@ -103,13 +103,23 @@ impl Session<'_> {
         let since_origin = versions.iter().take_while(|entry| entry.seq > origin.entry.seq);
         let changes =
             since_origin.filter(|entry| entry.kind == Kind::Change && may_be_lacking(entry));
+        let count_changes = || match rewritten {
+            None => changes.count(),
+            // A change of the same node in another file is none of this one.
+            Some(_) => {
+                let mut states: Vec<_> = changes.take(8 * FEW).filter_map(read).collect();
+                states.push(origin.document.clone());
+                states.dedup_by(|one, next| diff::between(one, next).is_empty());
+                states.len() - 1
+            }
+        };
         let lacks_only_lines = || {
             let [far, near] = [&last.document, &origin.document].map(|own| copy.distance_from(own));
             // It is as likely that someone replaced our line. But to keep it loses nothing.
             let is_a_toss_up = !far.is_shorter_than(near)
                 && adds_in_place_of_later_lines(save.document, &origin.document, &last.document);
             (near.is_shorter_than(far) || is_a_toss_up)
-                && (changes.count() > FEW
+                && (count_changes() > FEW
                     || !rewrites_a_note(save.document, &origin.document, &last.document))
         };
         if !lacks_a_change(save.document, &origin.document, &last.document) && !lacks_only_lines() {
@@ -192,7 +202,8 @@ fn adds_in_place_of_later_lines(save: &Document, origin: &Document, last: &Docum
     diff::between(last, save).into_iter().any(|difference| {
         let Difference::Changed(id, Aspect::Note) = difference else { return false };
         let lines = |document| text(document, id, Part::Note).lines().collect::<HashSet<_>>();
-        lines(origin).is_subset(&lines(save)) && !lines(last).is_subset(&lines(save))
+        let [first, latest, own] = [origin, last, save].map(lines);
+        !first.is_empty() && first.is_subset(&own) && !latest.is_subset(&own)
     })
 }
 

@@ -161,3 +161,17 @@ fn a_task_that_is_reopened_in_its_file_stays_open() {
     assert_eq!(rig.says(name), "- [ ] n0 > of-0. - n1 > later");
     assert_eq!(rig.read(&format!("{name}/.mindfs/errors")), "");
 }
+
+#[test]
+fn a_note_that_is_rewritten_in_its_file_stands() {
+    for (name, notes) in NAMES.into_iter().flat_map(|name| [(name, 1), (name, 4)]) {
+        let (rig, note) = (Rig::holding(name, "- n0\n"), format!("{name}/n0/note"));
+        rig.vfs.library().mend_on_sight();
+        ["todo", "doing", "done"].iter().for_each(|task| rig.put(&format!("{name}/n0/task"), task));
+        let text = if notes == 1 { "of-0.\nsecond\nthird" } else { "of-0." };
+        (1..notes).for_each(|draft| rig.put(&note, draft.to_string()));
+        rig.put(&note, text);
+        edit_in_place(&rig, name, 0, |file| file.replace(text, "own"));
+        assert_eq!(rig.says(name), "- [x] n0 > own", "{name}, {notes}");
+    }
+}

@@ -1,4 +1,5 @@
 # Two sed -i at once may overwrite each other, as on a disk, but never empty the note.
+# not through libnfs: its mount goes by paths, and so loses a file that is replaced
 mkdir -p M/Trip
 seq 100 > M/Trip/note
 for _ in $(seq 15); do

@@ -148,6 +148,7 @@ impl Library {
             while let Some(map) = { || queue.lock().pop() }() {
                 *place.lock() = (Some(map.clone()), Instant::now());
                 if map.is_unsettled() {
+                    map.load_unseen_save();
                     map.settle().unwrap_or_else(|error| log::warn!("{error}"));
                 }
             }

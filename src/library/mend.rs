@@ -70,6 +70,17 @@ impl Map {
         }
     }
 
+    /// A load merges a stale save before anyone sees it, whereas [`Self::settle`] would show it for a moment.
+    pub(super) fn load_unseen_save(self: &Arc<Self>) {
+        let known = {
+            let loaded = self.loaded.lock();
+            loaded.stamp.filter(|_| loaded.snapshot.is_some())
+        };
+        if self.mends_on_sight() && known.is_some() && self.shown_stamp() != known {
+            drop(self.snapshot(std::time::Duration::from_secs(1)));
+        }
+    }
+
     /// Whether this entry is a stale save that this process is about to merge.
     pub(super) fn is_about_to_mend(&self, entry: &Entry) -> bool {
         entry.base.is_some()

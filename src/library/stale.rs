@@ -187,22 +187,27 @@ impl Session<'_> {
     }
 }
 
+/// The lines of each note that the save has changed: at first, at last, and in the save.
+fn changed_notes<'a>(
+    save: &'a Document,
+    origin: &'a Document,
+    last: &'a Document,
+) -> impl Iterator<Item = [HashSet<&'a str>; 3]> {
+    diff::between(last, save).into_iter().filter_map(move |difference| {
+        let Difference::Changed(id, Aspect::Note) = difference else { return None };
+        Some([origin, last, save].map(|document| text(document, id, Part::Note).lines().collect()))
+    })
+}
+
 /// Whether the save has a note that shares no line with what it was, at first or at last.
 fn rewrites_a_note(save: &Document, origin: &Document, last: &Document) -> bool {
-    diff::between(last, save).into_iter().any(|difference| {
-        let Difference::Changed(id, Aspect::Note) = difference else { return false };
-        let lines = |document| text(document, id, Part::Note).lines();
-        let known: HashSet<_> = lines(origin).chain(lines(last)).collect();
-        !lines(save).any(|line| known.contains(line))
-    })
+    changed_notes(save, origin, last)
+        .any(|[first, latest, own]| own.is_disjoint(&first) && own.is_disjoint(&latest))
 }
 
 /// Whether the save has a note with all the lines that it had at first, and without one that came later.
 fn adds_in_place_of_later_lines(save: &Document, origin: &Document, last: &Document) -> bool {
-    diff::between(last, save).into_iter().any(|difference| {
-        let Difference::Changed(id, Aspect::Note) = difference else { return false };
-        let lines = |document| text(document, id, Part::Note).lines().collect::<HashSet<_>>();
-        let [first, latest, own] = [origin, last, save].map(lines);
+    changed_notes(save, origin, last).any(|[first, latest, own]| {
         !first.is_empty() && first.is_subset(&own) && !latest.is_subset(&own)
     })
 }

@@ -53,7 +53,10 @@ pub struct Rewritten<'a> {
 impl<'a> Rewritten<'a> {
     pub fn between(last: &[u8], save: &'a [u8]) -> Option<Self> {
         let ((old_main, before), (main, after)) = (split(last), split(save));
-        let [before, after] = differing(&before, &after).ok().filter(|_| main == old_main)?;
+        if main != old_main {
+            return None;
+        }
+        let [before, after] = differing(&before, &after).ok()?;
         let names: Vec<_> = after.into_keys().filter(|name| before.contains_key(name)).collect();
         (!names.is_empty()).then_some(Self { save, names })
     }

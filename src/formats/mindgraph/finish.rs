@@ -136,8 +136,8 @@ fn name_files(document: &mut Document, before: &Document, touched: &[NodeId]) ->
         return Ok(());
     }
     let mut slugs = Slugs::of(document);
-    let needy: Vec<_> = document.children(None).iter().filter(|id| needy.contains(id)).collect();
-    let needy: Vec<_> = needy.into_iter().filter_map(|&id| document.get(id)).collect();
+    let in_order = document.children(None).iter().filter(|id| needy.contains(id));
+    let needy: Vec<_> = in_order.filter_map(|&id| document.get(id)).collect();
     needy.iter().for_each(|node| slugs.count(node, -1));
     let strays = document.envelope.dict(STRAYS).into_iter().flat_map(Dict::keys);
     let mut taken: HashSet<_> = strays.map(str::to_lowercase).collect();

@@ -173,11 +173,11 @@ impl Packaging for MonkeyMap {
 
     /// The app writes the manifest first, and then each note in place.
     fn half_saved(&self, document: &Document) -> Vec<String> {
-        let lacks_its_note = |node: &&Node| {
-            *self == Self::Folder
-                && node.text(Part::Note).is_empty()
-                && node::has_details(&node.slots)
-        };
+        if *self == Self::File {
+            return Vec::new();
+        }
+        let lacks_its_note =
+            |node: &&Node| node.text(Part::Note).is_empty() && node::has_details(&node.slots);
         let nodes = document.walk(None).map(|(_, node)| node).filter(lacks_its_note);
         nodes.map(|node| format!("{}.md", node.stored_id())).collect()
     }

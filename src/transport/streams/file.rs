@@ -167,11 +167,11 @@ impl File {
     pub fn empty(&mut self, vfs: &Request<'_>) -> Result<()> {
         self.tail.take().inspect(|tail| self.release(vfs, tail));
         // A value that waits for a better ending would be read in place of the new one.
-        let is_stalled = |value: &&Stream| !value.is_unfinished && self.is_writing(vfs, value);
-        for value in
-            self.values.iter().filter(is_stalled).filter(|_| self.saving != Saving::AtClose)
-        {
-            drop(vfs.commit(self.ino, value.fh, Moment::Last));
+        if self.saving == Saving::AtEachWrite {
+            let is_stalled = |value: &&Stream| !value.is_unfinished && self.is_writing(vfs, value);
+            for value in self.values.iter().filter(is_stalled) {
+                drop(vfs.commit(self.ino, value.fh, Moment::Last));
+            }
         }
         let fh = self.take_begun(vfs)?;
         self.begin(vfs, fh);
